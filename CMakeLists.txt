@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS include/percep.h version REGEX "define PERCEP_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(percep VERSION ${version} LANGUAGES C CXX
+        DESCRIPTION "Perceptrons, from a data file to an evaluated model")
+
+option(PERCEP_WARNINGS_AS_ERRORS "Stop the build at a warning" OFF)
+option(PERCEP_TESTS "Build the C tests, which need cmocka" OFF)
+set(PERCEP_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# A fused multiply-add rounds differently, and one rounding can change a perceptron's whole run.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math
+                    -Wall -Wextra -Wshadow -Wvla -Wno-unused-parameter
+                    $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>
+                    $<$<BOOL:${PERCEP_WARNINGS_AS_ERRORS}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(PERCEP_SANITIZE)
+  add_compile_options(-fsanitize=${PERCEP_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${PERCEP_SANITIZE})
+endif()
+
+include(cmake/library.cmake)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(percep_command ${command_sources})
+set_target_properties(percep_command PROPERTIES OUTPUT_NAME percep)
+target_link_libraries(percep_command PRIVATE percep_static)
+
+if(PERCEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests/c)
+endif()

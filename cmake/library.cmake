@@ -1,0 +1,47 @@
+# The library: percep_core holds the objects, percep is shared and percep_static is static.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(dependencies REQUIRED IMPORTED_TARGET jansson zlib libutf8proc)
+find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
+find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "kernel/target.c$")
+add_library(percep_core OBJECT ${library_sources})
+target_include_directories(percep_core PUBLIC include src)
+target_include_directories(percep_core SYSTEM PUBLIC ${FAST_FLOAT_INCLUDE} ${XXHASH_INCLUDE})
+target_link_libraries(percep_core PUBLIC PkgConfig::dependencies)
+set(library_objects $<TARGET_OBJECTS:percep_core>)
+
+# Compiles the one body of the kernels for an instruction set, in both precisions.
+macro(add_kernels name vector_bytes)
+  foreach(real_bytes 4 8)
+    set(kernels kernels_${name}_${real_bytes})
+    add_library(${kernels} OBJECT src/kernel/target.c)
+    target_include_directories(${kernels} PRIVATE include src)
+    target_compile_definitions(${kernels} PRIVATE KERNELS=${kernels} REAL_BYTES=${real_bytes}
+                               VECTOR_BYTES=${vector_bytes})
+    target_compile_options(${kernels} PRIVATE ${ARGN})
+    list(APPEND library_objects $<TARGET_OBJECTS:${kernels}>)
+  endforeach()
+endmacro()
+
+add_kernels(scalar REAL_BYTES -fno-tree-vectorize)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernels(sse2 16)
+  add_kernels(avx2 32 -mavx2 -mfma)
+  add_kernels(avx512 64 -mavx512bw -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_kernels(neon 16)
+endif()
+
+add_library(percep SHARED ${library_objects})
+add_library(percep_static STATIC ${library_objects})
+add_library(percep::percep ALIAS percep)
+foreach(library percep percep_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME percep LINKER_LANGUAGE CXX)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE PkgConfig::dependencies Threads::Threads m
+                        ${CMAKE_DL_LIBS})
+endforeach()
+set_target_properties(percep PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

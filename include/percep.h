@@ -1,0 +1,271 @@
+/* Percep: perceptrons, from a data file to an evaluated model.
+ *
+ * Conventions
+ * - A call that can fail returns a status and fills `error`, which may be NULL. It leaks nothing,
+ *   and its results are left NULL.
+ * - `options` may be NULL for the defaults. Each `_free` accepts NULL.
+ * - The library never prints or exits, and has no global state. An object passed as `const` may
+ *   be used by several threads at once.
+ */
+#ifndef PERCEP_H
+#define PERCEP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define PERCEP_VERSION "0.1.0"
+
+typedef struct percep_options percep_options; /* settings, by name */
+typedef struct percep_data percep_data;       /* rows, with or without labels */
+typedef struct percep_schema percep_schema;   /* the columns that a model expects */
+typedef struct percep_model percep_model;     /* encoder, weights and classes */
+typedef struct percep_report percep_report;   /* the findings of a call */
+typedef struct percep_output percep_output;   /* a file that appears whole or not at all */
+
+/* The instruction set in use. The environment variable PERCEP_ISA caps it. */
+const char *percep_instruction_set(void);
+
+/* ---- Errors ---- */
+
+typedef enum percep_status {
+    PERCEP_OK,
+    PERCEP_BAD_USAGE, /* an option or argument is wrong */
+    PERCEP_BAD_DATA,
+    PERCEP_BAD_MODEL,
+    PERCEP_SYSTEM_FAULT,
+    PERCEP_NO_MEMORY,
+    PERCEP_CANCELLED,
+} percep_status;
+
+typedef struct percep_error {
+    percep_status status;
+    char message[1024]; /* one line of UTF-8, safe to show on a terminal */
+} percep_error;
+
+/* Bytes that the library allocated. A NUL follows them. Release with free(bytes). */
+typedef struct percep_bytes {
+    char *bytes;
+    size_t size;
+} percep_bytes;
+
+/* ---- Options ---- */
+
+/* What a set of options is for. Setting an option that the task cannot use is an error. */
+typedef enum percep_task {
+    PERCEP_TRAIN = 1,
+    PERCEP_PREDICT = 2,
+    PERCEP_EVALUATE = 4,
+    PERCEP_SHOW = 8,
+    PERCEP_CROSS_VALIDATE = 16,
+    PERCEP_COMPARE = 32,
+    PERCEP_SEPARABLE = 64,
+    PERCEP_EXPORT = 128,
+} percep_task;
+
+/* Names and values are those of the command line, without the dashes: ("rule", "classic"). A
+ * switch takes NULL as its value. percep_option_at lists them all. */
+percep_status percep_options_new(percep_task task, percep_options **options, percep_error *error);
+percep_status percep_options_set(percep_options *options, const char *name, const char *value,
+                                 percep_error *error);
+/* Refuses options that contradict each other, before any data is read. Training checks too. */
+percep_status percep_options_check(const percep_options *options, percep_error *error);
+void percep_options_free(percep_options *options);
+
+typedef struct percep_option {
+    const char *name;
+    const char *value;   /* what it takes, such as "N" or "last|average|best"; NULL for a switch */
+    const char *initial; /* its default, or NULL */
+    const char *help;
+    unsigned tasks; /* the percep_task values that accept it, or-ed */
+} percep_option;
+
+/* NULL past the last option. */
+const percep_option *percep_option_at(size_t index);
+/* The one of `count` names that `typed` most resembles, or NULL if none is close. */
+const char *percep_nearest_name(const char *typed, const char *const *names, size_t count);
+
+/* Callbacks, each optional. All run on the thread that called the library. */
+typedef struct percep_listener {
+    void *context;
+    /* Something was decided for the user or, if `warning`, deserves their attention. */
+    void (*notice)(void *context, bool warning, const char *message);
+    /* Called often. `done` is in [0, 1], or negative if unknown. Return false to cancel. */
+    bool (*progress)(void *context, const char *stage, double done);
+    /* Called after each epoch with a model that percep_train_more can continue exactly. */
+    percep_status (*checkpoint)(void *context, const percep_model *model, percep_error *error);
+} percep_listener;
+
+void percep_options_listen(percep_options *options, const percep_listener *listener);
+
+/* Processes that read a share each and train one model, as under MPI. Every member makes the same
+ * calls. When one of them fails, the caller must end the others. */
+typedef struct percep_team {
+    void *context;
+    size_t rank, size;
+    /* Replaces `values` with their sums over the team. */
+    void (*sum)(void *context, double *values, size_t count);
+    /* Copies the `size` bytes of member `root` to every other member. */
+    void (*broadcast)(void *context, void *bytes, size_t size, size_t root);
+} percep_team;
+
+void percep_options_join(percep_options *options, const percep_team *team);
+
+/* ---- Data ---- */
+
+/* Reads files ("-" is standard input) as one data set. Rows are held in memory or, with the option
+ * "stream" or when memory is short, in a temporary file. To train a new model `schema` is NULL;
+ * to use a model it is that model's schema. */
+percep_status percep_data_read(const char *const *paths, size_t count, const percep_schema *schema,
+                               const percep_options *options, percep_data **data,
+                               percep_error *error);
+/* The same, but holds only a block of rows at a time: the files are read by the one call to
+ * percep_evaluate or percep_predict_csv that follows. The arguments must outlive the data. */
+percep_status percep_data_open(const char *const *paths, size_t count, const percep_schema *schema,
+                               const percep_options *options, percep_data **data,
+                               percep_error *error);
+
+typedef enum percep_type { PERCEP_FLOAT32, PERCEP_FLOAT64, PERCEP_UINT8 } percep_type;
+
+/* Numbers in the caller's memory. NaN is a missing value. */
+typedef struct percep_matrix {
+    size_t rows, columns;
+    percep_type type;
+    const void *values;
+    bool by_column; /* Fortran order, which costs one copy */
+    /* Compressed sparse rows, if `starts` is not NULL: row r is entries starts[r] to starts[r+1].
+     * Both arrays hold int64_t if `long_indices`, else int32_t. */
+    const void *starts, *indices;
+    bool long_indices;
+    const char *const *names; /* one per column, or NULL */
+} percep_matrix;
+
+/* Borrows the matrix's arrays, which must outlive the data. */
+percep_status percep_data_from_matrix(const percep_matrix *matrix, const percep_options *options,
+                                      percep_data **data, percep_error *error);
+
+/* One column of a table: either numbers, or strings given as codes into a list of levels. */
+typedef struct percep_column {
+    const char *name;
+    const double *numbers; /* NaN is missing */
+    const int32_t *codes;  /* negative is missing */
+    const char *const *levels;
+    size_t level_count;
+} percep_column;
+
+/* Copies a table. Strings are taken exactly, and become categories or free text as in a file.
+ * With a `schema`, columns are matched by name. */
+percep_status percep_data_from_columns(const percep_column *columns, size_t count, size_t rows,
+                                       const percep_schema *schema, const percep_options *options,
+                                       percep_data **data, percep_error *error);
+/* Gives each row of data in memory the class classes[labels[row]]. A model keeps this order. */
+percep_status percep_data_set_labels(percep_data *data, const int32_t *labels,
+                                     const char *const *classes, size_t class_count,
+                                     percep_error *error);
+percep_status percep_data_set_weights(percep_data *data, const double *weights,
+                                      percep_error *error);
+size_t percep_data_rows(const percep_data *data);
+void percep_data_free(percep_data *data);
+
+/* ---- Learning ---- */
+
+/* `report` may be NULL, which saves a pass over the rows. */
+percep_status percep_train(const percep_data *data, const percep_options *options,
+                           percep_model **model, percep_report **report, percep_error *error);
+/* Goes on from `start`, with its encoder, settings, averages and step count; `options` override
+ * its settings, and new classes are added. If `start` was trained on these same rows, "epochs"
+ * counts the whole run; otherwise, and with "more-epochs", it counts from now. */
+percep_status percep_train_more(const percep_model *start, const percep_data *data,
+                                const percep_options *options, percep_model **model,
+                                percep_report **report, percep_error *error);
+/* Decides, with a proof, whether a hyperplane separates two classes. */
+percep_status percep_separable(const percep_data *data, const percep_options *options,
+                               percep_report **report, percep_error *error);
+
+/* ---- Models ---- */
+
+const percep_schema *percep_model_schema(const percep_model *model);
+size_t percep_model_classes(const percep_model *model);
+const char *percep_model_class(const percep_model *model, size_t index);
+/* Scores per row: one for two classes, where 0 or more means the positive class; else one each. */
+size_t percep_model_scores(const percep_model *model);
+/* Numeric inputs, categories and text features together. */
+size_t percep_model_features(const percep_model *model);
+/* A linear model in raw input units: `weights` is scores by features, `bias` one per score. */
+percep_status percep_model_weights(const percep_model *model, double *weights, double *bias,
+                                   percep_error *error);
+/* Settings, columns and classes and, if `with_weights`, the weights by feature name. */
+percep_status percep_model_describe(const percep_model *model, bool with_weights,
+                                    percep_report **report, percep_error *error);
+void percep_model_free(percep_model *model);
+
+/* Small models always carry the state that percep_train_more needs to continue exactly. Large
+ * ones carry it if `resumable`; without it, training goes on from their weights. */
+percep_status percep_model_to_bytes(const percep_model *model, bool resumable, percep_bytes *bytes,
+                                    percep_error *error);
+percep_status percep_model_from_bytes(const void *bytes, size_t size, percep_model **model,
+                                      percep_error *error);
+percep_status percep_model_save(const percep_model *model, const char *path, percep_error *error);
+percep_status percep_model_load(const char *path, percep_model **model, percep_error *error);
+
+/* ---- Predicting and evaluating ---- */
+
+/* The caller's arrays, a row after another. Each may be NULL. */
+typedef struct percep_predictions {
+    int32_t *classes;
+    double *scores;        /* percep_model_scores a row */
+    double *probabilities; /* percep_model_classes a row; needs "calibrate" or "hidden" */
+} percep_predictions;
+
+percep_status percep_predict(const percep_model *model, const percep_data *data,
+                             const percep_options *options, const percep_predictions *predictions,
+                             percep_error *error);
+/* Writes predictions as they are made: as CSV, or as one JSON object with the option "json". */
+percep_status percep_predict_csv(const percep_model *model, const percep_data *data,
+                                 const percep_options *options, percep_output *output,
+                                 percep_error *error);
+percep_status percep_evaluate(const percep_model *model, const percep_data *data,
+                              const percep_options *options, percep_report **report,
+                              percep_error *error);
+percep_status percep_cross_validate(const percep_data *data, const percep_options *options,
+                                    percep_report **report, percep_error *error);
+percep_status percep_compare(const percep_data *data, const percep_options *options,
+                             percep_report **report, percep_error *error);
+
+/* ---- Reports and export ---- */
+
+typedef enum percep_style { PERCEP_TEXT, PERCEP_JSON, PERCEP_HTML } percep_style;
+
+percep_status percep_report_write(const percep_report *report, percep_style style,
+                                  percep_bytes *text, percep_error *error);
+/* A top-level number of the JSON form, such as "accuracy"; NaN if there is none. */
+double percep_report_number(const percep_report *report, const char *key);
+void percep_report_free(percep_report *report);
+
+/* Writes a standalone C header, as the options "to", "name" and "learn" say. `check` (rows to
+ * compare with the library's predictions) and `report` (sizes and that comparison) may be NULL. */
+percep_status percep_export_c(const percep_model *model, const percep_data *check,
+                              const percep_options *options, percep_bytes *header,
+                              percep_report **report, percep_error *error);
+
+/* A regular file is written under a temporary name and renamed by percep_output_commit. A device,
+ * a pipe or "-" (standard output) is written in place. */
+percep_status percep_output_open(const char *path, percep_output **output, percep_error *error);
+percep_status percep_output_write(percep_output *output, const void *bytes, size_t size,
+                                  percep_error *error);
+percep_status percep_output_commit(percep_output *output, percep_error *error);
+/* The file that a signal handler should remove, or NULL. */
+const char *percep_output_temporary(const percep_output *output);
+/* Discards what was not committed. */
+void percep_output_free(percep_output *output);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,34 @@
+/* Building Jansson values without a check at every step: the first failure frees the container and
+ * leaves NULL, which every later step passes along. Values are always consumed. */
+#pragma once
+
+#include "base/dictionary.h"
+
+#include <jansson.h>
+
+void json_put(json_t **object, const char *key, json_t *value);
+void json_push(json_t **array, json_t *value);
+/* null for NaN and infinities. */
+json_t *json_finite(double value);
+json_t *json_count(size_t count);
+/* For text, such as a path, that need not be UTF-8. */
+json_t *json_printable(const char *text);
+json_t *json_reals(const double *values, size_t count);
+json_t *json_names(const struct dictionary *names);
+
+/* NaN, "" and 0 where the key is absent. */
+double json_number_at(const json_t *object, const char *key);
+const char *json_text_at(const json_t *object, const char *key);
+size_t json_count_at(const json_t *object, const char *key);
+
+/* Compact and ASCII, so that no terminal acts on it. */
+void json_write(struct buffer *out, const json_t *value);
+
+struct percep_report {
+    percep_task task;
+    json_t *root;
+};
+
+/* Consumes `root`. Does nothing more if `report` is NULL. */
+percep_status report_new(percep_task task, json_t *root, percep_report **report,
+                         percep_error *error);

@@ -1,0 +1,121 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { CACHE_LINE = 64, WORTH_HUGE_PAGES = 4 << 20 };
+
+/* Rows are visited in random order, which on small pages misses the TLB at every row. The advice
+ * covers whole pages on both sides so that the mapping stays in one piece for realloc. */
+static void prefer_huge_pages(void *start, size_t size) {
+#ifdef MADV_HUGEPAGE
+    if (size >= WORTH_HUGE_PAGES) {
+        size_t offset = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+        (void)madvise((char *)start - offset, size + offset + 1, MADV_HUGEPAGE);
+    }
+#endif
+}
+
+void *allocate(size_t count, size_t size) {
+    size_t total = 0;
+    if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX / 2)
+        return NULL;
+    total = round_up(MAX(total, 1), CACHE_LINE);
+    void *memory = aligned_alloc(CACHE_LINE, total);
+    if (!memory)
+        return NULL;
+    prefer_huge_pages(memory, total);
+    return memset(memory, 0, total);
+}
+
+void *duplicate(const void *source, size_t count, size_t size) {
+    void *copy = allocate(count, size);
+    if (copy && count)
+        memcpy(copy, source, count * size);
+    return copy;
+}
+
+static size_t limit_in_file(const char *path) {
+    char text[32] = "";
+    FILE *file = fopen(path, "re");
+    if (file) {
+        (void)!fgets(text, sizeof text, file);
+        (void)fclose(file);
+    }
+    size_t limit = strtoull(text, NULL, 10);
+    return limit ? limit : SIZE_MAX;
+}
+
+size_t memory_limit(void) {
+    size_t limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    static const char *const cgroups[] = {"/sys/fs/cgroup/memory.max",
+                                          "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        struct rlimit allowed;
+        if (getrlimit(resources[i], &allowed) == 0)
+            limit = MIN(limit, allowed.rlim_cur);
+    }
+    for (size_t i = 0; i < COUNT_OF(cgroups); i++) {
+        size_t allowed = limit_in_file(cgroups[i]);
+        limit = MIN(limit, allowed);
+    }
+    return limit;
+}
+
+bool buffer_grow(struct buffer *buffer, size_t more) {
+    char *bytes = NULL;
+    size_t capacity = MAX(buffer->size + more + 1, buffer->capacity / 2 * 3 + CACHE_LINE);
+    if (!buffer->failed && more < PTRDIFF_MAX / 2)
+        bytes = realloc(buffer->bytes, capacity);
+    if (!bytes) {
+        buffer->failed = true;
+        return false;
+    }
+    prefer_huge_pages(bytes, capacity);
+    buffer->bytes = bytes;
+    buffer->capacity = capacity;
+    return true;
+}
+
+void buffer_text(struct buffer *buffer, const char *text) {
+    buffer_add(buffer, text, strlen(text));
+}
+
+void buffer_print(struct buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *place = buffer_extend(buffer, size);
+    if (!place)
+        return;
+    va_start(arguments, format);
+    (void)vsnprintf(place, size + 1, format, arguments);
+    va_end(arguments);
+}
+
+const char *buffer_string(struct buffer *buffer) {
+    if (buffer->failed || !buffer_reserve(buffer, 0))
+        return "";
+    buffer->bytes[buffer->size] = '\0';
+    return buffer->bytes;
+}
+
+percep_status buffer_release(struct buffer *buffer, percep_bytes *bytes, percep_error *error) {
+    (void)buffer_string(buffer);
+    bool failed = buffer->failed;
+    if (failed)
+        buffer_free(buffer);
+    *bytes = (percep_bytes){buffer->bytes, buffer->size};
+    *buffer = (struct buffer){0};
+    return need_memory(!failed, error);
+}
+
+void buffer_free(struct buffer *buffer) {
+    free(buffer->bytes);
+    *buffer = (struct buffer){0};
+}

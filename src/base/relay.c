@@ -1,0 +1,162 @@
+#include "base/relay.h"
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BYTES_PER_WORKER = 1 << 20, YIELDS_BEFORE_SLEEP = 400, STACK_BYTES = 1 << 20 };
+
+struct run {
+    struct relay *relay;
+    pthread_mutex_t taking, turning;
+    pthread_cond_t turned;
+    size_t next;
+    atomic_size_t turn, first_failure;
+    percep_error error;
+};
+
+struct worker {
+    struct run *run;
+    size_t number;
+    pthread_t thread;
+};
+
+static bool ready(struct run *run, size_t piece) {
+    return run->turn == piece || run->first_failure < piece;
+}
+
+/* Turns come every few microseconds, sooner than a sleeper wakes. Yielding keeps the wait short
+ * without starving another process that shares the core. */
+static bool await_turn(struct run *run, size_t piece) {
+    for (int i = 0; i < YIELDS_BEFORE_SLEEP && !ready(run, piece); i++)
+        sched_yield();
+    if (!ready(run, piece)) {
+        pthread_mutex_lock(&run->turning);
+        while (!ready(run, piece))
+            pthread_cond_wait(&run->turned, &run->turning);
+        pthread_mutex_unlock(&run->turning);
+    }
+    return run->first_failure > piece;
+}
+
+static void finish_piece(struct run *run, size_t piece, const percep_error *failure) {
+    pthread_mutex_lock(&run->turning);
+    if (!failure) {
+        run->turn = piece + 1;
+    } else if (piece < run->first_failure) {
+        run->first_failure = piece;
+        run->error = *failure;
+    }
+    pthread_cond_broadcast(&run->turned);
+    pthread_mutex_unlock(&run->turning);
+}
+
+static percep_status take_piece(struct run *run, size_t worker, size_t *piece,
+                                percep_error *error) {
+    struct relay *relay = run->relay;
+    percep_status status = PERCEP_OK;
+    pthread_mutex_lock(&run->taking);
+    *piece = run->first_failure == NONE ? run->next++ : NONE;
+    if (*piece < relay->pieces && relay->take)
+        status = relay->take(relay->context, worker, *piece, error);
+    if (status != PERCEP_OK)
+        relay->pieces = *piece;
+    else if (*piece >= relay->pieces)
+        *piece = NONE;
+    pthread_mutex_unlock(&run->taking);
+    return status;
+}
+
+static percep_status do_piece(struct run *run, size_t worker, size_t piece, percep_error *error) {
+    const struct relay *relay = run->relay;
+    if (worker == 0) {
+        double share = (double)piece / (double)relay->expected_pieces;
+        double done = relay->from + MIN(share, 1) * (relay->to - relay->from);
+        TRY(progress(relay->listener, relay->stage, relay->to > 0 ? done : -1, error));
+    }
+    TRY(relay->work(relay->context, worker, piece, error));
+    if (relay->commit && await_turn(run, piece)) {
+        TRY(relay->commit(relay->context, worker, piece, error));
+        finish_piece(run, piece, NULL);
+    }
+    return PERCEP_OK;
+}
+
+static void *serve(void *argument) {
+    const struct worker *worker = argument;
+    percep_error error;
+    for (size_t piece = 0; piece != NONE;) {
+        percep_status status = take_piece(worker->run, worker->number, &piece, &error);
+        if (status == PERCEP_OK && piece != NONE)
+            status = do_piece(worker->run, worker->number, piece, &error);
+        if (status != PERCEP_OK)
+            finish_piece(worker->run, piece, &error);
+    }
+    return NULL;
+}
+
+/* A thread that cannot start is no fault: the others do its share. */
+static size_t start_helpers(struct worker *workers, size_t wanted) {
+    size_t started = 1;
+    pthread_attr_t attributes;
+    if (wanted < 2 || pthread_attr_init(&attributes) != 0)
+        return started;
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    for (; started < wanted; started++) {
+        workers[started] = (struct worker){.run = workers[0].run, .number = started};
+        if (pthread_create(&workers[started].thread, &attributes, serve, &workers[started]) != 0)
+            break;
+    }
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+percep_status relay_run(struct relay *relay, percep_error *error) {
+    struct run run = {.relay = relay,
+                      .taking = PTHREAD_MUTEX_INITIALIZER,
+                      .turning = PTHREAD_MUTEX_INITIALIZER,
+                      .turned = PTHREAD_COND_INITIALIZER,
+                      .first_failure = NONE};
+    if (!relay->expected_pieces)
+        relay->expected_pieces = relay->pieces;
+    struct worker workers[MOST_WORKERS];
+    workers[0] = (struct worker){.run = &run};
+    size_t started = start_helpers(workers, MIN(relay->workers, relay->pieces));
+    serve(&workers[0]);
+    for (size_t i = 1; i < started; i++)
+        pthread_join(workers[i].thread, NULL);
+    if (error && run.first_failure != NONE)
+        *error = run.error;
+    return run.error.status;
+}
+
+static size_t usable_cores(void) {
+    size_t cores = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+#ifdef CPU_COUNT
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        cores = (size_t)CPU_COUNT(&allowed);
+#endif
+    /* joblib and batch schedulers set this to a worker's share of the machine. */
+    const char *cap = getenv("OMP_NUM_THREADS");
+    size_t share = cap ? strtoul(cap, NULL, 10) : 0;
+    return share ? MIN(share, cores) : cores;
+}
+
+size_t relay_workers(size_t threads, size_t bytes) {
+    size_t worthwhile = MIN(bytes / BYTES_PER_WORKER, MOST_WORKERS);
+    if (worthwhile < 2)
+        return 1;
+    size_t allowed = threads ? threads : usable_cores();
+    return MIN(allowed, worthwhile);
+}
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

@@ -1,0 +1,34 @@
+/* The one way that Percep uses threads. Each worker takes the next piece of a job, works on it
+ * beside the others, and commits it in turn. Results therefore never depend on the thread count,
+ * and a piece stays in the cache of the core that made it. Threads last for one job, so there is
+ * no pool to survive a fork. */
+#pragma once
+
+#include "base/error.h"
+
+enum { MOST_WORKERS = 64 };
+
+typedef percep_status relay_step(void *context, size_t worker, size_t piece, percep_error *error);
+
+struct relay {
+    void *context;
+    size_t workers;
+    size_t pieces;      /* `take` may lower this when it meets the end */
+    relay_step *take;   /* optional; one at a time, in order */
+    relay_step *work;   /* in parallel */
+    relay_step *commit; /* optional; one at a time, in order */
+
+    /* Progress, reported as `from` to `to` of the stage; `to` is 0 if the end is unknown. */
+    const percep_listener *listener;
+    const char *stage;
+    double from, to;
+    size_t expected_pieces; /* when `pieces` is only a bound */
+};
+
+/* When several pieces fail, the error is that of the first. */
+percep_status relay_run(struct relay *relay, percep_error *error);
+
+/* Workers for a job of about `bytes`, given the "threads" option. Small jobs get one. */
+size_t relay_workers(size_t threads, size_t bytes);
+
+double seconds_now(void);

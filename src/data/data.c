@@ -1,0 +1,117 @@
+/* The life of a data set, and what a caller adds to one in memory. */
+#include "data/data.h"
+
+#include "base/hash.h"
+#include "base/unicode.h"
+
+#include <math.h>
+
+percep_status data_settle(percep_data *data, percep_error *error) {
+    const struct block *block = &data->block;
+    data->rows = data->live_rows = block->rows;
+    data->bytes = block_bytes(block);
+    free(data->live);
+    data->live = NULL;
+    for (size_t row = 0; block_has(block, PART_WEIGHTS) && row < block->rows; row++)
+        data->live_rows -= block_weight(block, row) == 0;
+    if (data->live_rows == data->rows)
+        return PERCEP_OK;
+    TRY(need_memory(NEW(data->live, data->live_rows), error));
+    for (size_t row = 0, count = 0; row < block->rows; row++)
+        if (block_weight(block, row) != 0)
+            data->live[count++] = row;
+    return PERCEP_OK;
+}
+
+uint64_t data_fingerprint(const percep_data *data) {
+    enum { ROWS_SAMPLED = 64, VALUES_SAMPLED = 256 };
+    const struct block *block = &data->block;
+    uint64_t hash = data->live_rows + (data->spool ? data->spool->fingerprint : 0);
+    size_t step = data->live_rows / ROWS_SAMPLED + 1;
+    for (size_t i = 0; !data->spool && i < data->live_rows; i += step) {
+        size_t row = data->live ? data->live[i] : i, start = block_start(block, row);
+        size_t count = MIN(block_start(block, row + 1) - start, VALUES_SAMPLED);
+        float values[VALUES_SAMPLED];
+        for (size_t j = 0; j < count; j++)
+            values[j] = (float)value_get(PART(block, PART_VALUES, void), block->type, start + j);
+        hash = XXH3_64bits_withSeed(values, count * sizeof *values, hash);
+        if (data->schema.texts)
+            hash = XXH3_64bits_withSeed(block_strings(block, row), strlen(block_strings(block, row)),
+                                        hash);
+        if (data->schema.categories)
+            hash = XXH3_64bits_withSeed(
+                PART(block, PART_CODES, int32_t) + row * data->schema.categories,
+                data->schema.categories * sizeof(int32_t), hash);
+    }
+    return hash >> 12; /* JSON holds it exactly */
+}
+
+static percep_status need_block(const percep_data *data, percep_error *error) {
+    if (data->spool || data->lazy.scan)
+        return fail(error, PERCEP_BAD_USAGE, "labels and weights can be set only on rows in memory");
+    return PERCEP_OK;
+}
+
+static percep_status replace_part(percep_data *data, enum part part, const void *items,
+                                  size_t item_size, percep_error *error) {
+    struct buffer *buffer = &data->block.parts[part];
+    buffer_free(buffer);
+    buffer_add(buffer, items, data->rows * item_size);
+    return need_memory(!buffer->failed, error);
+}
+
+percep_status percep_data_set_labels(percep_data *data, const int32_t *labels,
+                                     const char *const *classes, size_t class_count,
+                                     percep_error *error) {
+    TRY(need_block(data, error));
+    if (class_count > MOST_CLASSES)
+        return fail(error, PERCEP_BAD_DATA, "there are %zu classes, and the limit is %d",
+                    class_count, MOST_CLASSES);
+    for (size_t row = 0; row < data->rows; row++)
+        if ((size_t)labels[row] >= class_count)
+            return fail(error, PERCEP_BAD_DATA, "row %zu has label %d, but there are %zu classes",
+                        row + 1, labels[row], class_count);
+    data->block.parts[PART_LABELS].size = 0;
+    dictionary_clear(&data->schema.classes);
+    for (size_t i = 0; i < class_count; i++) {
+        struct span name = span_of(classes[i]);
+        if (unicode_valid_size(name) != name.size)
+            return fail(error, PERCEP_BAD_DATA, "the name of class %zu is not UTF-8", i + 1);
+        size_t number = dictionary_add(&data->schema.classes, name, 0);
+        TRY(need_memory(number != NONE, error));
+        if (number != i)
+            return fail(error, PERCEP_BAD_DATA, "two classes are named '%s'", classes[i]);
+    }
+    data->classes_in_order = true;
+    return replace_part(data, PART_LABELS, labels, sizeof *labels, error);
+}
+
+percep_status percep_data_set_weights(percep_data *data, const double *weights,
+                                      percep_error *error) {
+    TRY(need_block(data, error));
+    for (size_t row = 0; row < data->rows; row++)
+        if (!isfinite(weights[row]) || weights[row] < 0)
+            return fail(error, PERCEP_BAD_DATA,
+                        "the weight of row %zu is not a finite number of 0 or more", row + 1);
+    TRY(replace_part(data, PART_WEIGHTS, weights, sizeof *weights, error));
+    return data_settle(data, error);
+}
+
+size_t percep_data_rows(const percep_data *data) {
+    return data->rows;
+}
+
+void percep_data_free(percep_data *data) {
+    if (!data)
+        return;
+    if (data->lazy.free)
+        data->lazy.free(data->lazy.context);
+    spool_free(data->spool);
+    block_free(&data->block);
+    schema_free(&data->schema);
+    dictionary_free(&data->groups);
+    dictionary_free(&data->copied);
+    json_decref(data->account);
+    free(data->live);
+    free(data);
+}

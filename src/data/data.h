@@ -1,0 +1,43 @@
+/* A data set: its columns, and a source of its rows. */
+#pragma once
+
+#include "base/options.h"
+#include "data/block.h"
+#include "data/schema.h"
+#include "data/spool.h"
+
+struct scan;
+
+/* Files that are read as they are scanned. */
+struct lazy_rows {
+    void *context;
+    percep_status (*scan)(void *context, const struct scan *scan, percep_error *error);
+    void (*free)(void *context);
+};
+
+struct percep_data {
+    /* Codes in the rows number its levels and classes, in no particular order. Data made for a
+     * model has exactly that model's levels. */
+    percep_schema schema;
+    bool classes_in_order; /* the caller chose the order, so a model keeps it */
+    struct dictionary groups;
+    struct dictionary copied; /* names of the cells that follow each row's free text */
+    json_t *account;          /* what a reader found and decided, for reports; may be NULL */
+    double read_seconds;
+
+    size_t rows;
+    size_t live_rows; /* those whose weight is not 0 */
+    size_t bytes;
+
+    /* The rows are in one of these three. */
+    struct block block;
+    struct spool *spool;
+    struct lazy_rows lazy;
+
+    size_t *live; /* the live rows of `block`, if it has others */
+};
+
+/* Counts and lists the live rows of `block`. */
+percep_status data_settle(percep_data *data, percep_error *error);
+/* Tells data sets apart, from a sample of their rows. */
+uint64_t data_fingerprint(const percep_data *data);

@@ -1,0 +1,54 @@
+#include "data/order.h"
+
+enum { MOST_SHUFFLED_OUTRIGHT = 8 * WINDOW_ROWS };
+
+bool order_init(struct order *order, size_t rows, struct random *random) {
+    *order = (struct order){.rows = rows, .places = rows};
+    if (!random)
+        return true;
+    if (rows > MOST_SHUFFLED_OUTRIGHT) {
+        order->windows = divide_up(rows, WINDOW_ROWS);
+        order->places = order->windows * WINDOW_ROWS;
+    }
+    size_t count = order->windows ? WINDOW_ROWS : rows;
+    if (!NEW(order->shuffled, count))
+        return false;
+    random_order(random, order->shuffled, count);
+    order->offsets = *random;
+    return true;
+}
+
+static size_t window_rows(const struct order *order, size_t window, size_t first, size_t count,
+                          size_t *rows) {
+    struct random offsets = order->offsets;
+    size_t starts[STRETCHES], found = 0;
+    for (size_t stretch = 0; stretch < STRETCHES; stretch++)
+        starts[stretch] = order_draw(&offsets, stretch, window, order->windows) * RUN_ROWS;
+    /* One table serves every window, each seeing it through its own mask. */
+    const size_t mask = random_scramble(offsets.state + window) % WINDOW_ROWS, end = order->rows;
+    const size_t *shuffled = order->shuffled + first;
+    for (size_t i = 0; i < count; i++) {
+        size_t place = shuffled[i] ^ mask, row = starts[place / RUN_ROWS] + place % RUN_ROWS;
+        rows[found] = row;
+        found += row < end;
+    }
+    return found;
+}
+
+size_t order_rows(const struct order *order, size_t first, size_t count, size_t *rows) {
+    if (!order->windows) {
+        for (size_t i = 0; i < count; i++)
+            rows[i] = order->shuffled ? order->shuffled[first + i] : first + i;
+        return count;
+    }
+    size_t found = 0;
+    for (size_t place = first, taken = 0; place < first + count; place += taken) {
+        taken = MIN(WINDOW_ROWS - place % WINDOW_ROWS, first + count - place);
+        found += window_rows(order, place / WINDOW_ROWS, place % WINDOW_ROWS, taken, rows + found);
+    }
+    return found;
+}
+
+void order_free(struct order *order) {
+    free(order->shuffled);
+}

@@ -1,0 +1,32 @@
+/* The order of an epoch's rows. It depends on the seed and the number of rows alone.
+ *
+ * Few rows are shuffled outright. Many would cost a cache miss each, so they are cut into equal
+ * stretches, and each window draws one short run of rows from every stretch and shuffles those.
+ * Every window then mirrors the whole data set, even one that is sorted by class. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/random.h"
+
+enum { RUN_ROWS = 16, STRETCHES = 256, WINDOW_ROWS = RUN_ROWS * STRETCHES };
+
+struct order {
+    size_t rows;
+    size_t places;    /* at least `rows`: the last stretches may be short */
+    size_t windows;   /* 0 if shuffled outright */
+    size_t *shuffled; /* the rows, or the places of a window; NULL if in order */
+    struct random offsets;
+};
+
+/* In order if `random` is NULL. */
+bool order_init(struct order *order, size_t rows, struct random *random);
+/* Writes the rows at `count` places from `first` on, and returns how many there are. */
+size_t order_rows(const struct order *order, size_t first, size_t count, size_t *rows);
+void order_free(struct order *order);
+
+/* The run that a window takes from a stretch. Call it for each stretch in turn. */
+static inline size_t order_draw(struct random *offsets, size_t stretch, size_t window,
+                                size_t windows) {
+    size_t run = window + random_below(offsets, windows);
+    return stretch * windows + (run < windows ? run : run - windows);
+}

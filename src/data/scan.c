@@ -1,0 +1,131 @@
+#include "data/scan.h"
+
+#include "data/order.h"
+
+enum { PIECE_BYTES = 256 << 10, MOST_PIECE_ROWS = WINDOW_ROWS, SEGMENTS_A_PIECE = 64 };
+
+struct seat {
+    struct buffer index, scratch;
+    struct block window;
+    struct rows rows;
+};
+
+struct visit {
+    const struct scan *scan;
+    struct order order;
+    struct seat *seats;
+    size_t pieces;
+};
+
+struct scan scan_plan(struct view view, const percep_options *options, const char *stage,
+                      size_t row_bytes) {
+    const percep_data *data = view.data;
+    row_bytes = MAX(row_bytes, data->bytes / (data->rows + 1) + 1);
+    size_t piece_rows = MOST_PIECE_ROWS;
+    while (piece_rows > 1 && piece_rows * row_bytes > PIECE_BYTES)
+        piece_rows /= 2;
+    size_t bytes = data->lazy.scan ? data->bytes : view.rows * row_bytes;
+    return (struct scan){.view = view,
+                         .workers = relay_workers(options->threads, bytes),
+                         .piece_rows = piece_rows,
+                         .listener = &options->listener,
+                         .stage = stage,
+                         .to = 1};
+}
+
+static percep_status list_resident(const struct visit *visit, size_t piece, struct seat *seat,
+                                   percep_error *error) {
+    const percep_data *data = visit->scan->view.data;
+    size_t first = piece * visit->scan->piece_rows;
+    size_t count = MIN(visit->scan->piece_rows, visit->order.places - first);
+    size_t *index = buffer_extend(&seat->index, count * sizeof *index);
+    TRY(need_memory(index, error));
+    count = order_rows(&visit->order, first, count, index);
+    for (size_t i = 0; data->live && i < count; i++)
+        index[i] = data->live[index[i]];
+    seat->rows = (struct rows){&data->block, index, count};
+    return PERCEP_OK;
+}
+
+static percep_status list_spooled(const struct visit *visit, size_t piece, struct seat *seat,
+                                  percep_error *error) {
+    const struct scan *scan = visit->scan;
+    const struct spool *spool = scan->view.data->spool;
+    struct random offsets = random_stream(scan->seed, RANDOM_SEGMENTS, scan->epoch);
+    block_clear(&seat->window);
+    for (size_t i = 0; i < SEGMENTS_A_PIECE; i++) {
+        size_t segment = scan->shuffle ? order_draw(&offsets, i, piece, visit->pieces)
+                                       : piece * SEGMENTS_A_PIECE + i;
+        if (segment < spool->segments)
+            TRY(spool_read(spool, segment, &seat->scratch, &seat->window, error));
+    }
+    size_t *index = buffer_extend(&seat->index, seat->window.rows * sizeof *index);
+    TRY(need_memory(index, error));
+    struct random random = {random_scramble(offsets.state + piece)};
+    if (scan->shuffle)
+        random_order(&random, index, seat->window.rows);
+    size_t count = 0;
+    for (size_t i = 0; i < seat->window.rows; i++) {
+        index[count] = scan->shuffle ? index[i] : i;
+        count += block_weight(&seat->window, index[count]) != 0;
+    }
+    seat->rows = (struct rows){&seat->window, index, count};
+    return PERCEP_OK;
+}
+
+static percep_status work(void *context, size_t worker, size_t piece, percep_error *error) {
+    const struct visit *visit = context;
+    const struct scan *scan = visit->scan;
+    struct seat *seat = &visit->seats[worker];
+    seat->index.size = 0;
+    TRY((scan->view.data->spool ? list_spooled : list_resident)(visit, piece, seat, error));
+    if (scan->view.chosen) {
+        size_t *index = (size_t *)seat->index.bytes, count = 0;
+        for (size_t i = 0; i < seat->rows.count; i++) {
+            index[count] = index[i];
+            count += scan->view.chosen[block_row_number(seat->rows.block, index[i])] != 0;
+        }
+        seat->rows.count = count;
+    }
+    if (!scan->work || !seat->rows.count)
+        return PERCEP_OK;
+    return scan->work(scan->context, worker, &seat->rows, error);
+}
+
+static percep_status commit(void *context, size_t worker, size_t piece, percep_error *error) {
+    const struct visit *visit = context;
+    const struct rows *rows = &visit->seats[worker].rows;
+    return rows->count ? visit->scan->commit(visit->scan->context, worker, rows, error) : PERCEP_OK;
+}
+
+percep_status scan_run(const struct scan *scan, percep_error *error) {
+    const percep_data *data = scan->view.data;
+    if (data->lazy.scan)
+        return data->lazy.scan(data->lazy.context, scan, error);
+
+    struct visit visit = {.scan = scan};
+    struct random random = random_stream(scan->seed, RANDOM_ORDER, scan->epoch);
+    bool ready = NEW(visit.seats, scan->workers) &&
+                 order_init(&visit.order, data->spool ? 0 : data->live_rows,
+                            scan->shuffle ? &random : NULL);
+    visit.pieces = data->spool ? divide_up(data->spool->segments, SEGMENTS_A_PIECE)
+                               : divide_up(visit.order.places, scan->piece_rows);
+    struct relay relay = {.context = &visit,
+                          .workers = scan->workers,
+                          .pieces = visit.pieces,
+                          .work = work,
+                          .commit = scan->commit ? commit : NULL,
+                          .listener = scan->listener,
+                          .stage = scan->stage,
+                          .from = scan->from,
+                          .to = scan->to};
+    percep_status status = ready ? relay_run(&relay, error) : fail_memory(error);
+    for (size_t i = 0; visit.seats && i < scan->workers; i++) {
+        buffer_free(&visit.seats[i].index);
+        buffer_free(&visit.seats[i].scratch);
+        block_free(&visit.seats[i].window);
+    }
+    free(visit.seats);
+    order_free(&visit.order);
+    return status;
+}

@@ -1,0 +1,48 @@
+/* The one way to visit rows, whether they are in memory, in a spool or still in their files. */
+#pragma once
+
+#include "base/relay.h"
+#include "data/data.h"
+
+/* Some rows of a data set. Rows of weight 0 are never among them. */
+struct view {
+    const percep_data *data;
+    const uint8_t *chosen; /* a byte per row, or NULL for all */
+    size_t rows;
+};
+
+static inline struct view view_of(const percep_data *data) {
+    return (struct view){data, NULL, data->live_rows};
+}
+
+/* A piece of a scan: these rows of this block, in this order. */
+struct rows {
+    const struct block *block;
+    const size_t *index;
+    size_t count;
+};
+
+typedef percep_status scan_step(void *context, size_t worker, const struct rows *rows,
+                                percep_error *error);
+
+/* `work` runs in parallel; `commit`, which is optional, follows it on the same worker, a piece at a
+ * time and in order. Rows still in their files have labels and groups in `commit` only. */
+struct scan {
+    struct view view;
+    void *context;
+    scan_step *work, *commit;
+    size_t workers;
+    size_t piece_rows; /* for rows in memory */
+
+    bool shuffle;
+    size_t seed, epoch;
+
+    const percep_listener *listener;
+    const char *stage;
+    double from, to;
+};
+
+/* A scan in order, with pieces and workers to suit `row_bytes` of work a row. */
+struct scan scan_plan(struct view view, const percep_options *options, const char *stage,
+                      size_t row_bytes);
+percep_status scan_run(const struct scan *scan, percep_error *error);

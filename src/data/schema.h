@@ -1,0 +1,52 @@
+/* The columns of a data set, or those that a model expects. */
+#pragma once
+
+#include "base/dictionary.h"
+
+enum role {
+    ROLE_UNUSED,
+    ROLE_NUMBER,
+    ROLE_CATEGORY,
+    ROLE_TEXT,
+    ROLE_LABEL,
+    ROLE_WEIGHT,
+    ROLE_GROUP,
+    ROLE_COUNT,
+};
+
+extern const char *const role_names[ROLE_COUNT];
+
+enum { MOST_COLUMNS = 10000000, MOST_CLASSES = 10000 };
+
+struct percep_schema {
+    /* Every column of a table, used or not. A bare matrix and an indexed file have none. */
+    struct dictionary names;
+    struct buffer roles; /* a byte per name */
+    bool named;          /* the names came from a header, not from positions */
+    bool indexed;        /* numbers are known by their index alone, as in svmlight */
+    bool exact;          /* spellings were not folded */
+
+    /* How many inputs of each kind. Each kind is numbered in the order of the columns. */
+    size_t numbers, categories, texts;
+    struct dictionary *levels; /* of each category column */
+    struct dictionary classes;
+};
+
+/* `name` must be new. */
+bool schema_add_column(percep_schema *schema, struct span name, enum role role);
+/* Makes room for the levels, once all columns are there. */
+bool schema_finish(percep_schema *schema);
+/* Copies the columns, but no level and no class. */
+bool schema_copy_columns(percep_schema *copy, const percep_schema *schema);
+bool schema_copy_levels(percep_schema *copy, const percep_schema *schema);
+/* The first column from `from` on that has the role, or NONE. */
+size_t schema_next(const percep_schema *schema, enum role role, size_t from);
+/* The name of input `index` among those of a role; NULL if there are no names. Takes linear time. */
+const char *schema_input_name(const percep_schema *schema, enum role role, size_t index);
+/* The class that a user means by `name`, or NONE. */
+size_t schema_find_class(const percep_schema *schema, struct span name);
+void schema_free(percep_schema *schema);
+
+static inline enum role schema_role(const percep_schema *schema, size_t column) {
+    return (enum role)schema->roles.bytes[column];
+}

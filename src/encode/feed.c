@@ -1,0 +1,217 @@
+#include "encode/feed.h"
+
+size_t feed_row_bytes(const struct encoder *encoder, const percep_data *data) {
+    enum { BYTES_PER_CHARACTER = 24 };
+    size_t real_size = encoder->kernels->real_size, raw = data->bytes / (data->rows + 1);
+    size_t bytes = encoder->width * real_size + encoder->schema.categories * (real_size + 4);
+    if (encoder->schema.texts)
+        return bytes + raw * BYTES_PER_CHARACTER;
+    return bytes + (encoder->number_slots ? raw : 0) + 1;
+}
+
+static percep_status check_inputs(const percep_schema *model, const percep_schema *data,
+                                  percep_error *error) {
+    if (model->categories != data->categories || model->texts != data->texts)
+        return fail(error, PERCEP_BAD_DATA,
+                    "the model needs %zu category and %zu text columns, and the data has %zu and %zu",
+                    model->categories, model->texts, data->categories, data->texts);
+    if (model->numbers != data->numbers && !data->indexed)
+        return fail(error, PERCEP_BAD_DATA, "the model needs %zu numeric columns, and the data has %zu",
+                    model->numbers, data->numbers);
+    return PERCEP_OK;
+}
+
+percep_status feed_open(struct feed *feed, const struct encoder *encoder, const percep_data *data,
+                        size_t workers, percep_error *error) {
+    const percep_schema *schema = &encoder->schema;
+    *feed = (struct feed){.encoder = encoder, .data = data, .workers = workers};
+    TRY(check_inputs(schema, &data->schema, error));
+    TRY(need_memory(NEW(feed->pads, workers), error));
+    if (schema->categories)
+        TRY(need_memory(NEW(feed->level_slots, schema->categories), error));
+    for (size_t j = 0; j < schema->categories; j++) {
+        const struct dictionary *levels = &data->schema.levels[j];
+        TRY(need_memory(NEW(feed->level_slots[j], levels->size), error));
+        for (size_t code = 0; code < levels->size; code++) {
+            size_t level = dictionary_find(&schema->levels[j], dictionary_span(levels, code));
+            feed->level_slots[j][code] = level == NONE ? -1 : (int32_t)(encoder->level_starts[j] + level);
+        }
+    }
+    return PERCEP_OK;
+}
+
+static bool encode_dense(const struct encoder *encoder, struct rows rows, struct pad *pad) {
+    if (rows.count > pad->dense_rows) {
+        free(pad->tile.dense);
+        pad->dense_rows = pad->dense_rows ? rows.count + rows.count / 4 : rows.count;
+        pad->tile.dense = allocate(pad->dense_rows, encoder->width * encoder->kernels->real_size);
+    }
+    if (!pad->tile.dense)
+        return false;
+    struct dense_rows source;
+    if (!encoder->columns || !numbers_dense(encoder, &rows, &pad->numbers, &source))
+        return !encoder->columns;
+    encoder->kernels->scale_rows(&source, rows.index, &encoder->scaling, &pad->tile);
+    return true;
+}
+
+static void encode_levels(const struct feed *feed, const struct rows *rows, size_t position,
+                          struct pad *pad) {
+    const size_t columns = feed->encoder->schema.categories;
+    const size_t real_size = feed->encoder->kernels->real_size;
+    const int32_t *all = PART(rows->block, PART_CODES, int32_t);
+    const int32_t *codes = all + rows->index[position] * columns;
+    __builtin_prefetch(all + rows->index[MIN(position + 16, rows->count - 1)] * columns);
+    struct entries *entries = &pad->entries;
+    if (!buffer_reserve(&entries->slots, columns * sizeof(uint32_t)) ||
+        !buffer_reserve(&entries->values, columns * real_size))
+        return;
+    int32_t *slots = (int32_t *)(entries->slots.bytes + entries->slots.size);
+    void *values = entries->values.bytes + entries->values.size;
+    size_t count = 0, unseen = 0;
+    for (size_t j = 0; j < columns; j++) {
+        int32_t slot = codes[j] >= 0 ? feed->level_slots[j][codes[j]] : -1;
+        slots[count] = slot;
+        real_set(values, real_size, count, 1);
+        count += slot >= 0;
+        unseen += slot < 0 && codes[j] != CODE_MISSING;
+    }
+    pad->unseen_levels += unseen;
+    entries->slots.size += count * sizeof *slots;
+    entries->values.size += count * real_size;
+}
+
+static void append_entries(struct entries *entries, const struct entries *source, size_t start,
+                           size_t end, size_t real_size) {
+    if (start == end)
+        return;
+    buffer_add(&entries->slots, source->slots.bytes + start * sizeof(uint32_t),
+               (end - start) * sizeof(uint32_t));
+    buffer_add(&entries->values, source->values.bytes + start * real_size, (end - start) * real_size);
+}
+
+static void encode_text(const struct feed *feed, const struct block *block, size_t row,
+                        struct pad *pad) {
+    if (feed->known_ends) {
+        append_entries(&pad->entries, &feed->known_text, feed->known_ends[2 * row],
+                       feed->known_ends[2 * row + 1], feed->encoder->kernels->real_size);
+        return;
+    }
+    const char *text = block_strings(block, row);
+    size_t known = 0;
+    for (size_t column = 0; column < feed->encoder->schema.texts; column++, text += strlen(text) + 1)
+        known += text_encode(feed->encoder, &pad->text, column, span_of(text), &pad->entries);
+    pad->blank_texts += !known;
+}
+
+static bool encode_sparse(const struct feed *feed, const struct rows *rows, bool text_only,
+                          struct pad *pad) {
+    const struct encoder *encoder = feed->encoder;
+    pad->starts.size = pad->entries.slots.size = pad->entries.values.size = 0;
+    size_t *starts = buffer_extend(&pad->starts, (rows->count + 1) * sizeof *starts);
+    if (!starts)
+        return false;
+    starts[0] = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (encoder->number_slots && !text_only)
+            numbers_sparse(encoder, rows, i, &pad->numbers, &pad->entries);
+        if (encoder->schema.categories && !text_only)
+            encode_levels(feed, rows, i, pad);
+        if (encoder->schema.texts)
+            encode_text(feed, rows->block, rows->index[i], pad);
+        starts[i + 1] = pad->entries.slots.size / sizeof(uint32_t);
+    }
+    bool enough = buffer_reserve(&pad->entries.slots, 0) && buffer_reserve(&pad->entries.values, 0);
+    pad->tile.starts = starts;
+    pad->tile.slots = (uint32_t *)pad->entries.slots.bytes;
+    pad->tile.values = pad->entries.values.bytes;
+    return enough && !pad->entries.slots.failed && !pad->entries.values.failed &&
+           !text_pad_failed(&pad->text);
+}
+
+percep_status feed_encode(const struct feed *feed, size_t worker, const struct rows *rows,
+                          percep_error *error) {
+    const struct encoder *encoder = feed->encoder;
+    struct pad *pad = &feed->pads[worker];
+    pad->tile.rows = rows->count;
+    pad->tile.width = encoder->width;
+    return need_memory(encode_dense(encoder, *rows, pad) &&
+                           (!encoder->slots || encode_sparse(feed, rows, false, pad)),
+                       error);
+}
+
+struct remembering {
+    struct feed *feed;
+    size_t *ends;
+};
+
+static percep_status encode_text_piece(void *context, size_t worker, const struct rows *rows,
+                                       percep_error *error) {
+    const struct feed *feed = ((struct remembering *)context)->feed;
+    return need_memory(encode_sparse(feed, rows, true, &feed->pads[worker]), error);
+}
+
+static percep_status keep_text_piece(void *context, size_t worker, const struct rows *rows,
+                                     percep_error *error) {
+    const struct remembering *job = context;
+    struct entries *known = &job->feed->known_text;
+    const struct pad *pad = &job->feed->pads[worker];
+    for (size_t i = 0, base = known->slots.size / sizeof(uint32_t); i < rows->count; i++) {
+        job->ends[2 * rows->index[i]] = base + pad->tile.starts[i];
+        job->ends[2 * rows->index[i] + 1] = base + pad->tile.starts[i + 1];
+    }
+    append_entries(known, &pad->entries, 0, pad->tile.starts[rows->count],
+                   job->feed->encoder->kernels->real_size);
+    return need_memory(!known->slots.failed && !known->values.failed, error);
+}
+
+percep_status feed_remember_text(struct feed *feed, const percep_options *options,
+                                 percep_error *error) {
+    const percep_data *data = feed->data;
+    size_t row_bytes = feed_row_bytes(feed->encoder, data);
+    if (!feed->encoder->schema.texts || !data->block.rows || row_bytes * data->rows > memory_limit() / 4)
+        return PERCEP_OK;
+    struct remembering job = {feed, NULL};
+    TRY(need_memory(NEW(job.ends, 2 * data->rows), error));
+    struct scan scan = scan_plan(view_of(data), options, "encoding", row_bytes);
+    scan.workers = MIN(scan.workers, feed->workers);
+    scan.context = &job;
+    scan.work = encode_text_piece;
+    scan.commit = keep_text_piece;
+    percep_status status = scan_run(&scan, error);
+    feed->known_ends = job.ends;
+    return status;
+}
+
+void feed_notify(const struct feed *feed, const percep_listener *listener) {
+    size_t indices = 0, levels = 0, texts = 0;
+    for (size_t i = 0; i < feed->workers; i++) {
+        indices += feed->pads[i].numbers.unseen;
+        levels += feed->pads[i].unseen_levels;
+        texts += feed->pads[i].blank_texts;
+    }
+    if (indices)
+        notify(listener, "ignored %zu value%s with an index unseen in training", indices, plural(indices));
+    if (levels)
+        notify(listener, "ignored %zu category value%s unseen in training", levels, plural(levels));
+    if (texts)
+        notify(listener, "found no known text feature in %zu row%s", texts, plural(texts));
+}
+
+void feed_close(struct feed *feed) {
+    for (size_t i = 0; feed->pads && i < feed->workers; i++) {
+        struct pad *pad = &feed->pads[i];
+        free(pad->tile.dense);
+        buffer_free(&pad->starts);
+        entries_free(&pad->entries);
+        number_pad_free(&pad->numbers);
+        text_pad_free(&pad->text);
+    }
+    for (size_t j = 0; feed->level_slots && j < feed->encoder->schema.categories; j++)
+        free(feed->level_slots[j]);
+    free(feed->level_slots);
+    free(feed->pads);
+    entries_free(&feed->known_text);
+    free(feed->known_ends);
+    *feed = (struct feed){0};
+}

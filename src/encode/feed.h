@@ -1,0 +1,43 @@
+/* An encoder at work on one data set: raw rows in, tiles out. */
+#pragma once
+
+#include "encode/text.h"
+
+/* One worker's tile and scratch space. */
+struct pad {
+    _Alignas(LINE_BYTES) struct tile tile;
+    size_t dense_rows; /* that `tile.dense` has room for */
+    struct buffer starts;
+    struct entries entries;
+    struct number_pad numbers;
+    struct text_pad text;
+    size_t unseen_levels, blank_texts;
+};
+
+struct feed {
+    const struct encoder *encoder;
+    const percep_data *data;
+    size_t workers;
+    struct pad *pads;
+    /* For each category column, the slot of each of the data's levels, or -1. */
+    int32_t **level_slots;
+    /* The encoded text of every row in memory, once feed_remember_text has run. */
+    struct entries known_text;
+    size_t *known_ends;
+};
+
+/* Refuses data whose inputs are not the encoder's. */
+percep_status feed_open(struct feed *feed, const struct encoder *encoder, const percep_data *data,
+                        size_t workers, percep_error *error);
+/* Encodes `rows` into `feed->pads[worker].tile`. */
+percep_status feed_encode(const struct feed *feed, size_t worker, const struct rows *rows,
+                          percep_error *error);
+/* Spends memory, if there is enough, to spare later epochs the work on text. */
+percep_status feed_remember_text(struct feed *feed, const percep_options *options,
+                                 percep_error *error);
+/* Tells of the values that the encoder had never seen. */
+void feed_notify(const struct feed *feed, const percep_listener *listener);
+void feed_close(struct feed *feed);
+
+/* About how large an encoded row is. */
+size_t feed_row_bytes(const struct encoder *encoder, const percep_data *data);

@@ -1,0 +1,19 @@
+/* 95% intervals for rates, from leaving out one batch of units at a time. A unit is a group if
+ * there are groups, and otherwise a row. */
+#pragma once
+
+#include "base/json.h"
+
+enum { BATCHES = 256 };
+
+struct estimate {
+    double value;
+    double variance; /* NaN if the rows are independent and the value is a plain share of them */
+    size_t batches;  /* that the variance rests on */
+    double rows;     /* that the value rests on */
+};
+
+/* Sets the variance from the values that leaving out each batch gives. NaNs are skipped. */
+void estimate_jackknife(struct estimate *estimate, const double *left_out, size_t count);
+/* [low, high], or null if the value is NaN. */
+json_t *estimate_interval(const struct estimate *estimate);

@@ -1,0 +1,69 @@
+#include "evaluate/train.h"
+
+#include "encode/features.h"
+#include "model/describe.h"
+
+percep_status train_model(const struct learning *learning, percep_model **model, percep_error *error) {
+    TRY(learn_model(learning, model, error));
+    if (!settings_need_folds(learning->options))
+        return PERCEP_OK;
+    /* Folds may start from an earlier model only if it has never seen these rows. */
+    struct learning folds = *learning;
+    if (folds.start && folds.start->course.epochs != (*model)->course.earlier_epochs)
+        folds.start = NULL;
+    return calibrate(&folds, *model, error);
+}
+
+static void finish_report(const percep_data *data, const percep_model *model, double seconds,
+                          json_t **root) {
+    json_put(root, "features", json_count(features_seen(&model->encoder)));
+    describe_outline(model, root);
+    if (data->account)
+        json_put(root, "data", json_deep_copy(data->account));
+    json_t *times = json_object();
+    json_put(&times, "read", json_real(data->read_seconds));
+    json_put(&times, "train", json_real(seconds));
+    json_put(root, "seconds", times);
+}
+
+static percep_status train(struct learning learning, percep_model **model, percep_report **report,
+                           percep_error *error) {
+    double began = seconds_now();
+    json_t *root = report ? json_object() : NULL;
+    learning.report = report ? &root : NULL;
+    percep_status status = train_model(&learning, model, error);
+    if (status == PERCEP_OK && report) {
+        finish_report(learning.view.data, *model, seconds_now() - began, &root);
+        status = report_new(PERCEP_TRAIN, root, report, error);
+    } else {
+        json_decref(root);
+    }
+    if (status != PERCEP_OK) {
+        percep_model_free(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+percep_status percep_train(const percep_data *data, const percep_options *options,
+                           percep_model **model, percep_report **report, percep_error *error) {
+    percep_options defaults;
+    if (report)
+        *report = NULL;
+    return train((struct learning){view_of(data), options_or_default(options, &defaults), NULL, NULL},
+                 model, report, error);
+}
+
+percep_status percep_train_more(const percep_model *start, const percep_data *data,
+                                const percep_options *options, percep_model **model,
+                                percep_report **report, percep_error *error) {
+    percep_options defaults, merged;
+    *model = NULL;
+    if (report)
+        *report = NULL;
+    percep_status status = settings_resume(start, options_or_default(options, &defaults), &merged, error);
+    if (status == PERCEP_OK)
+        status = train((struct learning){view_of(data), &merged, start, NULL}, model, report, error);
+    options_clear(&merged);
+    return status;
+}

@@ -1,0 +1,125 @@
+/* The vector loops. Each is written once; target.c compiles them per instruction set and
+ * precision. Every sum runs over the lanes of one 64-byte line and then folds them in halves,
+ * whatever the width of the registers, so all instruction sets give the same bits. */
+#pragma once
+
+#include "percep.h"
+
+enum { LINE_BYTES = 64 };
+
+/* Encoded rows, next to each other in the order they are visited. A row has a dense part, padded
+ * with zeros to whole lines, and a sparse part. Values are in the working precision. */
+struct tile {
+    size_t rows;
+    size_t width; /* of the dense part, with its padding */
+    void *dense;
+    size_t *starts; /* NULL if the rows have no sparse part */
+    uint32_t *slots;
+    void *values;
+};
+
+/* Weights from the features of a row to some outputs. The dense weights come first, an output
+ * after another. The sparse ones follow, a slot after another, so that one cache line serves
+ * many outputs. An output's score is `factor` times the dot product, plus its bias. */
+struct layer {
+    size_t outputs;
+    size_t width, slots;
+    size_t stride; /* `outputs`, padded to whole lines if more than one */
+    size_t count;  /* of all the weights, with their padding */
+    void *weights;
+    double *bias;
+    double factor;
+};
+
+/* A dense matrix in the caller's type, a row after another. */
+struct dense_rows {
+    const void *values;
+    percep_type type;
+    size_t rows, columns;
+};
+
+/* x becomes (x - shift) * scale, and NaN becomes `fill`. The arrays are padded to whole lines of
+ * floats. They hold doubles if `wide` or in double precision, else floats. */
+struct scaling {
+    const void *shift, *scale, *fill;
+    bool wide;
+};
+
+/* Sums over the present values of each column, taken about `pivot` so that a large mean does not
+ * swamp the spread. The arrays are padded to whole lines. */
+struct column_sums {
+    const double *pivot;
+    double *count, *sum, *squares, *low, *high;
+};
+
+/* The arrays have the shape of a layer's weights. */
+struct l1_debt {
+    double owed; /* by every weight since training began */
+    void *paid;
+    void *sum; /* if not NULL, gains `clock` times each change, for averaging */
+    double clock;
+};
+
+struct kernels {
+    size_t real_size;
+
+    /* Writes the listed rows, scaled, to the dense part of `tile`. */
+    void (*scale_rows)(const struct dense_rows *source, const size_t *rows,
+                       const struct scaling *scaling, struct tile *tile);
+    /* Sums the listed rows, each value first rounded to the working precision. The extremes are
+     * those of the unrounded values. */
+    void (*sum_columns)(const struct dense_rows *source, const size_t *rows, size_t count,
+                        const struct column_sums *sums);
+    /* Converts `count` values to the working precision; NaN becomes 0. */
+    void (*convert)(const void *source, percep_type type, size_t count, void *out);
+
+    void (*score)(const struct layer *layer, const struct tile *tile, size_t row, double *scores);
+    /* Gives the same bits as `score` on every row, faster. */
+    void (*score_tile)(const struct layer *layer, const struct tile *tile, double *scores);
+    /* The position of the first of the largest scores. */
+    size_t (*largest)(const double *scores, size_t count);
+    double (*squared_norm)(const struct tile *tile, size_t row);
+    /* Adds `step` times the row to the weights of one output. */
+    void (*add)(const struct layer *layer, const struct tile *tile, size_t row, size_t output,
+                double step);
+    /* The cumulative L1 penalty of Tsuruoka, Tsujii and Ananiadou (2009), on the features where
+     * the row is not zero. */
+    void (*clip)(const struct layer *layer, const struct tile *tile, size_t row,
+                 const struct l1_debt *debt);
+    /* out = (a * x + b * y) / divisor, computed in double precision. */
+    void (*combine)(void *out, double a, const void *x, double b, const void *y, double divisor,
+                    size_t count);
+};
+
+/* The kernels of the best instruction set that the processor and PERCEP_ISA allow. */
+const struct kernels *kernels_choose(bool double_precision);
+
+static inline double real_get(const void *array, size_t real_size, size_t index) {
+    return real_size == sizeof(float) ? ((const float *)array)[index]
+                                      : ((const double *)array)[index];
+}
+
+static inline void real_set(void *array, size_t real_size, size_t index, double value) {
+    if (real_size == sizeof(float))
+        ((float *)array)[index] = (float)value;
+    else
+        ((double *)array)[index] = value;
+}
+
+static inline size_t type_size(percep_type type) {
+    return type == PERCEP_UINT8 ? 1 : type == PERCEP_FLOAT32 ? sizeof(float) : sizeof(double);
+}
+
+static inline double value_get(const void *values, percep_type type, size_t index) {
+    return type == PERCEP_UINT8 ? ((const uint8_t *)values)[index]
+                                : real_get(values, type_size(type), index);
+}
+
+/* Where the weight from a dense column, or from a sparse slot, to an output lies. */
+static inline size_t layer_dense_at(const struct layer *layer, size_t output, size_t column) {
+    return output * layer->width + column;
+}
+
+static inline size_t layer_sparse_at(const struct layer *layer, size_t output, size_t slot) {
+    return layer->outputs * layer->width + slot * layer->stride + output;
+}

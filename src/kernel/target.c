@@ -1,0 +1,17 @@
+/* Compiled once per instruction set and precision; the build names the table with KERNELS. */
+#include "kernel/input_loops.h"
+#include "kernel/row_loops.h"
+
+const struct kernels KERNELS = {
+    .real_size = sizeof(real),
+    .scale_rows = scale_rows,
+    .sum_columns = sum_columns,
+    .convert = convert,
+    .score = score,
+    .score_tile = score_tile,
+    .largest = largest,
+    .squared_norm = squared_norm,
+    .add = add,
+    .clip = clip,
+    .combine = combine,
+};

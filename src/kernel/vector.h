@@ -1,0 +1,88 @@
+/* The vector type of one build of the kernels. The build defines REAL_BYTES (4 or 8) and
+ * VECTOR_BYTES (16, 32 or 64; for the plain version, REAL_BYTES). */
+#pragma once
+
+#include "kernel/kernel.h"
+
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#define VECTOR_OF(type, lanes) type __attribute__((vector_size(sizeof(type) * (lanes))))
+
+#if REAL_BYTES == 4
+typedef float real;
+typedef int32_t real_bits;
+#else
+typedef double real;
+typedef int64_t real_bits;
+#endif
+
+enum {
+    LANES = VECTOR_BYTES / REAL_BYTES,
+    LINE = LINE_BYTES / REAL_BYTES,
+    PARTS = LINE / LANES, /* vectors in a line */
+    DOUBLE_LANES = VECTOR_BYTES > 8 ? VECTOR_BYTES / 8 : 1,
+};
+
+typedef VECTOR_OF(real, LANES) vector;
+typedef VECTOR_OF(real_bits, LANES) mask;
+typedef VECTOR_OF(double, DOUBLE_LANES) doubles;
+typedef VECTOR_OF(int64_t, DOUBLE_LANES) doubles_mask;
+
+INLINE vector load(const real *source) {
+    vector value;
+    memcpy(&value, source, sizeof value);
+    return value;
+}
+
+INLINE void store(real *target, vector value) {
+    memcpy(target, &value, sizeof value);
+}
+
+INLINE doubles load_doubles(const double *source) {
+    doubles value;
+    memcpy(&value, source, sizeof value);
+    return value;
+}
+
+INLINE void store_doubles(double *target, doubles value) {
+    memcpy(target, &value, sizeof value);
+}
+
+INLINE vector choose(mask condition, vector yes, vector no) {
+    return (vector)((condition & (mask)yes) | (~condition & (mask)no));
+}
+
+INLINE doubles choose_doubles(doubles_mask condition, doubles yes, doubles no) {
+    return (doubles)((condition & (doubles_mask)yes) | (~condition & (doubles_mask)no));
+}
+
+/* Declares `result` as the sum of the two halves of `whole`, a vector of `bytes`. */
+#define ADD_HALVES(result, whole, bytes)                                                           \
+    VECTOR_OF(real, (bytes) / 2 / REAL_BYTES) result, result##_upper;                              \
+    memcpy(&(result), &(whole), (bytes) / 2);                                                      \
+    memcpy(&result##_upper, (const char *)&(whole) + (bytes) / 2, (bytes) / 2);                    \
+    (result) += result##_upper
+
+/* The sum of a line's lanes, folded in halves. */
+INLINE real fold(vector *parts) {
+    UNROLLED for (size_t half = PARTS / 2; half > 0; half /= 2) {
+        UNROLLED for (size_t i = 0; i < half; i++) parts[i] += parts[i + half];
+    }
+#if VECTOR_BYTES == 64
+    ADD_HALVES(half, parts[0], 64);
+    ADD_HALVES(rest, half, 32);
+#elif VECTOR_BYTES == 32
+    ADD_HALVES(rest, parts[0], 32);
+#else
+    vector rest = parts[0];
+#endif
+#if VECTOR_BYTES == REAL_BYTES
+    return rest[0];
+#elif REAL_BYTES == 8
+    return rest[0] + rest[1];
+#else
+    return (rest[0] + rest[2]) + (rest[1] + rest[3]);
+#endif
+}

@@ -1,0 +1,134 @@
+#include "learn/classes.h"
+
+#include "base/number.h"
+#include "base/suggest.h"
+#include "base/team.h"
+
+static percep_status count_labels(void *context, size_t worker, const struct rows *rows,
+                                  percep_error *error) {
+    size_t *counts = context;
+    const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
+    for (size_t i = 0; i < rows->count; i++)
+        counts[labels[rows->index[i]]]++;
+    return PERCEP_OK;
+}
+
+static percep_status count(struct view view, const percep_options *settings, size_t *counts,
+                           struct dictionary *classes, percep_error *error) {
+    const percep_data *data = view.data;
+    const struct dictionary *labels = &data->schema.classes;
+    /* A reader has counted them, which spares a pass over a spool. */
+    bool counted = !data->classes_in_order && !view.chosen && data->live_rows == data->rows;
+    struct scan scan = scan_plan(view, settings, "profiling", 0);
+    scan.context = counts;
+    scan.commit = count_labels;
+    scan.piece_rows = 4096;
+    scan.workers = data->spool ? scan.workers : 1;
+    if (!counted)
+        TRY(scan_run(&scan, error));
+    /* A fold keeps a class that it happens to lack, so that the models of all folds score alike. */
+    for (size_t i = 0; i < labels->size; i++) {
+        size_t rows = counted ? dictionary_count(labels, i) : counts[i];
+        if (data->classes_in_order || dictionary_count(labels, i))
+            TRY(need_memory(dictionary_add(classes, dictionary_span(labels, i), rows) != NONE, error));
+    }
+    TRY(team_merge_names(&settings->team, classes, error));
+    return need_memory(data->classes_in_order || dictionary_sort(classes), error);
+}
+
+percep_status classes_count(struct view view, const percep_options *settings,
+                            struct dictionary *classes, percep_error *error) {
+    const percep_data *data = view.data;
+    if (data->lazy.scan)
+        return fail(error, PERCEP_BAD_USAGE, "training needs percep_data_read, not percep_data_open");
+    if (data->rows && !data->schema.classes.size)
+        return fail(error, PERCEP_BAD_DATA, "the rows have no labels");
+    size_t *counts = NULL;
+    TRY(need_memory(NEW(counts, data->schema.classes.size), error));
+    percep_status status = count(view, settings, counts, classes, error);
+    free(counts);
+    return status;
+}
+
+percep_status classes_need_two(const struct dictionary *classes, percep_error *error) {
+    size_t present = 0, last = 0;
+    for (size_t i = 0; i < classes->size; i++)
+        if (dictionary_count(classes, i)) {
+            present++;
+            last = i;
+        }
+    if (!present)
+        return fail(error, PERCEP_BAD_DATA, "there are no rows to train on, or all weights are zero");
+    if (present == 1)
+        return fail(error, PERCEP_BAD_DATA,
+                    "the rows to train on have only one class, '%s'; learning needs two",
+                    dictionary_name(classes, last));
+    return PERCEP_OK;
+}
+
+static percep_status find_class(const percep_schema *schema, const char *option, struct span name,
+                                size_t *class, percep_error *error) {
+    *class = schema_find_class(schema, name);
+    if (*class != NONE)
+        return PERCEP_OK;
+    struct suggestion nearest = {.typed = name};
+    for (size_t i = 0; i < schema->classes.size; i++)
+        suggestion_consider(&nearest, dictionary_name(&schema->classes, i));
+    return fail(error, PERCEP_BAD_USAGE, "--%s: there is no class '%.*s'; did you mean '%s'?", option,
+                SPAN_SHOWN(name),
+                nearest.best ? nearest.best : dictionary_name(&schema->classes, schema->classes.size - 1));
+}
+
+percep_status classes_positive(const percep_schema *schema, const char *name, size_t *positive,
+                               percep_error *error) {
+    *positive = 1;
+    return name ? find_class(schema, "positive", span_of(name), positive, error) : PERCEP_OK;
+}
+
+int32_t *classes_of_labels(const percep_data *data, const struct dictionary *classes) {
+    const struct dictionary *labels = &data->schema.classes;
+    int32_t *places = allocate(labels->size, sizeof *places);
+    for (size_t i = 0; places && i < labels->size; i++)
+        places[i] = (int32_t)dictionary_find(classes, dictionary_span(labels, i));
+    return places;
+}
+
+/* A class's name may hold "=" and ",": it runs up to the first "=" that a whole number follows. */
+static bool take_pair(struct span *rest, struct span *name, double *weight) {
+    const char *start = rest->start;
+    while (rest->size) {
+        *name = span_between(start, span_end(span_take(rest, '=')));
+        struct span after = *rest, number = span_trim(span_take(&after, ','));
+        if (number_parse(number.start, number.size, '.', weight)) {
+            *rest = after;
+            return *weight >= 0;
+        }
+    }
+    return false;
+}
+
+percep_status classes_weights(const percep_schema *schema, const struct dictionary *counts,
+                              const char *option, double *weights, percep_error *error) {
+    double rows = 0, present = 0;
+    for (size_t i = 0; i < counts->size; i++) {
+        rows += (double)dictionary_count(counts, i);
+        present += dictionary_count(counts, i) > 0;
+    }
+    bool balanced = strcmp(option, "balanced") == 0;
+    for (size_t k = 0; k < schema->classes.size; k++) {
+        size_t found = dictionary_find(counts, dictionary_span(&schema->classes, k));
+        size_t size = found == NONE ? 0 : dictionary_count(counts, found);
+        weights[k] = balanced && size ? rows / (present * (double)size) : 1;
+    }
+    for (struct span rest = span_of(option), name; !balanced && rest.size;) {
+        size_t class = 0;
+        double weight = 0;
+        if (!take_pair(&rest, &name, &weight))
+            return fail(error, PERCEP_BAD_USAGE,
+                        "--class-weight takes balanced, or pairs such as yes=3,no=1, not '%s'", option);
+        TRY(find_class(schema, "class-weight",
+                       dictionary_find(&schema->classes, name) == NONE ? span_trim(name) : name, &class, error));
+        weights[class] = weight;
+    }
+    return PERCEP_OK;
+}

@@ -1,0 +1,273 @@
+/* The one epoch loop. Workers take turns: each encodes a tile into its own cache while another
+ * learns, then learns from that tile itself. */
+#include "base/team.h"
+#include "learn/learn.h"
+#include "model/weights.h"
+
+#include <math.h>
+
+enum { MOST_TRACED_WEIGHTS = 64 };
+
+struct loop {
+    struct training *training;
+    struct lesson_room {
+        _Alignas(LINE_BYTES) struct buffer classes;
+        struct buffer weights;
+    } *rooms;
+    json_t *history; /* NULL unless tracing */
+};
+
+/* How the model's layers do on some rows. */
+struct measure {
+    const struct training *training;
+    double errors, loss, rows;
+    double lowest, highest; /* of the predicted classes */
+};
+
+static percep_status prepare_lesson(void *context, size_t worker, const struct rows *rows,
+                                    percep_error *error) {
+    const struct loop *loop = context;
+    const struct training *training = loop->training;
+    struct lesson_room *room = &loop->rooms[worker];
+    room->classes.size = room->weights.size = 0;
+    int32_t *classes = buffer_extend(&room->classes, rows->count * sizeof *classes);
+    TRY(need_memory(classes, error));
+    const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
+    for (size_t i = 0; i < rows->count; i++)
+        classes[i] = training->class_of_label[labels[rows->index[i]]];
+    if (training->class_weights || block_has(rows->block, PART_WEIGHTS)) {
+        double *weights = buffer_extend(&room->weights, rows->count * sizeof *weights);
+        TRY(need_memory(weights, error));
+        for (size_t i = 0; i < rows->count; i++)
+            weights[i] = block_weight(rows->block, rows->index[i]) *
+                         (training->class_weights ? training->class_weights[classes[i]] : 1);
+    }
+    return feed_encode(&training->feed, worker, rows, error);
+}
+
+static percep_status give_lesson(void *context, size_t worker, const struct rows *rows,
+                                 percep_error *error) {
+    const struct loop *loop = context;
+    struct training *training = loop->training;
+    const struct lesson_room *room = &loop->rooms[worker];
+    struct lesson lesson = {&training->feed.pads[worker].tile, (const int32_t *)room->classes.bytes,
+                            (const double *)room->weights.bytes};
+    return training->learner->learn(training, &lesson, error);
+}
+
+static percep_status run_epoch(struct loop *loop, percep_error *error) {
+    struct training *training = loop->training;
+    const percep_options *settings = &training->settings;
+    struct course *course = &training->model->course;
+    struct scan scan = model_scan_plan(training->model, training->rows, settings, "training");
+    scan.workers = training->feed.workers;
+    scan.context = loop;
+    scan.work = prepare_lesson;
+    scan.commit = give_lesson;
+    scan.shuffle = settings->shuffle;
+    scan.seed = settings->seed;
+    scan.epoch = (size_t)course->epochs;
+    scan.from = (course->epochs - course->earlier_epochs) / (double)settings->epochs;
+    scan.to = scan.from + 1 / (double)settings->epochs;
+    training->updates = 0;
+    training->loss = 0;
+    TRY(scan_run(&scan, error));
+    TRY(training->learner->end_epoch(training, error));
+    course->epochs++;
+    double totals[] = {(double)training->updates, training->loss};
+    team_sum(&settings->team, totals, COUNT_OF(totals));
+    training->updates = (size_t)totals[0];
+    training->loss = totals[1] / (double)training->team_rows;
+    return PERCEP_OK;
+}
+
+static percep_status tally(void *context, size_t worker, const struct rows *rows,
+                           const struct scored *scored, percep_error *error) {
+    struct measure *measure = context;
+    const struct training *training = measure->training;
+    const size_t outputs = percep_model_scores(training->model);
+    const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
+    for (size_t i = 0; i < rows->count; i++) {
+        int32_t class = training->class_of_label[labels[rows->index[i]]];
+        measure->errors += scored->classes[i] != class;
+        measure->loss += training->learner->loss(training, scored->scores + i * outputs, (size_t)class);
+        measure->lowest = MIN(measure->lowest, scored->classes[i]);
+        measure->highest = MAX(measure->highest, scored->classes[i]);
+    }
+    measure->rows += (double)rows->count;
+    return PERCEP_OK;
+}
+
+static percep_status check_finite(const percep_model *model, percep_error *error) {
+    for (size_t i = 0; i < model->depth; i++)
+        if (!layer_finite(&model->layers[i], model_real_size(model)))
+            return fail(error, PERCEP_BAD_DATA,
+                        "the weights grew too large to hold; lower --rate, or use --scale auto");
+    return PERCEP_OK;
+}
+
+static percep_status take_measure(const struct training *training, struct view view,
+                                  struct measure *measure, percep_error *error) {
+    *measure = (struct measure){.training = training, .lowest = INFINITY, .highest = -INFINITY};
+    struct scoring scoring = {.model = training->model,
+                              .view = view,
+                              .options = &training->settings,
+                              .feed = &training->feed,
+                              .context = measure,
+                              .commit = tally};
+    TRY(scoring_run(&scoring, error));
+    team_sum(&training->settings.team, &measure->errors, 3);
+    measure->loss /= measure->rows;
+    return PERCEP_OK;
+}
+
+static percep_status publish_latest(struct training *training, percep_error *error) {
+    training->learner->publish(training);
+    return check_finite(training->model, error);
+}
+
+/* Gives the model's layers the weights that training would return if it stopped now. */
+static percep_status publish_kept(struct training *training, percep_error *error) {
+    percep_model *model = training->model;
+    if (isinf(model->course.best_errors) || model->course.stop == STOP_CONVERGED)
+        return publish_latest(training, error);
+    model_assign(model, model->layers, model->state[STATE_BEST]);
+    return PERCEP_OK;
+}
+
+/* Pockets the latest weights if they are the best yet. Gives their share of errors. */
+static percep_status keep_if_best(struct training *training, double *risk, percep_error *error) {
+    percep_model *model = training->model;
+    struct course *course = &model->course;
+    bool validating = training->settings.validate > 0;
+    struct measure measure;
+    TRY(publish_latest(training, error));
+    TRY(take_measure(training, validating ? training->held_out : training->rows, &measure, error));
+    *risk = measure.errors / measure.rows;
+    if (measure.errors < course->best_errors ||
+        (validating && measure.errors == course->best_errors && measure.loss < course->best_loss)) {
+        course->best_errors = measure.errors;
+        course->best_loss = measure.loss;
+        TRY(model_add_state(model, STATE_BEST, error));
+        model_assign(model, model->state[STATE_BEST], model->layers);
+    }
+    return PERCEP_OK;
+}
+
+static bool out_of_patience(struct training *training, double badness) {
+    struct course *course = &training->model->course;
+    bool progress = badness < course->record - training->settings.tolerance;
+    course->stale_epochs = progress ? 0 : course->stale_epochs + 1;
+    course->record = fmin(course->record, badness);
+    return course->stale_epochs >= (double)training->settings.patience;
+}
+
+static percep_status decide_stop(struct training *training, percep_error *error) {
+    const percep_options *settings = &training->settings;
+    struct course *course = &training->model->course;
+    double risk = 0;
+    if (settings->validate > 0 || settings->keep == KEEP_BEST)
+        TRY(keep_if_best(training, &risk, error));
+    /* A penalty goes on moving the weights, and an average may not have caught up. */
+    if (!training->updates && settings->l1 == 0 && settings->l2 == 0) {
+        struct measure measure;
+        TRY(publish_latest(training, error));
+        TRY(take_measure(training, training->rows, &measure, error));
+        if (measure.errors == 0) {
+            course->stop = STOP_CONVERGED;
+            return PERCEP_OK;
+        }
+    }
+    if (settings->validate > 0 && out_of_patience(training, risk))
+        course->stop = STOP_VALIDATION;
+    else if (settings->validate == 0 && options_given(settings, "tolerance") &&
+             out_of_patience(training, training->loss))
+        course->stop = STOP_TOLERANCE;
+    else if (course->epochs - course->earlier_epochs >= (double)settings->epochs)
+        course->stop = STOP_MAX_EPOCHS;
+    return PERCEP_OK;
+}
+
+static percep_status trace_epoch(struct loop *loop, percep_error *error) {
+    struct training *training = loop->training;
+    const percep_model *model = training->model;
+    struct measure measure, held_out;
+    TRY(take_measure(training, training->rows, &measure, error));
+    if (training->settings.validate > 0)
+        TRY(take_measure(training, training->held_out, &held_out, error));
+    json_t *entry = json_object();
+    json_put(&entry, "epoch", json_count((size_t)model->course.epochs));
+    json_put(&entry, "updates", json_count(training->updates));
+    json_put(&entry, "errors", json_count((size_t)measure.errors));
+    json_put(&entry, "loss", json_finite(measure.loss));
+    if (training->settings.validate > 0)
+        json_put(&entry, "validation_errors", json_count((size_t)held_out.errors));
+    percep_status status = PERCEP_OK;
+    if (model->depth == 1 && percep_model_features(model) * percep_model_scores(model) <= MOST_TRACED_WEIGHTS) {
+        struct raw_weights raw;
+        status = raw_weights_of(model, false, &raw, error);
+        if (status == PERCEP_OK)
+            raw_weights_put(&raw, false, &entry);
+        raw_weights_free(&raw);
+    }
+    json_push(&loop->history, entry);
+    TRY(status);
+    return need_memory(loop->history, error);
+}
+
+static percep_status run_all(struct loop *loop, percep_error *error) {
+    struct training *training = loop->training;
+    const percep_options *settings = &training->settings;
+    const percep_listener *listener = &settings->listener;
+    struct course *course = &training->model->course;
+    bool epochs_left = course->epochs - course->earlier_epochs < (double)settings->epochs;
+    if (!epochs_left)
+        notify(listener, "the model has had its %zu epochs on these rows; --more-epochs adds to them",
+               settings->epochs);
+    if (course->stop == STOP_UNFINISHED || course->stop == STOP_MAX_EPOCHS)
+        course->stop = epochs_left ? STOP_UNFINISHED : STOP_MAX_EPOCHS;
+    while (course->stop == STOP_UNFINISHED) {
+        TRY(run_epoch(loop, error));
+        TRY(decide_stop(training, error));
+        if (loop->history || listener->checkpoint)
+            TRY(publish_kept(training, error));
+        if (loop->history)
+            TRY(trace_epoch(loop, error));
+        if (listener->checkpoint)
+            TRY(listener->checkpoint(listener->context, training->model, error));
+    }
+    return publish_kept(training, error);
+}
+
+static percep_status report_end(struct loop *loop, json_t **report, percep_error *error) {
+    const struct training *training = loop->training;
+    const percep_options *settings = &training->settings;
+    struct measure measure;
+    TRY(take_measure(training, training->rows, &measure, error));
+    json_put(report, "train_errors", json_count((size_t)measure.errors));
+    if (settings->validate > 0)
+        json_put(report, "validation_errors", json_finite(training->model->course.best_errors));
+    if (loop->history)
+        json_put(report, "history", json_incref(loop->history));
+    bool varied = team_total(&settings->team, measure.lowest < measure.highest);
+    if (!varied && measure.errors > 0 && measure.rows > 0 && isfinite(measure.lowest))
+        warn_user(&settings->listener, "the model predicts '%s' for every training row",
+                  percep_model_class(training->model, (size_t)measure.lowest));
+    return PERCEP_OK;
+}
+
+percep_status run_epochs(struct training *training, json_t **report, percep_error *error) {
+    bool tracing = report && (training->settings.trace || training->settings.plots);
+    struct loop loop = {.training = training, .history = tracing ? json_array() : NULL};
+    bool ready = NEW(loop.rooms, training->feed.workers) && (loop.history || !tracing);
+    percep_status status = ready ? run_all(&loop, error) : fail_memory(error);
+    if (status == PERCEP_OK && report)
+        status = report_end(&loop, report, error);
+    for (size_t i = 0; loop.rooms && i < training->feed.workers; i++) {
+        buffer_free(&loop.rooms[i].classes);
+        buffer_free(&loop.rooms[i].weights);
+    }
+    free(loop.rooms);
+    json_decref(loop.history);
+    return status;
+}

@@ -1,0 +1,190 @@
+/* Getting a new or resumed model ready for the epoch loop. */
+#include "learn/learn.h"
+
+#include "base/team.h"
+#include "data/split.h"
+#include "encode/features.h"
+#include "learn/classes.h"
+
+#include <math.h>
+
+static percep_status hold_out(struct training *training, struct view view, percep_error *error) {
+    const percep_options *settings = &training->settings;
+    training->rows = view;
+    if (settings->validate > 0) {
+        struct split split;
+        training->rows.chosen = NULL;
+        percep_status status = split_share(&split, view, settings->validate,
+                                           random_stream(settings->seed, RANDOM_VALIDATION, 0), error);
+        if (status == PERCEP_OK)
+            status = split_view(&split, 0, true, &training->held_out, error);
+        if (status == PERCEP_OK)
+            status = split_view(&split, 0, false, &training->rows, error);
+        split_free(&split);
+        TRY(status);
+        if (!team_total(&settings->team, training->held_out.rows))
+            return fail(error, PERCEP_BAD_DATA, "there are too few rows to hold any out for --validate");
+    }
+    training->team_rows = team_total(&settings->team, training->rows.rows);
+    return PERCEP_OK;
+}
+
+static percep_status begin_model(struct training *training, const struct dictionary *classes,
+                                 percep_error *error) {
+    const percep_options *settings = &training->settings;
+    /* The first of many small lessons may hold only one of the declared classes. */
+    if (!settings->more_epochs || classes->size < 2 || !training->team_rows)
+        TRY(classes_need_two(classes, error));
+    TRY(need_memory(NEW(training->model, 1), error));
+    percep_model *model = training->model;
+    size_t sizes[MOST_LAYERS] = {scores_for(classes->size)}, hidden = 0;
+    TRY(settings_hidden(settings, sizes, &hidden, error));
+    TRY(encoder_fit(&model->encoder, training->rows, settings, sizes[0], &training->facts, error));
+    TRY(need_memory(dictionary_add_all(&model->encoder.schema.classes, classes), error));
+    TRY(classes_positive(&model->encoder.schema, settings->positive, &model->positive, error));
+    TRY(model_add_layers(model, settings, error));
+    return training->learner->initialise(training, error);
+}
+
+static percep_status add_classes(struct training *training, const struct dictionary *found,
+                                 struct dictionary *all, percep_error *error) {
+    const struct dictionary *old = model_classes(training->model);
+    bool in_order = training->rows.data->classes_in_order;
+    TRY(need_memory(dictionary_add_all(all, found) && dictionary_add_all(all, old), error));
+    if (all->size == old->size && !in_order)
+        return PERCEP_OK;
+    if (all->size > MOST_CLASSES)
+        return fail(error, PERCEP_BAD_DATA, "a model can have at most %d classes", MOST_CLASSES);
+    TRY(need_memory(in_order || dictionary_sort(all), error));
+    bool same = all->size == old->size;
+    for (size_t k = 0; same && k < all->size; k++)
+        same = span_equal(dictionary_span(all, k), dictionary_span(old, k));
+    return same ? PERCEP_OK : model_replace_classes(training->model, all, error);
+}
+
+static percep_status continue_model(struct training *training, const percep_model *start,
+                                    const struct dictionary *classes, percep_error *error) {
+    if (!training->team_rows)
+        return classes_need_two(classes, error);
+    TRY(model_copy(start, &training->model, error));
+    struct dictionary all = {0};
+    percep_status status = add_classes(training, classes, &all, error);
+    dictionary_free(&all);
+    return status;
+}
+
+static percep_status check_two_classes(const struct training *training, percep_error *error) {
+    const percep_options *settings = &training->settings;
+    size_t classes = percep_model_classes(training->model);
+    const char *option = settings->positive          ? "positive"
+                         : settings->sensitivity > 0 ? "sensitivity"
+                         : settings->specificity > 0 ? "specificity"
+                                                     : NULL;
+    if (option && classes != 2)
+        return fail(error, PERCEP_BAD_USAGE, "--%s needs two classes, and there are %zu", option, classes);
+    return PERCEP_OK;
+}
+
+/* Decides where the count of epochs starts, and forgets what held for other rows only. */
+static void set_course(struct training *training) {
+    percep_options *settings = &training->settings;
+    struct course *course = &training->model->course;
+    double fingerprint = (double)(data_fingerprint(training->rows.data) >> 16);
+    team_sum(&settings->team, &fingerprint, 1);
+    if (course->epochs == 0 || fingerprint != course->fingerprint) {
+        course->fingerprint = fingerprint;
+        course->earlier_epochs = course->epochs;
+        course->stop = STOP_UNFINISHED;
+    }
+    if (course->epochs == course->earlier_epochs || !training->model->state[STATE_CURRENT][0].weights) {
+        course->best_errors = course->best_loss = course->record = INFINITY;
+        course->stale_epochs = 0;
+    }
+    if (settings->more_epochs) {
+        settings->epochs = (size_t)(course->epochs - course->earlier_epochs) + settings->more_epochs;
+        course->stop = STOP_UNFINISHED;
+    }
+}
+
+static percep_status open_state(struct training *training, percep_error *error) {
+    percep_model *model = training->model;
+    model->decision = (struct decision){.slope = model->depth > 1};
+    if (!model->state[STATE_CURRENT][0].weights) {
+        TRY(model_add_state(model, STATE_CURRENT, error));
+        model_assign(model, model->state[STATE_CURRENT], model->layers);
+        model->course.steps = model->course.clock = model->course.l1_owed = 0;
+        model->course.factor = 1;
+    }
+    TRY(training->learner->open(training, error));
+    json_decref(model->settings);
+    model->settings = options_to_json(&training->settings);
+    return need_memory(model->settings, error);
+}
+
+static percep_status open_rows(struct training *training, const struct dictionary *counts,
+                               percep_error *error) {
+    const percep_options *settings = &training->settings;
+    const percep_model *model = training->model;
+    const percep_data *data = training->rows.data;
+    training->class_of_label = classes_of_labels(data, model_classes(model));
+    TRY(need_memory(training->class_of_label, error));
+    if (settings->class_weight) {
+        TRY(need_memory(NEW(training->class_weights, percep_model_classes(model)), error));
+        TRY(classes_weights(&model->encoder.schema, counts, settings->class_weight,
+                            training->class_weights, error));
+    }
+    size_t workers = model_scan_plan(model, training->rows, settings, NULL).workers;
+    TRY(feed_open(&training->feed, &model->encoder, data, workers, error));
+    return settings->epochs > 1 ? feed_remember_text(&training->feed, settings, error) : PERCEP_OK;
+}
+
+static void report_rows(const struct training *training, const struct dictionary *counts,
+                        json_t **report) {
+    const struct dictionary *classes = model_classes(training->model);
+    size_t held_out = team_total(&training->settings.team, training->held_out.rows);
+    json_t *sizes = json_array();
+    for (size_t k = 0; k < classes->size; k++) {
+        size_t found = dictionary_find(counts, dictionary_span(classes, k));
+        json_push(&sizes, json_count(found == NONE ? 0 : dictionary_count(counts, found)));
+    }
+    json_put(report, "rows", json_count(training->team_rows + held_out));
+    json_put(report, "training_rows", json_count(training->team_rows));
+    json_put(report, "class_counts", sizes);
+    json_put(report, "filled", json_count(training->facts.filled));
+}
+
+static percep_status prepare_and_run(struct training *training, const struct learning *learning,
+                                     struct dictionary *counts, percep_error *error) {
+    training->learner = &linear_learner;
+    TRY(classes_count(learning->view, &training->settings, counts, error));
+    TRY(hold_out(training, learning->view, error));
+    TRY(learning->start ? continue_model(training, learning->start, counts, error)
+                        : begin_model(training, counts, error));
+    TRY(check_two_classes(training, error));
+    set_course(training);
+    training->learner->choose(training);
+    TRY(open_state(training, error));
+    TRY(open_rows(training, counts, error));
+    if (learning->report)
+        report_rows(training, counts, learning->report);
+    return run_epochs(training, learning->report, error);
+}
+
+percep_status learn_model(const struct learning *learning, percep_model **model, percep_error *error) {
+    struct training training = {0};
+    struct dictionary counts = {0};
+    percep_status status = settings_resolve(learning->options, &training.settings, error);
+    if (status == PERCEP_OK)
+        status = prepare_and_run(&training, learning, &counts, error);
+    *model = training.model;
+    if (training.learner)
+        training.learner->close(&training);
+    feed_close(&training.feed);
+    if (training.rows.chosen != learning->view.chosen)
+        view_free(&training.rows);
+    view_free(&training.held_out);
+    free(training.class_of_label);
+    free(training.class_weights);
+    dictionary_free(&counts);
+    return status;
+}

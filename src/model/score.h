@@ -1,0 +1,43 @@
+/* From rows to scores, classes and probabilities. */
+#pragma once
+
+#include "encode/feed.h"
+#include "model/model.h"
+
+/* One worker's results for a piece. */
+struct scored {
+    _Alignas(LINE_BYTES) double *scores; /* percep_model_scores a row */
+    int32_t *classes;
+    struct buffer score_room, class_room;
+    void *units; /* the outputs of a hidden layer */
+    size_t units_bytes;
+};
+
+/* Scores an encoded tile. */
+percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
+                         percep_error *error);
+void scored_free(struct scored *scored);
+
+typedef percep_status scored_step(void *context, size_t worker, const struct rows *rows,
+                                  const struct scored *scored, percep_error *error);
+
+/* A scan in order whose steps, each optional, also get the model's results. */
+struct scoring {
+    const percep_model *model;
+    struct view view;
+    const percep_options *options;
+    const char *stage;
+    const struct feed *feed; /* of this model and data, to reuse; if NULL, unseen values are told of */
+    void *context;
+    scored_step *work, *commit;
+};
+
+percep_status scoring_run(const struct scoring *scoring, percep_error *error);
+
+/* A scan that suits encoding the view's rows and multiplying them with the model's first layer. */
+struct scan model_scan_plan(const percep_model *model, struct view view,
+                            const percep_options *options, const char *stage);
+
+/* Writes one probability per class, from one row's scores. */
+void model_probabilities(const percep_model *model, const double *scores, double *probabilities);
+percep_status model_need_probabilities(const percep_model *model, percep_error *error);

@@ -1,0 +1,21 @@
+/* A linear model's weights in the units of the raw inputs. */
+#pragma once
+
+#include "encode/features.h"
+#include "model/model.h"
+
+struct raw_weights {
+    struct buffer list;
+    const struct feature *features;
+    size_t count, outputs;
+    double *weights; /* outputs by features */
+    double *bias;
+};
+
+/* Lists every feature if `all`. Otherwise leaves out n-grams, and the indices that an indexed file
+ * never had. */
+percep_status raw_weights_of(const percep_model *model, bool all, struct raw_weights *raw,
+                             percep_error *error);
+/* Puts "weights" and "bias" and, if `named`, "features" in a JSON object. */
+void raw_weights_put(const struct raw_weights *raw, bool named, json_t **object);
+void raw_weights_free(struct raw_weights *raw);

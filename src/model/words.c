@@ -1,0 +1,101 @@
+/* The strongest words of a text model. A word's weight is spread over its character n-grams, so
+ * each word is scored as a text of its own. */
+#include "model/describe.h"
+#include "model/score.h"
+
+#include <math.h>
+
+enum { WORDS_SHOWN = 10 };
+
+struct strong_word {
+    const char *word;
+    size_t column;
+    double weight;
+};
+
+struct search {
+    const percep_model *model;
+    struct strong_word *strongest; /* WORDS_SHOWN per class, strongest first */
+    struct text_pad text;
+    struct entries entries;
+    void *zeros;
+    struct scored scored, blank;
+};
+
+static bool score_word(struct search *search, size_t column, const char *word, struct scored *scored) {
+    const struct encoder *encoder = &search->model->encoder;
+    struct entries *entries = &search->entries;
+    entries->slots.size = entries->values.size = 0;
+    size_t starts[] = {0, text_encode(encoder, &search->text, column, span_of(word), entries)};
+    if (text_pad_failed(&search->text) || entries->slots.failed || entries->values.failed ||
+        !buffer_reserve(&entries->slots, 0) || !buffer_reserve(&entries->values, 0))
+        return false;
+    struct tile tile = {1, encoder->width, search->zeros, starts, (uint32_t *)entries->slots.bytes,
+                        entries->values.bytes};
+    return score_tile(search->model, &tile, scored, NULL) == PERCEP_OK;
+}
+
+static void rank_word(struct search *search, size_t column, const char *word) {
+    const percep_model *model = search->model;
+    const size_t classes = percep_model_classes(model);
+    for (size_t k = 0; k < classes; k++) {
+        size_t output = classes == 2 ? 0 : k, place = WORDS_SHOWN;
+        double weight = search->scored.scores[output] - search->blank.scores[output];
+        weight = classes == 2 && k != model->positive ? -weight : weight;
+        struct strong_word *list = search->strongest + k * WORDS_SHOWN;
+        for (; place && list[place - 1].weight < weight; place--)
+            if (place < WORDS_SHOWN)
+                list[place] = list[place - 1];
+        if (place < WORDS_SHOWN)
+            list[place] = (struct strong_word){word, column, weight};
+    }
+}
+
+static bool rank_words(struct search *search) {
+    const struct buffer *words = &search->model->encoder.arrays[ARRAY_WORDS];
+    if (!score_word(search, 0, "", &search->blank))
+        return false;
+    for (size_t at = 0, column = 0; at < words->size;) {
+        const char *word = words->bytes + at, *end = memchr(word, '\0', words->size - at);
+        if (*word == '\n' || !end) {
+            column++;
+            at++;
+            continue;
+        }
+        if (!score_word(search, column, word, &search->scored))
+            return false;
+        rank_word(search, column, word);
+        at += (size_t)(end - word) + 1;
+    }
+    return true;
+}
+
+static json_t *list_words(const struct search *search, size_t class) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < WORDS_SHOWN; i++) {
+        const struct strong_word *word = &search->strongest[class * WORDS_SHOWN + i];
+        if (!word->word)
+            break;
+        const char *column = schema_input_name(&search->model->encoder.schema, ROLE_TEXT, word->column);
+        json_push(&list, json_pack("{ss ss? so}", "word", word->word, "column", column, "weight",
+                                   json_finite(word->weight)));
+    }
+    return list;
+}
+
+json_t *describe_words(const percep_model *model) {
+    const size_t classes = percep_model_classes(model);
+    struct search search = {.model = model, .zeros = allocate(model->encoder.width, sizeof(double))};
+    json_t *lists = NULL;
+    if (search.zeros && NEW(search.strongest, classes * WORDS_SHOWN) && rank_words(&search))
+        lists = json_array();
+    for (size_t k = 0; lists && k < classes; k++)
+        json_push(&lists, list_words(&search, k));
+    free(search.zeros);
+    free(search.strongest);
+    text_pad_free(&search.text);
+    entries_free(&search.entries);
+    scored_free(&search.scored);
+    scored_free(&search.blank);
+    return lists;
+}

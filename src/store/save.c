@@ -1,0 +1,53 @@
+#include "model/describe.h"
+#include "store/layout.h"
+
+/* Above this many weights, the learner's state would make a large file several times larger. */
+enum { MOST_WEIGHTS_WITH_STATE = 1 << 18 };
+
+static json_t *describe(const percep_model *model) {
+    const struct encoder *encoder = &model->encoder;
+    const percep_schema *schema = &encoder->schema;
+    json_t *root = json_object();
+    json_put(&root, "classes", json_names(&schema->classes));
+    json_put(&root, "positive", json_count(model->positive));
+    json_put(&root, "settings", json_deep_copy(model->settings));
+    json_put(&root, "columns", describe_columns(schema));
+    json_put(&root, "named", json_boolean(schema->named));
+    json_put(&root, "indexed", json_boolean(schema->indexed));
+    json_put(&root, "exact", json_boolean(schema->exact));
+    json_put(&root, "wide", json_boolean(encoder->wide));
+    json_put(&root, "numbers", json_count(schema->numbers));
+    json_put(&root, "number_slots", json_count(encoder->number_slots));
+    return root;
+}
+
+percep_status percep_model_to_bytes(const percep_model *model, bool resumable, percep_bytes *bytes,
+                                    percep_error *error) {
+    size_t weights = 0;
+    for (size_t i = 0; i < model->depth; i++)
+        weights += model->layers[i].outputs * (model->layers[i].width + model->layers[i].slots);
+    struct buffer tensors = {0};
+    layout_list(model, resumable || weights <= MOST_WEIGHTS_WITH_STATE, &tensors);
+    *bytes = (percep_bytes){0};
+    percep_status status = tensors.failed
+                               ? fail_memory(error)
+                               : tensors_write(describe(model), (struct tensor *)tensors.bytes,
+                                               tensors.size / sizeof(struct tensor), bytes, error);
+    buffer_free(&tensors);
+    return status;
+}
+
+percep_status percep_model_save(const percep_model *model, const char *path, percep_error *error) {
+    percep_bytes bytes;
+    percep_output *output = NULL;
+    percep_status status = percep_model_to_bytes(model, false, &bytes, error);
+    if (status == PERCEP_OK)
+        status = percep_output_open(path, &output, error);
+    if (status == PERCEP_OK)
+        status = percep_output_write(output, bytes.bytes, bytes.size, error);
+    if (status == PERCEP_OK)
+        status = percep_output_commit(output, error);
+    percep_output_free(output);
+    free(bytes.bytes);
+    return status;
+}
