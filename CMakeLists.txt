@@ -6,6 +6,7 @@ project(percep VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Perceptrons, from a data file to an evaluated model")
 
 option(PERCEP_WARNINGS_AS_ERRORS "Stop the build at a warning" OFF)
+option(PERCEP_MPI "Build the module behind --mpi, if MPI is found" ON)
 option(PERCEP_TESTS "Build the C tests, which need cmocka" OFF)
 set(PERCEP_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
@@ -36,6 +37,19 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(percep_command ${command_sources})
 set_target_properties(percep_command PROPERTIES OUTPUT_NAME percep)
 target_link_libraries(percep_command PRIVATE percep_static)
+# Loading the C++ runtime, which only formats numbers, would double the time to start.
+target_link_options(percep_command PRIVATE -static-libstdc++)
+
+if(PERCEP_MPI)
+  find_package(MPI COMPONENTS C QUIET)
+endif()
+if(PERCEP_MPI AND MPI_C_FOUND)
+  add_library(percep_mpi MODULE cli/mpi/module.c)
+  target_include_directories(percep_mpi PRIVATE include)
+  target_link_libraries(percep_mpi PRIVATE MPI::MPI_C)
+  add_dependencies(percep_command percep_mpi)
+  set_target_properties(percep_command PROPERTIES BUILD_RPATH $ORIGIN)
+endif()
 
 if(PERCEP_TESTS)
   enable_testing()

@@ -15,7 +15,8 @@
 /* Macros, so that the compiler and the analyser see which status comes back. */
 #define fail(error, status, ...) (error_set(error, status, __VA_ARGS__), status)
 #define fail_memory(error) fail(error, PERCEP_NO_MEMORY, "out of memory")
-#define fail_system(error, action, path) (error_from_errno(error, action, path), PERCEP_SYSTEM_FAULT)
+#define fail_system(error, action, path)                                                           \
+    (error_from_errno(error, action, path), PERCEP_SYSTEM_FAULT)
 #define need_memory(allocated, error) ((allocated) ? PERCEP_OK : fail_memory(error))
 
 /* Messages quote users' text, so control characters and broken UTF-8 are escaped here. */

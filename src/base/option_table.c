@@ -36,6 +36,7 @@ const struct option_entry option_table[] = {
 
     {{"format", "auto|npy|arff|svmlight|lines|csv", "auto", "the kind of file", READ}, CHOICE(format, 0)},
     {{"separator", "CHARACTER", NULL, "what separates cells: a character, tab or space", READ}, TEXT(separator, 0)},
+    {{"decimal", "auto|point|comma", "auto", "the decimal mark", READ}, CHOICE(decimal, 0)},
     {{"header", "auto|yes|no", "auto", "whether the first row names the columns", READ}, CHOICE(header, 0)},
     {{"skip", "N", "0", "lines to skip at the top", READ}, COUNT(skip, 0, 0, 1e15)},
     {{"encoding", "NAME", NULL, "the text encoding if it is not UTF-8, such as windows-1252 or utf-16", READ}, TEXT(encoding, 0)},

@@ -97,8 +97,8 @@ percep_status options_put(percep_options *options, const char *name, const char 
         for (size_t i = 0; i < option_count; i++)
             suggestion_consider(&nearest, option_table[i].about.name);
         if (nearest.best)
-            return fail(error, PERCEP_BAD_USAGE, "there is no option --%s; did you mean --%s?", name,
-                        nearest.best);
+            return fail(error, PERCEP_BAD_USAGE, "there is no option --%s; did you mean --%s?",
+                        name, nearest.best);
         return fail(error, PERCEP_BAD_USAGE, "there is no option --%s", name);
     }
     const struct option_entry *entry = &option_table[index];

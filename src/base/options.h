@@ -13,11 +13,12 @@ enum { PRECISION_SINGLE, PRECISION_DOUBLE };
 enum { ACTIVATION_RELU, ACTIVATION_TANH, ACTIVATION_LOGISTIC };
 enum { SOLVER_ADAM, SOLVER_SGD };
 enum { HEADER_AUTO, HEADER_YES, HEADER_NO };
+enum { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
 enum { SPELLING_AUTO, SPELLING_FOLD, SPELLING_EXACT };
 enum { FORMAT_AUTO, FORMAT_NPY, FORMAT_ARFF, FORMAT_SVMLIGHT, FORMAT_LINES, FORMAT_CSV };
 enum { EXPORT_C, EXPORT_C_INT };
 
-enum { MOST_OPTIONS = 64, MOST_HIDDEN_LAYERS = 16 };
+enum { MOST_OPTIONS = 72, MOST_HIDDEN_LAYERS = 16 };
 #define BATCH_ALL SIZE_MAX
 
 /* Zero stands for "auto" in `rate`, `epochs` and `threads`. */
@@ -29,7 +30,7 @@ struct percep_options {
 
     const char *label, *ignore, *categorical, *numeric, *text, *weight, *group, *copy;
     const char *separator, *encoding, *labels;
-    int format, header, spelling;
+    int format, decimal, header, spelling;
     size_t skip;
 
     int rule, keep, multiclass, activation, solver;

@@ -15,9 +15,10 @@ percep_status settings_hidden(const percep_options *settings, size_t *sizes, siz
         double size = 0;
         if (*count == MOST_HIDDEN_LAYERS || !number_parse(item.start, item.size, '.', &size) ||
             size < 1 || size > MOST_HIDDEN_UNITS || size != floor(size))
-            return fail(error, PERCEP_BAD_USAGE,
-                        "--hidden takes up to %d layer sizes from 1 to %d, such as 128,64, not '%s'",
-                        MOST_HIDDEN_LAYERS, MOST_HIDDEN_UNITS, settings->hidden);
+            return fail(
+                error, PERCEP_BAD_USAGE,
+                "--hidden takes up to %d layer sizes from 1 to %d, such as 128,64, not '%s'",
+                MOST_HIDDEN_LAYERS, MOST_HIDDEN_UNITS, settings->hidden);
         sizes[(*count)++] = (size_t)size;
     }
     return PERCEP_OK;

@@ -5,8 +5,8 @@
 
 int32_t unicode_take(struct span *rest) {
     utf8proc_int32_t code = -1;
-    utf8proc_ssize_t size =
-        utf8proc_iterate((const utf8proc_uint8_t *)rest->start, (utf8proc_ssize_t)rest->size, &code);
+    utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)rest->start,
+                                             (utf8proc_ssize_t)rest->size, &code);
     *rest = span_after(*rest, size > 0 ? (size_t)size : 1);
     return size > 0 ? code : -1;
 }

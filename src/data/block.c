@@ -10,9 +10,10 @@ void block_end_ragged(struct block *block, enum part starts, size_t end) {
     BUFFER_PUSH(&block->parts[starts], size_t, end);
 }
 
-static inline __attribute__((always_inline)) void
-convert_from(percep_type from, const void *restrict source, size_t count, percep_type to,
-             void *restrict out) {
+static inline __attribute__((always_inline)) void convert_from(percep_type from,
+                                                               const void *restrict source,
+                                                               size_t count, percep_type to,
+                                                               void *restrict out) {
     if (to == PERCEP_UINT8)
         for (size_t i = 0; i < count; i++)
             ((uint8_t *)out)[i] = (uint8_t)value_get(source, from, i);

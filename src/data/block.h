@@ -25,7 +25,7 @@ enum { CODE_MISSING = -1, CODE_UNSEEN = -2 };
 struct block {
     size_t rows, first_row;
     percep_type type;
-    size_t columns; /* 0 if the numbers are sparse */
+    size_t columns;    /* 0 if the numbers are sparse */
     bool long_indices; /* borrowed indices are int64_t */
     struct buffer parts[PART_COUNT];
 };

@@ -36,19 +36,20 @@ uint64_t data_fingerprint(const percep_data *data) {
             values[j] = (float)value_get(PART(block, PART_VALUES, void), block->type, start + j);
         hash = XXH3_64bits_withSeed(values, count * sizeof *values, hash);
         if (data->schema.texts)
-            hash = XXH3_64bits_withSeed(block_strings(block, row), strlen(block_strings(block, row)),
-                                        hash);
+            hash = XXH3_64bits_withSeed(block_strings(block, row),
+                                        strlen(block_strings(block, row)), hash);
         if (data->schema.categories)
-            hash = XXH3_64bits_withSeed(
-                PART(block, PART_CODES, int32_t) + row * data->schema.categories,
-                data->schema.categories * sizeof(int32_t), hash);
+            hash = XXH3_64bits_withSeed(PART(block, PART_CODES, int32_t) +
+                                            row * data->schema.categories,
+                                        data->schema.categories * sizeof(int32_t), hash);
     }
     return hash >> 12; /* JSON holds it exactly */
 }
 
 static percep_status need_block(const percep_data *data, percep_error *error) {
     if (data->spool || data->lazy.scan)
-        return fail(error, PERCEP_BAD_USAGE, "labels and weights can be set only on rows in memory");
+        return fail(error, PERCEP_BAD_USAGE,
+                    "labels and weights can be set only on rows in memory");
     return PERCEP_OK;
 }
 

@@ -37,6 +37,11 @@ struct percep_data {
     size_t *live; /* the live rows of `block`, if it has others */
 };
 
+/* About how large a row is; 1 while that is unknown. */
+static inline size_t data_row_bytes(const percep_data *data) {
+    return data->lazy.scan ? 1 : data->bytes / (data->rows + 1) + 1;
+}
+
 /* Counts and lists the live rows of `block`. */
 percep_status data_settle(percep_data *data, percep_error *error);
 /* Tells data sets apart, from a sample of their rows. */

@@ -63,7 +63,8 @@ static percep_status take_sparse(const percep_matrix *matrix, struct block *bloc
         int64_t start = matrix->long_indices ? ((const int64_t *)matrix->starts)[row]
                                              : ((const int32_t *)matrix->starts)[row];
         if (start < (row ? (int64_t)starts[row - 1] : 0))
-            return fail(error, PERCEP_BAD_DATA, "the starts of the sparse rows fall at row %zu", row);
+            return fail(error, PERCEP_BAD_DATA, "the starts of the sparse rows fall at row %zu",
+                        row);
         starts[row] = (size_t)start;
     }
     size_t entries = starts[matrix->rows];
@@ -90,8 +91,8 @@ static percep_status take_names(const percep_matrix *matrix, percep_schema *sche
 static percep_status take(const percep_matrix *matrix, size_t threads, percep_data *data,
                           percep_error *error) {
     if (!matrix->columns || matrix->columns > INT32_MAX)
-        return fail(error, PERCEP_BAD_DATA, "a matrix needs from 1 to %d columns, not %zu", INT32_MAX,
-                    matrix->columns);
+        return fail(error, PERCEP_BAD_DATA, "a matrix needs from 1 to %d columns, not %zu",
+                    INT32_MAX, matrix->columns);
     TRY(take_names(matrix, &data->schema, error));
     data->block.rows = matrix->rows;
     data->block.type = matrix->type;

@@ -20,7 +20,7 @@ struct visit {
 struct scan scan_plan(struct view view, const percep_options *options, const char *stage,
                       size_t row_bytes) {
     const percep_data *data = view.data;
-    row_bytes = MAX(row_bytes, data->bytes / (data->rows + 1) + 1);
+    row_bytes = MAX(row_bytes, data_row_bytes(data));
     size_t piece_rows = MOST_PIECE_ROWS;
     while (piece_rows > 1 && piece_rows * row_bytes > PIECE_BYTES)
         piece_rows /= 2;
@@ -105,9 +105,9 @@ percep_status scan_run(const struct scan *scan, percep_error *error) {
 
     struct visit visit = {.scan = scan};
     struct random random = random_stream(scan->seed, RANDOM_ORDER, scan->epoch);
-    bool ready = NEW(visit.seats, scan->workers) &&
-                 order_init(&visit.order, data->spool ? 0 : data->live_rows,
-                            scan->shuffle ? &random : NULL);
+    bool ready =
+        NEW(visit.seats, scan->workers) &&
+        order_init(&visit.order, data->spool ? 0 : data->live_rows, scan->shuffle ? &random : NULL);
     visit.pieces = data->spool ? divide_up(data->spool->segments, SEGMENTS_A_PIECE)
                                : divide_up(visit.order.places, scan->piece_rows);
     struct relay relay = {.context = &visit,

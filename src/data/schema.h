@@ -41,7 +41,8 @@ bool schema_copy_columns(percep_schema *copy, const percep_schema *schema);
 bool schema_copy_levels(percep_schema *copy, const percep_schema *schema);
 /* The first column from `from` on that has the role, or NONE. */
 size_t schema_next(const percep_schema *schema, enum role role, size_t from);
-/* The name of input `index` among those of a role; NULL if there are no names. Takes linear time. */
+/* The name of input `index` among those of a role; NULL if there are no names. Takes linear time.
+ */
 const char *schema_input_name(const percep_schema *schema, enum role role, size_t index);
 /* The class that a user means by `name`, or NONE. */
 size_t schema_find_class(const percep_schema *schema, struct span name);

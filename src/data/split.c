@@ -37,12 +37,14 @@ static percep_status note_rows(void *context, size_t worker, const struct rows *
 /* Each unit goes to the fold that is furthest from its share of that unit's class. */
 static void deal(const struct dealing *dealing, struct unit *unit, size_t classes) {
     const size_t folds = dealing->split->folds;
-    double *of_class = dealing->held + unit->label * folds, *in_all = dealing->held + classes * folds;
+    double *of_class = dealing->held + unit->label * folds,
+           *in_all = dealing->held + classes * folds;
     double least = 0;
     for (size_t fold = 0; fold < folds; fold++) {
         double load = of_class[fold] + 1e-10 * in_all[fold];
         if (dealing->first_share > 0)
-            load = (load + unit->rows / 2.0) / (fold ? 1 - dealing->first_share : dealing->first_share);
+            load = (load + unit->rows / 2.0) /
+                   (fold ? 1 - dealing->first_share : dealing->first_share);
         if (!fold || load < least) {
             least = load;
             unit->fold = (uint32_t)fold;
@@ -62,7 +64,10 @@ static percep_status deal_all(struct dealing *dealing, struct random random, per
     TRY(need_memory(NEW(split->fold, data->rows) && NEW(dealing->units, count) &&
                         NEW(dealing->order, count),
                     error));
-    struct scan scan = {.view = split->whole, .context = dealing, .commit = note_rows, .workers = 1,
+    struct scan scan = {.view = split->whole,
+                        .context = dealing,
+                        .commit = note_rows,
+                        .workers = 1,
                         .piece_rows = 4096};
     TRY(scan_run(&scan, error));
     if (dealing->first_share == 0)

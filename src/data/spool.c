@@ -34,7 +34,8 @@ percep_status spool_new(struct spool **spool, percep_error *error) {
 
 static void pack(struct spool *spool) {
     const struct block *segment = &spool->segment;
-    struct segment_header header = {segment->rows, spool->rows, segment->columns, segment->type, {0}};
+    struct segment_header header = {
+        segment->rows, spool->rows, segment->columns, segment->type, {0}};
     for (enum part part = 0; part < PART_COUNT; part++)
         header.sizes[part] = segment->parts[part].size;
     buffer_add(&spool->outgoing, &header, sizeof header);
@@ -47,9 +48,22 @@ static void pack(struct spool *spool) {
     spool->rows += segment->rows;
 }
 
+static percep_status flush(struct spool *spool, percep_error *error) {
+    struct buffer *out = &spool->outgoing;
+    TRY(need_memory(!out->failed && !spool->ends.failed, error));
+    spool->fingerprint = XXH3_64bits_withSeed(out->bytes, MIN(out->size, 1024), spool->fingerprint);
+    for (size_t done = 0; done < out->size;) {
+        ssize_t wrote = write(spool->file, out->bytes + done, out->size - done);
+        if (wrote < 0 && errno != EINTR)
+            return spool_fault(spool, "write a temporary file in", error);
+        done += (size_t)MAX(wrote, 0);
+    }
+    spool->bytes += out->size;
+    out->size = 0;
+    return PERCEP_OK;
+}
+
 percep_status spool_write(struct spool *spool, const struct block *block, percep_error *error) {
-    if (!block->rows)
-        return PERCEP_OK;
     if (type_size(block->type) > type_size(spool->type))
         spool->type = block->type;
     size_t step = divide_up(block->rows, divide_up(block_bytes(block) + 1, SEGMENT_BYTES));
@@ -60,17 +74,9 @@ percep_status spool_write(struct spool *spool, const struct block *block, percep
         TRY(need_memory(block_append(&spool->segment, block, first, MIN(step, block->rows - first)),
                         error));
         pack(spool);
+        if (spool->outgoing.size > 32 * SEGMENT_BYTES || first + step >= block->rows)
+            TRY(flush(spool, error));
     }
-    TRY(need_memory(!spool->outgoing.failed && !spool->ends.failed, error));
-    spool->fingerprint = XXH3_64bits_withSeed(spool->outgoing.bytes,
-                                              MIN(spool->outgoing.size, 1024), spool->fingerprint);
-    for (size_t done = 0; done < spool->outgoing.size;) {
-        ssize_t wrote = write(spool->file, spool->outgoing.bytes + done, spool->outgoing.size - done);
-        if (wrote < 0 && errno != EINTR)
-            return spool_fault(spool, "write a temporary file in", error);
-        done += (size_t)MAX(wrote, 0);
-    }
-    spool->bytes += spool->outgoing.size;
     return PERCEP_OK;
 }
 

@@ -46,9 +46,11 @@ static bool prepare_scaling(struct encoder *encoder) {
     return true;
 }
 
-static bool index_keys(struct keymap *map, const struct encoder *encoder, enum encoder_array array) {
+static bool index_keys(struct keymap *map, const struct encoder *encoder,
+                       enum encoder_array array) {
     keymap_free(map);
-    return keymap_add_all(map, ARRAY(encoder, array, uint32_t), ARRAY_SIZE(encoder, array, uint32_t));
+    return keymap_add_all(map, ARRAY(encoder, array, uint32_t),
+                          ARRAY_SIZE(encoder, array, uint32_t));
 }
 
 percep_status encoder_prepare(struct encoder *encoder, percep_error *error) {

@@ -55,7 +55,8 @@ percep_status encoder_fit(struct encoder *encoder, struct view view, const perce
                           size_t outputs, struct encoder_facts *facts, percep_error *error);
 /* Checks that the arrays fit together, as they may come from a file. */
 percep_status encoder_prepare(struct encoder *encoder, percep_error *error);
-percep_status encoder_copy(struct encoder *copy, const struct encoder *encoder, percep_error *error);
+percep_status encoder_copy(struct encoder *copy, const struct encoder *encoder,
+                           percep_error *error);
 void encoder_free(struct encoder *encoder);
 
 static inline bool encoder_all_dense(const struct encoder *encoder) {

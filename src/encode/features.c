@@ -1,6 +1,7 @@
 #include "encode/features.h"
 
-static struct feature number_feature(const struct encoder *encoder, size_t input, const char *name) {
+static struct feature number_feature(const struct encoder *encoder, size_t input,
+                                     const char *name) {
     struct feature feature = {ROLE_NUMBER, input, name, .place = input, .scale = 1};
     if (!encoder_all_dense(encoder))
         feature.place = keymap_find(&encoder->column_of, (uint32_t)input);

@@ -2,7 +2,7 @@
 
 size_t feed_row_bytes(const struct encoder *encoder, const percep_data *data) {
     enum { BYTES_PER_CHARACTER = 24 };
-    size_t real_size = encoder->kernels->real_size, raw = data->bytes / (data->rows + 1);
+    size_t real_size = encoder->kernels->real_size, raw = data_row_bytes(data);
     size_t bytes = encoder->width * real_size + encoder->schema.categories * (real_size + 4);
     if (encoder->schema.texts)
         return bytes + raw * BYTES_PER_CHARACTER;
@@ -12,12 +12,14 @@ size_t feed_row_bytes(const struct encoder *encoder, const percep_data *data) {
 static percep_status check_inputs(const percep_schema *model, const percep_schema *data,
                                   percep_error *error) {
     if (model->categories != data->categories || model->texts != data->texts)
-        return fail(error, PERCEP_BAD_DATA,
-                    "the model needs %zu category and %zu text columns, and the data has %zu and %zu",
-                    model->categories, model->texts, data->categories, data->texts);
+        return fail(
+            error, PERCEP_BAD_DATA,
+            "the model needs %zu category and %zu text columns, and the data has %zu and %zu",
+            model->categories, model->texts, data->categories, data->texts);
     if (model->numbers != data->numbers && !data->indexed)
-        return fail(error, PERCEP_BAD_DATA, "the model needs %zu numeric columns, and the data has %zu",
-                    model->numbers, data->numbers);
+        return fail(error, PERCEP_BAD_DATA,
+                    "the model needs %zu numeric columns, and the data has %zu", model->numbers,
+                    data->numbers);
     return PERCEP_OK;
 }
 
@@ -34,7 +36,8 @@ percep_status feed_open(struct feed *feed, const struct encoder *encoder, const 
         TRY(need_memory(NEW(feed->level_slots[j], levels->size), error));
         for (size_t code = 0; code < levels->size; code++) {
             size_t level = dictionary_find(&schema->levels[j], dictionary_span(levels, code));
-            feed->level_slots[j][code] = level == NONE ? -1 : (int32_t)(encoder->level_starts[j] + level);
+            feed->level_slots[j][code] =
+                level == NONE ? -1 : (int32_t)(encoder->level_starts[j] + level);
         }
     }
     return PERCEP_OK;
@@ -87,7 +90,8 @@ static void append_entries(struct entries *entries, const struct entries *source
         return;
     buffer_add(&entries->slots, source->slots.bytes + start * sizeof(uint32_t),
                (end - start) * sizeof(uint32_t));
-    buffer_add(&entries->values, source->values.bytes + start * real_size, (end - start) * real_size);
+    buffer_add(&entries->values, source->values.bytes + start * real_size,
+               (end - start) * real_size);
 }
 
 static void encode_text(const struct feed *feed, const struct block *block, size_t row,
@@ -99,7 +103,8 @@ static void encode_text(const struct feed *feed, const struct block *block, size
     }
     const char *text = block_strings(block, row);
     size_t known = 0;
-    for (size_t column = 0; column < feed->encoder->schema.texts; column++, text += strlen(text) + 1)
+    for (size_t column = 0; column < feed->encoder->schema.texts;
+         column++, text += strlen(text) + 1)
         known += text_encode(feed->encoder, &pad->text, column, span_of(text), &pad->entries);
     pad->blank_texts += !known;
 }
@@ -169,7 +174,8 @@ percep_status feed_remember_text(struct feed *feed, const percep_options *option
                                  percep_error *error) {
     const percep_data *data = feed->data;
     size_t row_bytes = feed_row_bytes(feed->encoder, data);
-    if (!feed->encoder->schema.texts || !data->block.rows || row_bytes * data->rows > memory_limit() / 4)
+    if (!feed->encoder->schema.texts || !data->block.rows ||
+        row_bytes * data->rows > memory_limit() / 4)
         return PERCEP_OK;
     struct remembering job = {feed, NULL};
     TRY(need_memory(NEW(job.ends, 2 * data->rows), error));
@@ -191,7 +197,8 @@ void feed_notify(const struct feed *feed, const percep_listener *listener) {
         texts += feed->pads[i].blank_texts;
     }
     if (indices)
-        notify(listener, "ignored %zu value%s with an index unseen in training", indices, plural(indices));
+        notify(listener, "ignored %zu value%s with an index unseen in training", indices,
+               plural(indices));
     if (levels)
         notify(listener, "ignored %zu category value%s unseen in training", levels, plural(levels));
     if (texts)

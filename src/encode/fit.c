@@ -59,7 +59,7 @@ percep_status encoder_fit(struct encoder *encoder, struct view view, const perce
     *facts = (struct encoder_facts){0};
     *encoder = (struct encoder){.double_precision = settings->precision == PRECISION_DOUBLE};
     TRY(need_memory(schema_copy_columns(&encoder->schema, schema), error));
-    struct fitting fitting = {encoder, view, team_total(&settings->team, view.rows),
+    struct fitting fitting = {encoder,  view,    team_total(&settings->team, view.rows),
                               settings, outputs, facts};
     if (schema->numbers && !data->block.columns)
         TRY(fit_sparse(&fitting, error));

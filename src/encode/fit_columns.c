@@ -20,7 +20,7 @@ struct profile {
     struct profile_seat {
         double *sums;
         struct number_pad pad;
-    } *seats;
+    } * seats;
 };
 
 /* Chan, Golub and LeVeque's update. */
@@ -38,11 +38,12 @@ static void merge(struct moments *into, struct moments more) {
 static struct column_sums sums_of(const struct profile *profile, size_t worker) {
     double *sums = profile->seats[worker].sums;
     size_t n = profile->padded;
-    return (struct column_sums){sums, sums + n, sums + 2 * n, sums + 3 * n, sums + 4 * n, sums + 5 * n};
+    return (struct column_sums){sums,         sums + n,     sums + 2 * n,
+                                sums + 3 * n, sums + 4 * n, sums + 5 * n};
 }
 
-static void begin_sums(const struct profile *profile, size_t worker, const struct dense_rows *source,
-                       const size_t *index, size_t count) {
+static void begin_sums(const struct profile *profile, size_t worker,
+                       const struct dense_rows *source, const size_t *index, size_t count) {
     struct column_sums sums = sums_of(profile, worker);
     for (size_t j = 0; j < profile->columns; j++) {
         double first = NAN;
@@ -60,13 +61,13 @@ static percep_status sum_piece(void *context, size_t worker, const struct rows *
                                percep_error *error) {
     const struct profile *profile = context;
     struct column_sums sums = sums_of(profile, worker);
-    size_t step = rows->block->columns ? rows->count
-                                       : SPREAD_BYTES / (profile->columns * sizeof(double)) + 1;
+    size_t step =
+        rows->block->columns ? rows->count : SPREAD_BYTES / (profile->columns * sizeof(double)) + 1;
     for (size_t first = 0; first < rows->count; first += step) {
         struct rows some = {rows->block, rows->index + first, MIN(step, rows->count - first)};
         struct dense_rows source;
-        TRY(need_memory(numbers_dense(profile->encoder, &some, &profile->seats[worker].pad, &source),
-                        error));
+        TRY(need_memory(
+            numbers_dense(profile->encoder, &some, &profile->seats[worker].pad, &source), error));
         if (!first)
             begin_sums(profile, worker, &source, some.index, some.count);
         profile->kernels->sum_columns(&source, some.index, some.count, &sums);
@@ -128,8 +129,8 @@ static percep_status measure(const struct fitting *fitting, struct profile *prof
                : PERCEP_OK;
 }
 
-static percep_status refuse_column(const struct encoder *encoder, size_t column, const char *problem,
-                                   percep_error *error) {
+static percep_status refuse_column(const struct encoder *encoder, size_t column,
+                                   const char *problem, percep_error *error) {
     size_t input = encoder->column_of.size ? keymap_keys(&encoder->column_of)[column] : column;
     const char *name = schema_input_name(&encoder->schema, ROLE_NUMBER, input);
     if (name)
@@ -178,9 +179,10 @@ static percep_status fit(const struct fitting *fitting, struct profile *profile,
     struct encoder *encoder = fitting->encoder;
     TRY(measure(fitting, profile, encoder->double_precision, error));
     for (size_t j = 0; !encoder->double_precision && j < profile->columns; j++)
-        encoder->wide |= profile->moments[j].low < profile->moments[j].high
-                             ? !floats_suffice(profile->moments[j].low, profile->moments[j].high)
-                             : profile->moments[j].count > 0 && !(fabs(profile->moments[j].low) < 1e18);
+        encoder->wide |=
+            profile->moments[j].low < profile->moments[j].high
+                ? !floats_suffice(profile->moments[j].low, profile->moments[j].high)
+                : profile->moments[j].count > 0 && !(fabs(profile->moments[j].low) < 1e18);
     if (encoder->wide)
         TRY(measure(fitting, profile, true, error));
     for (size_t j = 0; j < profile->columns; j++)

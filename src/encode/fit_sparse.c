@@ -21,9 +21,9 @@ struct survey {
     bool compact;
 };
 
-static inline __attribute__((always_inline)) void
-total_values(percep_type type, const void *values, size_t start, size_t end, double *squares,
-             double *beyond) {
+static inline __attribute__((always_inline)) void total_values(percep_type type, const void *values,
+                                                               size_t start, size_t end,
+                                                               double *squares, double *beyond) {
     for (; start + LANES <= end; start += LANES)
         for (size_t lane = 0; lane < LANES; lane++) {
             double x = value_get(values, type, start + lane);
@@ -192,7 +192,8 @@ static percep_status keep_seen(const struct fitting *fitting, const struct surve
     return PERCEP_OK;
 }
 
-static percep_status fit(const struct fitting *fitting, struct survey *survey, percep_error *error) {
+static percep_status fit(const struct fitting *fitting, struct survey *survey,
+                         percep_error *error) {
     struct encoder *encoder = fitting->encoder;
     const percep_options *settings = fitting->settings;
     const size_t inputs = encoder->schema.numbers;

@@ -40,7 +40,8 @@ static struct gram *gram_of(struct census *census, uint32_t key) {
     size_t number = keymap_add(&census->numbers, key);
     if (number == census->grams.size / sizeof(struct gram))
         buffer_add(&census->grams, &(struct gram){.key = key}, sizeof(struct gram));
-    return number == NONE || census->grams.failed ? NULL : (struct gram *)census->grams.bytes + number;
+    return number == NONE || census->grams.failed ? NULL
+                                                  : (struct gram *)census->grams.bytes + number;
 }
 
 /* Consumes `grams`, which may name an n-gram more than once. */
@@ -76,7 +77,8 @@ static bool drop_rare_words(struct dictionary *words, size_t least, size_t most)
         bool enough = true;
         for (size_t i = 0; enough && i < words->size; i++)
             if (dictionary_count(words, i) >= least)
-                enough = dictionary_add(&kept, dictionary_span(words, i), dictionary_count(words, i)) != NONE;
+                enough = dictionary_add(&kept, dictionary_span(words, i),
+                                        dictionary_count(words, i)) != NONE;
         dictionary_free(words);
         *words = kept;
         if (!enough)
@@ -138,7 +140,8 @@ static percep_status keep_words(const struct fitting *fitting, struct census *ce
     for (size_t column = 0; column < census->columns; column++) {
         struct dictionary *words = &census->words[column];
         TRY(team_merge_names(&fitting->settings->team, words, error));
-        TRY(need_memory(drop_rare_words(words, least, MOST_WORDS) && dictionary_sort(words), error));
+        TRY(need_memory(drop_rare_words(words, least, MOST_WORDS) && dictionary_sort(words),
+                        error));
         for (size_t i = 0; i < words->size; i++)
             buffer_add(list, dictionary_name(words, i), dictionary_span(words, i).size + 1);
         buffer_add(list, "\n", 1);
@@ -146,12 +149,13 @@ static percep_status keep_words(const struct fitting *fitting, struct census *ce
     return PERCEP_OK;
 }
 
-static percep_status fit(const struct fitting *fitting, struct census *census, percep_error *error) {
+static percep_status fit(const struct fitting *fitting, struct census *census,
+                         percep_error *error) {
     struct encoder *encoder = fitting->encoder;
     const percep_data *data = fitting->view.data;
     /* Each byte of text makes several n-grams. */
-    struct scan scan = scan_plan(fitting->view, fitting->settings, "profiling",
-                                 16 * data->bytes / (data->rows + 1));
+    struct scan scan =
+        scan_plan(fitting->view, fitting->settings, "profiling", 16 * data_row_bytes(data));
     scan.context = census;
     scan.work = list_grams;
     scan.commit = count_grams;

@@ -22,7 +22,8 @@ bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct numb
     const struct block *block = rows->block;
     const size_t columns = encoder->columns;
     if (block->columns == columns && encoder_all_dense(encoder)) {
-        *dense = (struct dense_rows){PART(block, PART_VALUES, void), block->type, block->rows, columns};
+        *dense =
+            (struct dense_rows){PART(block, PART_VALUES, void), block->type, block->rows, columns};
         return true;
     }
     for (size_t i = pad->positions.size / sizeof(size_t); i < rows->count; i++)
@@ -40,7 +41,8 @@ bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct numb
 }
 
 static void prefetch_row(const struct block *block, size_t row) {
-    const size_t start = block_start(block, row), end = MIN(block_start(block, row + 1), start + 128);
+    const size_t start = block_start(block, row),
+                 end = MIN(block_start(block, row + 1), start + 128);
     const size_t size = type_size(block->type), index_size = block->long_indices ? 8 : 4;
     for (size_t byte = start * size; byte < end * size + LINE_BYTES; byte += LINE_BYTES)
         __builtin_prefetch(PART(block, PART_VALUES, char) + byte);
@@ -79,7 +81,8 @@ static bool copy_row(const struct encoder *encoder, const struct block *block, s
         return false;
     entries->slots.size += count * sizeof *slots;
     encoder->kernels->convert(PART(block, PART_VALUES, char) + start * type_size(block->type),
-                              block->type, count, buffer_extend(&entries->values, count * real_size));
+                              block->type, count,
+                              buffer_extend(&entries->values, count * real_size));
     return true;
 }
 
@@ -91,7 +94,8 @@ void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size
     const float *scales = ARRAY(encoder, ARRAY_SLOT_SCALE, float);
     if (!block->columns) {
         if (position + 2 * ROWS_AHEAD < rows->count) {
-            __builtin_prefetch(PART(block, PART_STARTS, size_t) + rows->index[position + 2 * ROWS_AHEAD]);
+            __builtin_prefetch(PART(block, PART_STARTS, size_t) +
+                               rows->index[position + 2 * ROWS_AHEAD]);
             prefetch_row(block, rows->index[position + ROWS_AHEAD]);
         }
         if (!scales && !encoder->slot_of.size && copy_row(encoder, block, row, entries))

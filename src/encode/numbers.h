@@ -22,7 +22,8 @@ void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size
                     struct number_pad *pad, struct entries *entries);
 void number_pad_free(struct number_pad *pad);
 
-static inline void entries_add(struct entries *entries, size_t real_size, size_t slot, double value) {
+static inline void entries_add(struct entries *entries, size_t real_size, size_t slot,
+                               double value) {
     BUFFER_PUSH(&entries->slots, uint32_t, (uint32_t)slot);
     void *place = buffer_extend(&entries->values, real_size);
     if (place)

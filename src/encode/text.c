@@ -11,7 +11,9 @@ enum character_kind { SPACE, WORD_PART, SYMBOL };
 
 static enum character_kind kind_of(int32_t code) {
     if (code < 0x80)
-        return code <= ' ' ? SPACE : is_letter((char)code) || is_digit((char)code) ? WORD_PART : SYMBOL;
+        return code <= ' '                                     ? SPACE
+               : is_letter((char)code) || is_digit((char)code) ? WORD_PART
+                                                               : SYMBOL;
     utf8proc_category_t category = utf8proc_category(code);
     if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO)
         return WORD_PART;
@@ -111,7 +113,8 @@ size_t text_encode(const struct encoder *encoder, struct text_pad *pad, size_t c
     /* A repeat counts by the square root, which every machine rounds alike. */
     double norms[GRAM_KINDS] = {0};
     for (size_t i = 0; i < count; i++)
-        norms[keys[found[i]] & 1] += (double)pad->counts[found[i]] * rarity[found[i]] * rarity[found[i]];
+        norms[keys[found[i]] & 1] +=
+            (double)pad->counts[found[i]] * rarity[found[i]] * rarity[found[i]];
     for (size_t kind = 0; kind < GRAM_KINDS; kind++)
         norms[kind] = sqrt(1 / (GRAM_KINDS * norms[kind]));
     const size_t first = encoder->level_starts[encoder->schema.categories];

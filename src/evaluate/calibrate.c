@@ -25,7 +25,8 @@ static bool is_positive(const struct sample *sample, const double *record) {
     return record[RECORD_CLASS] == (double)sample->model->positive;
 }
 
-static percep_status take_fold(void *context, const struct fold_result *result, percep_error *error) {
+static percep_status take_fold(void *context, const struct fold_result *result,
+                               percep_error *error) {
     struct sample *sample = context;
     if (percep_model_classes(result->model) != percep_model_classes(sample->model))
         return fail(error, PERCEP_BAD_DATA, "calibration needs rows of every class of the model");
@@ -34,7 +35,8 @@ static percep_status take_fold(void *context, const struct fold_result *result, 
             continue;
         BUFFER_PUSH(&sample->records, double, sample->class_of_label[result->outcomes[i].label]);
         BUFFER_PUSH(&sample->records, double, result->outcomes[i].weight);
-        buffer_add(&sample->records, result->scores + i * sample->outputs, sample->outputs * sizeof(double));
+        buffer_add(&sample->records, result->scores + i * sample->outputs,
+                   sample->outputs * sizeof(double));
         sample->rows++;
     }
     return need_memory(!sample->records.failed, error);
@@ -138,7 +140,8 @@ static percep_status fit_threshold(const struct sample *sample, bool positive, d
     qsort(leads, count, sizeof *leads, ascending);
     size_t rank = MAX(MIN((size_t)((1 - share) * (double)(count + 1) + 1e-9), count), 1);
     /* Just beyond that row, so that rounding in an exported model cannot lose it. */
-    double lead = leads[rank - 1] - 1e-5 * fmax(fabs(leads[0]), fabs(leads[MAX(count, 1) - 1])) - 1e-30;
+    double lead =
+        leads[rank - 1] - 1e-5 * fmax(fabs(leads[0]), fabs(leads[MAX(count, 1) - 1])) - 1e-30;
     double threshold = positive ? lead : -lead;
     decision->offset += decision->slope * (threshold - decision->threshold);
     decision->threshold = threshold;
@@ -155,13 +158,14 @@ static percep_status fit(const struct learning *learning, struct sample *sample,
         fit_probabilities(sample, decision);
     if (options->sensitivity == 0 && options->specificity == 0)
         return PERCEP_OK;
-    return fit_threshold(sample, options->sensitivity > 0, options->sensitivity + options->specificity,
-                         decision, error);
+    return fit_threshold(sample, options->sensitivity > 0,
+                         options->sensitivity + options->specificity, decision, error);
 }
 
 percep_status calibrate(const struct learning *learning, percep_model *model, percep_error *error) {
     struct sample sample = {.model = model,
-                            .class_of_label = classes_of_labels(learning->view.data, model_classes(model)),
+                            .class_of_label =
+                                classes_of_labels(learning->view.data, model_classes(model)),
                             .outputs = percep_model_scores(model)};
     TRY(need_memory(sample.class_of_label, error));
     sample.step = learning->view.rows * (RECORD_SCORES + sample.outputs) / MOST_SCORES + 1;

@@ -34,7 +34,8 @@ static percep_status configure(const struct candidate *candidate, const percep_o
     bool layered = settings->hidden;
     for (size_t i = 0; i < option_count; i++) {
         const struct option_entry *entry = &option_table[i];
-        bool applies = layered ? !(entry->traits & OPTION_LINEAR) : strcmp(entry->about.name, "hidden") != 0;
+        bool applies =
+            layered ? !(entry->traits & OPTION_LINEAR) : strcmp(entry->about.name, "hidden") != 0;
         if (options->given[i] && applies)
             TRY(options_put(settings, entry->about.name, options->given[i], error));
     }
@@ -52,7 +53,8 @@ static json_t *train_command(const percep_data *data, const percep_options *sett
     for (size_t i = 0; i < option_count; i++) {
         const char *name = option_table[i].about.name, *value = settings->given[i];
         bool is_ignore = strcmp(name, "ignore") == 0;
-        if (span_among(span_of(name), ignoring_group ? "folds|repeats|json|plots|group" : "folds|repeats|json|plots") ||
+        if (span_among(span_of(name), ignoring_group ? "folds|repeats|json|plots|group"
+                                                     : "folds|repeats|json|plots") ||
             !(value || (is_ignore && ignoring_group)))
             continue;
         word.size = 0;
@@ -70,7 +72,8 @@ static json_t *train_command(const percep_data *data, const percep_options *sett
 }
 
 static percep_status try_candidate(const struct candidate *candidate, const percep_data *data,
-                                   const percep_options *options, json_t **results, percep_error *error) {
+                                   const percep_options *options, json_t **results,
+                                   percep_error *error) {
     percep_options settings;
     percep_report *report = NULL;
     options_init(&settings, PERCEP_CROSS_VALIDATE);

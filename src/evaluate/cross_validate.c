@@ -10,7 +10,8 @@ struct validation {
     json_t *fold_accuracy;
 };
 
-static percep_status take_fold(void *context, const struct fold_result *result, percep_error *error) {
+static percep_status take_fold(void *context, const struct fold_result *result,
+                               percep_error *error) {
     struct validation *job = context;
     const size_t outputs = percep_model_scores(result->model);
     if (!job->tally.known)
@@ -18,8 +19,10 @@ static percep_status take_fold(void *context, const struct fold_result *result, 
     size_t right = 0;
     for (size_t i = 0; i < result->rows; i++) {
         struct outcome outcome = result->outcomes[i];
-        TRY(tally_add(&job->tally, result->model, job->data, outcome, result->scores + i * outputs, error));
-        right += ((size_t *)job->tally.class_of_label.bytes)[outcome.label] == (size_t)outcome.predicted;
+        TRY(tally_add(&job->tally, result->model, job->data, outcome, result->scores + i * outputs,
+                      error));
+        right +=
+            ((size_t *)job->tally.class_of_label.bytes)[outcome.label] == (size_t)outcome.predicted;
     }
     json_push(&job->fold_accuracy, json_finite((double)right / (double)result->rows));
     return stability_add(&job->stability, result->model, error);

@@ -40,7 +40,8 @@ static percep_status check_labels(const struct tally *tally, const percep_listen
                     dictionary_name(classes, 1));
     struct buffer names = {0};
     for (size_t k = tally->known; k < MIN(classes->size, tally->known + MOST_NAMED); k++)
-        buffer_print(&names, "%s'%.*s'", names.size ? ", " : "", SPAN_SHOWN(dictionary_span(classes, k)));
+        buffer_print(&names, "%s'%.*s'", names.size ? ", " : "",
+                     SPAN_SHOWN(dictionary_span(classes, k)));
     if (strangers)
         warn_user(listener, "%zu row%s counted as wrong for a label that the model never saw: %s%s",
                   strangers, plural(strangers), buffer_string(&names),
@@ -61,7 +62,8 @@ static percep_status evaluate(struct evaluation *job, const percep_options *opti
                               .commit = count_piece};
     TRY(scoring_run(&scoring, error));
     TRY(check_labels(&job->tally, &options->listener, error));
-    return report_new(PERCEP_EVALUATE, tally_metrics(&job->tally, job->data, 1, options->plots), report, error);
+    return report_new(PERCEP_EVALUATE, tally_metrics(&job->tally, job->data, 1, options->plots),
+                      report, error);
 }
 
 percep_status percep_evaluate(const percep_model *model, const percep_data *data,

@@ -35,7 +35,8 @@ static percep_status keep_outcomes(void *context, size_t worker, const struct ro
     struct outcome *outcomes = buffer_extend(&seat->outcomes, rows->count * sizeof *outcomes);
     for (size_t i = 0; outcomes && i < rows->count; i++)
         outcomes[i] = outcome_of(rows, i, scored);
-    buffer_add(&seat->scores, scored->scores, rows->count * percep_model_scores(seat->model) * sizeof(double));
+    buffer_add(&seat->scores, scored->scores,
+               rows->count * percep_model_scores(seat->model) * sizeof(double));
     return need_memory(outcomes && !seat->scores.failed, error);
 }
 

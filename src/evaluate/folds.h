@@ -15,7 +15,8 @@ struct folding {
     struct learning learning; /* of all the rows; its report is not used */
     size_t repeats;
     const char *stage;
-    percep_status (*train)(const struct learning *learning, percep_model **model, percep_error *error);
+    percep_status (*train)(const struct learning *learning, percep_model **model,
+                           percep_error *error);
     /* Called for one fold at a time, in order. */
     percep_status (*take)(void *context, const struct fold_result *result, percep_error *error);
     void *context;

@@ -40,5 +40,6 @@ json_t *estimate_interval(const struct estimate *estimate) {
     }
     double centre = (p + z * z / (2 * n)) / (1 + z * z / n);
     double half = z * sqrt(p * (1 - p) / n + z * z / (4 * n * n)) / (1 + z * z / n);
-    return json_reals((double[]){fmax(0, fmin(p, centre - half)), fmin(1, fmax(p, centre + half))}, 2);
+    return json_reals((double[]){fmax(0, fmin(p, centre - half)), fmin(1, fmax(p, centre + half))},
+                      2);
 }

@@ -104,12 +104,13 @@ struct summary {
 
 /* False if the batch is empty. */
 static bool leave_out(const struct summary *summary, size_t batch) {
-    const struct class_counts *counts = (const struct class_counts *)summary->tally->counts.bytes + batch;
+    const struct class_counts *counts =
+        (const struct class_counts *)summary->tally->counts.bytes + batch;
     bool any = false;
     for (size_t k = 0; k < summary->all.classes; k++) {
         struct class_counts all = summary->all.of[k], out = counts[k * BATCHES];
-        summary->room[k] = (struct class_counts){all.actual - out.actual, all.predicted - out.predicted,
-                                                 all.right - out.right};
+        summary->room[k] = (struct class_counts){
+            all.actual - out.actual, all.predicted - out.predicted, all.right - out.right};
         any |= out.actual > 0;
     }
     return any;
@@ -128,7 +129,8 @@ static struct estimate estimate(const struct summary *summary, const struct metr
     return result;
 }
 
-static void put_estimate(json_t **root, json_t **intervals, const char *name, struct estimate value) {
+static void put_estimate(json_t **root, json_t **intervals, const char *name,
+                         struct estimate value) {
     json_put(root, name, json_finite(value.value));
     json_put(intervals, name, estimate_interval(&value));
 }
@@ -139,7 +141,8 @@ static json_t *confusion(const struct tally *tally) {
         json_t *row = json_array();
         for (size_t predicted = 0; predicted < tally->classes.size; predicted++) {
             size_t cell = keymap_find(&tally->cells, (uint32_t)(actual << CELL_SHIFT | predicted));
-            json_push(&row, json_count(cell == NONE ? 0 : ((size_t *)tally->cell_counts.bytes)[cell]));
+            json_push(&row,
+                      json_count(cell == NONE ? 0 : ((size_t *)tally->cell_counts.bytes)[cell]));
         }
         json_push(&matrix, row);
     }
@@ -175,7 +178,8 @@ static void put_metrics(json_t **root, struct tally *tally, const struct summary
         if (!metrics[i].two_classes || tally->known == 2)
             put_estimate(root, &intervals, metrics[i].name, estimate(summary, &metrics[i]));
     if (tally->known == 2) {
-        struct estimate area = {.rows = fmax(1, harmonic_rows(summary->all) / 2 / summary->rows_per_unit)};
+        struct estimate area = {
+            .rows = fmax(1, harmonic_rows(summary->all) / 2 / summary->rows_per_unit)};
         ranking_area(&tally->ranking, !summary->independent, &area);
         put_estimate(root, &intervals, "auc", area);
         json_put(root, "positive", json_string(dictionary_name(&tally->classes, tally->positive)));
@@ -187,8 +191,10 @@ static void put_metrics(json_t **root, struct tally *tally, const struct summary
     json_put(root, "intervals", intervals);
 }
 
-json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repeats, bool with_curve) {
-    const size_t classes = tally->classes.size, units = data->groups.size ? data->groups.size : tally->rows / repeats;
+json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repeats,
+                      bool with_curve) {
+    const size_t classes = tally->classes.size,
+                 units = data->groups.size ? data->groups.size : tally->rows / repeats;
     struct class_counts *totals = allocate(2 * classes, sizeof *totals);
     if (!totals)
         return NULL;
@@ -198,8 +204,11 @@ json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repea
         totals[i / BATCHES].predicted += counts->predicted;
         totals[i / BATCHES].right += counts->right;
     }
-    struct summary summary = {tally, {totals, classes, tally->positive}, totals + classes,
-                              (double)tally->rows / (double)units, units == tally->rows};
+    struct summary summary = {tally,
+                              {totals, classes, tally->positive},
+                              totals + classes,
+                              (double)tally->rows / (double)units,
+                              units == tally->rows};
     json_t *root = json_object();
     json_put(&root, "rows", json_count(tally->rows / repeats));
     if (data->groups.size)

@@ -71,7 +71,8 @@ struct pairs {
 };
 
 /* Gives each batch the wins of every pair that it has a part in. */
-static void count_wins(const struct ranked *rows, size_t count, struct pairs *all, struct pairs *batches) {
+static void count_wins(const struct ranked *rows, size_t count, struct pairs *all,
+                       struct pairs *batches) {
     double positives = 0, tied_in[BATCHES] = {0};
     for (size_t i = 0; i < count; i++)
         positives += rows[i].positive;
@@ -84,7 +85,8 @@ static void count_wins(const struct ranked *rows, size_t count, struct pairs *al
         for (const struct ranked *row = rows + first; row < rows + end; row++) {
             struct pairs *batch = &batches[row->batch];
             /* A pair within one batch is counted at its negative row only. */
-            batch->wins += row->positive ? all->rows[0] + tied[0] / 2 - batch->rows[0] - tied_in[row->batch] / 2
+            batch->wins += row->positive ? all->rows[0] + tied[0] / 2 - batch->rows[0] -
+                                               tied_in[row->batch] / 2
                                          : positives - all->rows[1] - tied[1] / 2;
         }
         for (const struct ranked *row = rows + first; row < rows + end; row++) {
@@ -108,7 +110,9 @@ void ranking_area(struct ranking *ranking, bool grouped, struct estimate *area) 
     for (size_t i = 0; i < BATCHES; i++) {
         const struct pairs *batch = &batches[i];
         double pairs = (all.rows[0] - batch->rows[0]) * (all.rows[1] - batch->rows[1]);
-        left_out[i] = pairs > 0 && batch->rows[0] + batch->rows[1] > 0 ? (all.wins - batch->wins) / pairs : NAN;
+        left_out[i] = pairs > 0 && batch->rows[0] + batch->rows[1] > 0
+                          ? (all.wins - batch->wins) / pairs
+                          : NAN;
     }
     estimate_jackknife(area, left_out, BATCHES);
     if (ranking->histogram) {
@@ -127,7 +131,8 @@ json_t *ranking_curve(const struct ranking *ranking) {
     for (size_t i = count_of(ranking); i--;) {
         above[rows[i].positive]++;
         double point[] = {above[0] / total[0], above[1] / total[1]};
-        if (i && (rows[i - 1].score == rows[i].score || point[0] + point[1] < drawn + 1.0 / CURVE_STEPS))
+        if (i &&
+            (rows[i - 1].score == rows[i].score || point[0] + point[1] < drawn + 1.0 / CURVE_STEPS))
             continue;
         drawn = point[0] + point[1];
         json_push(&curve, json_reals(point, 2));

@@ -20,14 +20,17 @@ static struct spread *spreads_of(struct stability *stability, const struct featu
     bool failed = name.failed || number == NONE;
     buffer_free(&name);
     for (size_t k = 0; number == known && k < stability->outputs; k++)
-        buffer_add(&stability->spreads, &(struct spread){.feature = number, .output = k}, sizeof(struct spread));
+        buffer_add(&stability->spreads, &(struct spread){.feature = number, .output = k},
+                   sizeof(struct spread));
     if (failed || stability->spreads.failed)
         return NULL;
     return (struct spread *)stability->spreads.bytes + number * stability->outputs;
 }
 
-percep_status stability_add(struct stability *stability, const percep_model *model, percep_error *error) {
-    if (model->depth > 1 || percep_model_features(model) * percep_model_scores(model) > MOST_WEIGHTS)
+percep_status stability_add(struct stability *stability, const percep_model *model,
+                            percep_error *error) {
+    if (model->depth > 1 ||
+        percep_model_features(model) * percep_model_scores(model) > MOST_WEIGHTS)
         return PERCEP_OK;
     struct raw_weights raw;
     percep_status status = raw_weights_of(model, false, &raw, error);
@@ -65,12 +68,15 @@ json_t *stability_list(const struct stability *stability, const struct dictionar
         const struct spread *spread = &spreads[i];
         double mean = spread->sum / folds;
         json_t *entry = json_object();
-        json_put(&entry, "feature", json_string(dictionary_name(&stability->names, spread->feature)));
+        json_put(&entry, "feature",
+                 json_string(dictionary_name(&stability->names, spread->feature)));
         if (stability->outputs > 1)
             json_put(&entry, "class", json_string(dictionary_name(classes, spread->output)));
         json_put(&entry, "mean", json_finite(mean));
-        json_put(&entry, "deviation", json_finite(sqrt(fmax(0, spread->squares - mean * spread->sum) / (folds - 1))));
-        json_put(&entry, "same_sign", json_finite((mean > 0 ? spread->above : spread->below) / folds));
+        json_put(&entry, "deviation",
+                 json_finite(sqrt(fmax(0, spread->squares - mean * spread->sum) / (folds - 1))));
+        json_put(&entry, "same_sign",
+                 json_finite((mean > 0 ? spread->above : spread->below) / folds));
         json_put(&entry, "strength", json_finite(spread->strength / folds));
         json_push(&list, entry);
     }

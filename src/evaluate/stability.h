@@ -10,7 +10,8 @@ struct stability {
     size_t folds, outputs;
 };
 
-percep_status stability_add(struct stability *stability, const percep_model *model, percep_error *error);
+percep_status stability_add(struct stability *stability, const percep_model *model,
+                            percep_error *error);
 /* One entry per weight, the most influential first. */
 json_t *stability_list(const struct stability *stability, const struct dictionary *classes);
 void stability_free(struct stability *stability);

@@ -16,7 +16,8 @@ struct outcome outcome_of(const struct rows *rows, size_t position, const struct
 static size_t add_class(struct tally *tally, struct span name) {
     size_t known = tally->classes.size, class = dictionary_add(&tally->classes, name, 0);
     if (class == known)
-        buffer_add(&tally->counts, (struct class_counts[BATCHES]){0}, sizeof(struct class_counts[BATCHES]));
+        buffer_add(&tally->counts, (struct class_counts[BATCHES]){0},
+                   sizeof(struct class_counts[BATCHES]));
     return tally->counts.failed ? NONE : class;
 }
 
@@ -25,7 +26,8 @@ percep_status tally_open(struct tally *tally, const percep_model *model, const c
     tally->known = percep_model_classes(model);
     tally->positive = model->positive;
     if (positive && tally->known != 2)
-        return fail(error, PERCEP_BAD_USAGE, "--positive needs two classes, and there are %zu", tally->known);
+        return fail(error, PERCEP_BAD_USAGE, "--positive needs two classes, and there are %zu",
+                    tally->known);
     if (positive)
         TRY(classes_positive(&model->encoder.schema, positive, &tally->positive, error));
     for (size_t k = 0; k < tally->known; k++)
@@ -36,7 +38,8 @@ percep_status tally_open(struct tally *tally, const percep_model *model, const c
 static size_t class_of_label(struct tally *tally, const percep_data *data, size_t label) {
     struct buffer *map = &tally->class_of_label;
     while (map->size / sizeof(size_t) <= label) {
-        size_t class = add_class(tally, dictionary_span(&data->schema.classes, map->size / sizeof(size_t)));
+        size_t class =
+            add_class(tally, dictionary_span(&data->schema.classes, map->size / sizeof(size_t)));
         BUFFER_PUSH(map, size_t, class);
         if (class == NONE || map->failed)
             return NONE;
@@ -46,7 +49,8 @@ static size_t class_of_label(struct tally *tally, const percep_data *data, size_
 
 percep_status tally_add(struct tally *tally, const percep_model *model, const percep_data *data,
                         struct outcome outcome, const double *scores, percep_error *error) {
-    size_t actual = class_of_label(tally, data, (size_t)outcome.label), predicted = (size_t)outcome.predicted;
+    size_t actual = class_of_label(tally, data, (size_t)outcome.label),
+           predicted = (size_t)outcome.predicted;
     TRY(need_memory(actual != NONE, error));
     size_t batch = outcome.unit % BATCHES;
     struct class_counts *counts = (struct class_counts *)tally->counts.bytes + batch;
@@ -72,7 +76,8 @@ percep_status tally_add(struct tally *tally, const percep_model *model, const pe
     }
     if (tally->known > 2)
         return PERCEP_OK;
-    return need_memory(ranking_add(&tally->ranking, tally->positive == model->positive ? score : -score,
+    return need_memory(ranking_add(&tally->ranking,
+                                   tally->positive == model->positive ? score : -score,
                                    actual == tally->positive, batch),
                        error);
 }

@@ -39,7 +39,8 @@ percep_status tally_open(struct tally *tally, const percep_model *model, const c
 percep_status tally_add(struct tally *tally, const percep_model *model, const percep_data *data,
                         struct outcome outcome, const double *scores, percep_error *error);
 /* The metrics, as a JSON object. Each row was predicted `repeats` times. */
-json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repeats, bool with_curve);
+json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repeats,
+                      bool with_curve);
 void tally_free(struct tally *tally);
 
 enum { CELL_SHIFT = 16 }; /* a cell's key is its true class, shifted, plus the predicted one */

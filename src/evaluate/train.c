@@ -3,7 +3,8 @@
 #include "encode/features.h"
 #include "model/describe.h"
 
-percep_status train_model(const struct learning *learning, percep_model **model, percep_error *error) {
+percep_status train_model(const struct learning *learning, percep_model **model,
+                          percep_error *error) {
     TRY(learn_model(learning, model, error));
     if (!settings_need_folds(learning->options))
         return PERCEP_OK;
@@ -14,8 +15,28 @@ percep_status train_model(const struct learning *learning, percep_model **model,
     return calibrate(&folds, *model, error);
 }
 
-static void finish_report(const percep_data *data, const percep_model *model, double seconds,
-                          json_t **root) {
+/* A reader leaves out the constant columns of a small file. In a large one they show only now. */
+static json_t *constant_columns(const struct encoder *encoder) {
+    struct buffer list = {0};
+    json_t *names = json_array();
+    if (encoder->schema.names.size && encoder_all_dense(encoder) && !encoder->schema.texts &&
+        !features_list(encoder, true, &list))
+        json_push(&names, NULL);
+    for (size_t i = 0; i < list.size / sizeof(struct feature); i++) {
+        const struct feature *feature = (const struct feature *)list.bytes + i;
+        if (!feature->used)
+            json_push(&names, json_string(feature->column));
+    }
+    buffer_free(&list);
+    return names;
+}
+
+static void finish_report(const struct learning *learning, const percep_model *model,
+                          double seconds, json_t **root) {
+    const percep_data *data = learning->view.data;
+    json_put(root, "constant", constant_columns(&model->encoder));
+    if (learning->options->trace)
+        json_put(root, "trace", json_true());
     json_put(root, "features", json_count(features_seen(&model->encoder)));
     describe_outline(model, root);
     if (data->account)
@@ -33,7 +54,7 @@ static percep_status train(struct learning learning, percep_model **model, perce
     learning.report = report ? &root : NULL;
     percep_status status = train_model(&learning, model, error);
     if (status == PERCEP_OK && report) {
-        finish_report(learning.view.data, *model, seconds_now() - began, &root);
+        finish_report(&learning, *model, seconds_now() - began, &root);
         status = report_new(PERCEP_TRAIN, root, report, error);
     } else {
         json_decref(root);
@@ -50,8 +71,9 @@ percep_status percep_train(const percep_data *data, const percep_options *option
     percep_options defaults;
     if (report)
         *report = NULL;
-    return train((struct learning){view_of(data), options_or_default(options, &defaults), NULL, NULL},
-                 model, report, error);
+    return train(
+        (struct learning){view_of(data), options_or_default(options, &defaults), NULL, NULL}, model,
+        report, error);
 }
 
 percep_status percep_train_more(const percep_model *start, const percep_data *data,
@@ -61,9 +83,11 @@ percep_status percep_train_more(const percep_model *start, const percep_data *da
     *model = NULL;
     if (report)
         *report = NULL;
-    percep_status status = settings_resume(start, options_or_default(options, &defaults), &merged, error);
+    percep_status status =
+        settings_resume(start, options_or_default(options, &defaults), &merged, error);
     if (status == PERCEP_OK)
-        status = train((struct learning){view_of(data), &merged, start, NULL}, model, report, error);
+        status =
+            train((struct learning){view_of(data), &merged, start, NULL}, model, report, error);
     options_clear(&merged);
     return status;
 }

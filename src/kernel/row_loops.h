@@ -75,9 +75,11 @@ INLINE void sparse_dots(const struct layer *layer, size_t first, size_t lines,
     vector sums[SPARSE_VECTORS_AT_ONCE];
     UNROLLED for (size_t v = 0; v < lines * PARTS; v++) sums[v] = (vector){0};
     for (size_t i = tile->starts[row]; i < end; i++) {
-        const real *later = w + tile->slots[i + SLOTS_AHEAD < last ? i + SLOTS_AHEAD : last] * stride;
+        const real *later =
+            w + tile->slots[i + SLOTS_AHEAD < last ? i + SLOTS_AHEAD : last] * stride;
         const real *weights = w + tile->slots[i] * stride;
-        UNROLLED for (size_t line = 0; line < lines; line++) __builtin_prefetch(later + line * LINE);
+        UNROLLED for (size_t line = 0; line < lines; line++)
+            __builtin_prefetch(later + line * LINE);
         UNROLLED for (size_t v = 0; v < lines * PARTS; v++) sums[v] +=
             load(weights + v * LANES) * values[i];
     }
@@ -91,7 +93,8 @@ static void sparse_scores(const struct layer *layer, const struct tile *tile, si
                           double *dots) {
     for (size_t first = 0; first < layer->stride;) {
         size_t left = (layer->stride - first) / LINE;
-        size_t lines = left < SPARSE_VECTORS_AT_ONCE / PARTS ? left : SPARSE_VECTORS_AT_ONCE / PARTS;
+        size_t lines =
+            left < SPARSE_VECTORS_AT_ONCE / PARTS ? left : SPARSE_VECTORS_AT_ONCE / PARTS;
         UNROLLED for (size_t constant = 1; constant <= SPARSE_VECTORS_AT_ONCE / PARTS; constant++) {
             if (lines == constant)
                 sparse_dots(layer, first, constant, tile, row, dots);
@@ -108,8 +111,9 @@ INLINE void finish_scores(const struct layer *layer, const struct tile *tile, si
     if (layer->outputs == 1) {
         if (tile->starts) {
             size_t start = tile->starts[row];
-            scores[0] += sparse_dot((const real *)layer->weights + layer->width, tile->slots + start,
-                                    (const real *)tile->values + start, tile->starts[row + 1] - start);
+            scores[0] +=
+                sparse_dot((const real *)layer->weights + layer->width, tile->slots + start,
+                           (const real *)tile->values + start, tile->starts[row + 1] - start);
         }
         scores[0] = scores[0] * factor + bias[0];
         return;
@@ -120,9 +124,8 @@ INLINE void finish_scores(const struct layer *layer, const struct tile *tile, si
         scores[k] = scores[k] * factor + bias[k];
 }
 
-static __attribute__((noinline)) void score_outputs(const struct layer *layer,
-                                                    const struct tile *tile, size_t row,
-                                                    double *scores) {
+static __attribute__((noinline)) void
+score_outputs(const struct layer *layer, const struct tile *tile, size_t row, double *scores) {
     if (layer->width)
         dense_scores(layer, dense_row(tile, row), 1, scores);
     else

@@ -30,7 +30,8 @@ static percep_status count(struct view view, const percep_options *settings, siz
     for (size_t i = 0; i < labels->size; i++) {
         size_t rows = counted ? dictionary_count(labels, i) : counts[i];
         if (data->classes_in_order || dictionary_count(labels, i))
-            TRY(need_memory(dictionary_add(classes, dictionary_span(labels, i), rows) != NONE, error));
+            TRY(need_memory(dictionary_add(classes, dictionary_span(labels, i), rows) != NONE,
+                            error));
     }
     TRY(team_merge_names(&settings->team, classes, error));
     return need_memory(data->classes_in_order || dictionary_sort(classes), error);
@@ -40,7 +41,8 @@ percep_status classes_count(struct view view, const percep_options *settings,
                             struct dictionary *classes, percep_error *error) {
     const percep_data *data = view.data;
     if (data->lazy.scan)
-        return fail(error, PERCEP_BAD_USAGE, "training needs percep_data_read, not percep_data_open");
+        return fail(error, PERCEP_BAD_USAGE,
+                    "training needs percep_data_read, not percep_data_open");
     if (data->rows && !data->schema.classes.size)
         return fail(error, PERCEP_BAD_DATA, "the rows have no labels");
     size_t *counts = NULL;
@@ -58,7 +60,8 @@ percep_status classes_need_two(const struct dictionary *classes, percep_error *e
             last = i;
         }
     if (!present)
-        return fail(error, PERCEP_BAD_DATA, "there are no rows to train on, or all weights are zero");
+        return fail(error, PERCEP_BAD_DATA,
+                    "there are no rows to train on, or all weights are zero");
     if (present == 1)
         return fail(error, PERCEP_BAD_DATA,
                     "the rows to train on have only one class, '%s'; learning needs two",
@@ -74,9 +77,10 @@ static percep_status find_class(const percep_schema *schema, const char *option,
     struct suggestion nearest = {.typed = name};
     for (size_t i = 0; i < schema->classes.size; i++)
         suggestion_consider(&nearest, dictionary_name(&schema->classes, i));
-    return fail(error, PERCEP_BAD_USAGE, "--%s: there is no class '%.*s'; did you mean '%s'?", option,
-                SPAN_SHOWN(name),
-                nearest.best ? nearest.best : dictionary_name(&schema->classes, schema->classes.size - 1));
+    return fail(error, PERCEP_BAD_USAGE, "--%s: there is no class '%.*s'; did you mean '%s'?",
+                option, SPAN_SHOWN(name),
+                nearest.best ? nearest.best
+                             : dictionary_name(&schema->classes, schema->classes.size - 1));
 }
 
 percep_status classes_positive(const percep_schema *schema, const char *name, size_t *positive,
@@ -125,9 +129,11 @@ percep_status classes_weights(const percep_schema *schema, const struct dictiona
         double weight = 0;
         if (!take_pair(&rest, &name, &weight))
             return fail(error, PERCEP_BAD_USAGE,
-                        "--class-weight takes balanced, or pairs such as yes=3,no=1, not '%s'", option);
+                        "--class-weight takes balanced, or pairs such as yes=3,no=1, not '%s'",
+                        option);
         TRY(find_class(schema, "class-weight",
-                       dictionary_find(&schema->classes, name) == NONE ? span_trim(name) : name, &class, error));
+                       dictionary_find(&schema->classes, name) == NONE ? span_trim(name) : name,
+                       &class, error));
         weights[class] = weight;
     }
     return PERCEP_OK;

@@ -13,7 +13,7 @@ struct loop {
     struct lesson_room {
         _Alignas(LINE_BYTES) struct buffer classes;
         struct buffer weights;
-    } *rooms;
+    } * rooms;
     json_t *history; /* NULL unless tracing */
 };
 
@@ -90,7 +90,8 @@ static percep_status tally(void *context, size_t worker, const struct rows *rows
     for (size_t i = 0; i < rows->count; i++) {
         int32_t class = training->class_of_label[labels[rows->index[i]]];
         measure->errors += scored->classes[i] != class;
-        measure->loss += training->learner->loss(training, scored->scores + i * outputs, (size_t)class);
+        measure->loss +=
+            training->learner->loss(training, scored->scores + i * outputs, (size_t) class);
         measure->lowest = MIN(measure->lowest, scored->classes[i]);
         measure->highest = MAX(measure->highest, scored->classes[i]);
     }
@@ -203,7 +204,8 @@ static percep_status trace_epoch(struct loop *loop, percep_error *error) {
     if (training->settings.validate > 0)
         json_put(&entry, "validation_errors", json_count((size_t)held_out.errors));
     percep_status status = PERCEP_OK;
-    if (model->depth == 1 && percep_model_features(model) * percep_model_scores(model) <= MOST_TRACED_WEIGHTS) {
+    if (model->depth == 1 &&
+        percep_model_features(model) * percep_model_scores(model) <= MOST_TRACED_WEIGHTS) {
         struct raw_weights raw;
         status = raw_weights_of(model, false, &raw, error);
         if (status == PERCEP_OK)
@@ -222,7 +224,8 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
     struct course *course = &training->model->course;
     bool epochs_left = course->epochs - course->earlier_epochs < (double)settings->epochs;
     if (!epochs_left)
-        notify(listener, "the model has had its %zu epochs on these rows; --more-epochs adds to them",
+        notify(listener,
+               "the model has had its %zu epochs on these rows; --more-epochs adds to them",
                settings->epochs);
     if (course->stop == STOP_UNFINISHED || course->stop == STOP_MAX_EPOCHS)
         course->stop = epochs_left ? STOP_UNFINISHED : STOP_MAX_EPOCHS;

@@ -14,8 +14,9 @@ static percep_status hold_out(struct training *training, struct view view, perce
     if (settings->validate > 0) {
         struct split split;
         training->rows.chosen = NULL;
-        percep_status status = split_share(&split, view, settings->validate,
-                                           random_stream(settings->seed, RANDOM_VALIDATION, 0), error);
+        percep_status status =
+            split_share(&split, view, settings->validate,
+                        random_stream(settings->seed, RANDOM_VALIDATION, 0), error);
         if (status == PERCEP_OK)
             status = split_view(&split, 0, true, &training->held_out, error);
         if (status == PERCEP_OK)
@@ -23,7 +24,8 @@ static percep_status hold_out(struct training *training, struct view view, perce
         split_free(&split);
         TRY(status);
         if (!team_total(&settings->team, training->held_out.rows))
-            return fail(error, PERCEP_BAD_DATA, "there are too few rows to hold any out for --validate");
+            return fail(error, PERCEP_BAD_DATA,
+                        "there are too few rows to hold any out for --validate");
     }
     training->team_rows = team_total(&settings->team, training->rows.rows);
     return PERCEP_OK;
@@ -81,7 +83,8 @@ static percep_status check_two_classes(const struct training *training, percep_e
                          : settings->specificity > 0 ? "specificity"
                                                      : NULL;
     if (option && classes != 2)
-        return fail(error, PERCEP_BAD_USAGE, "--%s needs two classes, and there are %zu", option, classes);
+        return fail(error, PERCEP_BAD_USAGE, "--%s needs two classes, and there are %zu", option,
+                    classes);
     return PERCEP_OK;
 }
 
@@ -96,12 +99,14 @@ static void set_course(struct training *training) {
         course->earlier_epochs = course->epochs;
         course->stop = STOP_UNFINISHED;
     }
-    if (course->epochs == course->earlier_epochs || !training->model->state[STATE_CURRENT][0].weights) {
+    if (course->epochs == course->earlier_epochs ||
+        !training->model->state[STATE_CURRENT][0].weights) {
         course->best_errors = course->best_loss = course->record = INFINITY;
         course->stale_epochs = 0;
     }
     if (settings->more_epochs) {
-        settings->epochs = (size_t)(course->epochs - course->earlier_epochs) + settings->more_epochs;
+        settings->epochs =
+            (size_t)(course->epochs - course->earlier_epochs) + settings->more_epochs;
         course->stop = STOP_UNFINISHED;
     }
 }
@@ -170,7 +175,8 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     return run_epochs(training, learning->report, error);
 }
 
-percep_status learn_model(const struct learning *learning, percep_model **model, percep_error *error) {
+percep_status learn_model(const struct learning *learning, percep_model **model,
+                          percep_error *error) {
     struct training training = {0};
     struct dictionary counts = {0};
     percep_status status = settings_resolve(learning->options, &training.settings, error);

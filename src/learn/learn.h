@@ -11,7 +11,8 @@ struct learning {
 };
 
 /* On failure the caller still frees `*model`. */
-percep_status learn_model(const struct learning *learning, percep_model **model, percep_error *error);
+percep_status learn_model(const struct learning *learning, percep_model **model,
+                          percep_error *error);
 
 /* The one epoch loop, and the decision to stop. */
 percep_status run_epochs(struct training *training, json_t **report, percep_error *error);

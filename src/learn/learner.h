@@ -36,7 +36,8 @@ struct learner {
     percep_status (*initialise)(struct training *training, percep_error *error);
     /* Gets ready to learn. STATE_CURRENT exists. */
     percep_status (*open)(struct training *training, percep_error *error);
-    percep_status (*learn)(struct training *training, const struct lesson *lesson, percep_error *error);
+    percep_status (*learn)(struct training *training, const struct lesson *lesson,
+                           percep_error *error);
     percep_status (*end_epoch)(struct training *training, percep_error *error);
     /* Writes the weights that it would return now to the model's layers. */
     void (*publish)(struct training *training);

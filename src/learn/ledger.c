@@ -8,8 +8,8 @@ static void settle(struct ledger *ledger) {
     if (ledger->sum)
         ledger->kernels->combine(ledger->sum->weights, 1, ledger->sum->weights, -ledger->clock,
                                  current->weights, 1, current->count);
-    ledger->kernels->combine(current->weights, current->factor, current->weights, 0, current->weights,
-                             1, current->count);
+    ledger->kernels->combine(current->weights, current->factor, current->weights, 0,
+                             current->weights, 1, current->count);
     current->factor = 1;
     ledger->clock = 0;
 }
@@ -73,7 +73,11 @@ static bool clip_touched(struct ledger *ledger, double l1) {
             return false;
         real_set(one, real_size, 0, 1);
     }
-    struct tile row = {1, width, ledger->ones.bytes, starts, (uint32_t *)ledger->touched.bytes,
+    struct tile row = {1,
+                       width,
+                       ledger->ones.bytes,
+                       starts,
+                       (uint32_t *)ledger->touched.bytes,
                        ledger->ones.bytes};
     ledger_clip(ledger, &row, 0, l1);
     return true;
@@ -144,8 +148,8 @@ void ledger_pool(struct ledger *ledger, const percep_team *team) {
 void ledger_publish(const struct ledger *ledger, struct layer *out) {
     const struct layer *current = ledger->current, *sum = ledger->sum;
     if (!sum || ledger->steps == 0) {
-        ledger->kernels->combine(out->weights, current->factor, current->weights, 0, current->weights,
-                                 1, out->count);
+        ledger->kernels->combine(out->weights, current->factor, current->weights, 0,
+                                 current->weights, 1, out->count);
         memcpy(out->bias, current->bias, out->outputs * sizeof *out->bias);
         return;
     }

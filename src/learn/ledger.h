@@ -3,8 +3,8 @@
  *
  * The true weights are `current->factor` times the stored ones, so the L2 penalty changes one
  * number. `clock` is the sum of that factor over the rows so far, and `sum` gains `clock` times
- * each change, so the weights summed over all rows are clock * stored - sum. The bias has no factor,
- * and `steps` for its clock. */
+ * each change, so the weights summed over all rows are clock * stored - sum. The bias has no
+ * factor, and `steps` for its clock. */
 #pragma once
 
 #include "model/model.h"

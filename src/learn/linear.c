@@ -30,7 +30,8 @@ struct linear {
 };
 
 static bool learns_jointly(const struct training *training) {
-    return percep_model_scores(training->model) > 1 && training->settings.multiclass == MULTICLASS_JOINT;
+    return percep_model_scores(training->model) > 1 &&
+           training->settings.multiclass == MULTICLASS_JOINT;
 }
 
 static void choose(struct training *training) {
@@ -43,7 +44,8 @@ static void choose(struct training *training) {
         settings->rate /= learns_jointly(training) ? 2 : 1; /* A joint step moves two classes. */
     }
     if (!settings->epochs)
-        settings->epochs = MIN(MAX(LEAST_ROWS_VISITED / training->team_rows, USUAL_EPOCHS), MOST_EPOCHS);
+        settings->epochs =
+            MIN(MAX(LEAST_ROWS_VISITED / training->team_rows, USUAL_EPOCHS), MOST_EPOCHS);
     settings->batch = MAX(settings->batch, 1);
 }
 
@@ -52,8 +54,10 @@ static size_t mixes_an_epoch(const struct training *training) {
     enum { WORK_PER_WEIGHT_BYTE = 128, MOST_MIXES = 32 };
     const percep_team *team = &training->settings.team;
     const percep_model *model = training->model;
-    size_t work = team_total(team, training->rows.rows * feed_row_bytes(&model->encoder, training->rows.data));
-    size_t weight_bytes = (model->encoder.width + model->encoder.slots + 16) * model_real_size(model);
+    size_t work = team_total(team, training->rows.rows *
+                                       feed_row_bytes(&model->encoder, training->rows.data));
+    size_t weight_bytes =
+        (model->encoder.width + model->encoder.slots + 16) * model_real_size(model);
     return MIN(work / team->size / (WORK_PER_WEIGHT_BYTE * weight_bytes) + 1, MOST_MIXES);
 }
 
@@ -77,9 +81,11 @@ static percep_status open_ledger(struct training *training, struct ledger *ledge
         ledger->paid = model->state[STATE_EXTRA];
     }
     if (settings->batch > 1)
-        TRY(need_memory(layer_init_like(&ledger->pending, ledger->current, model_real_size(model)), error));
+        TRY(need_memory(layer_init_like(&ledger->pending, ledger->current, model_real_size(model)),
+                        error));
     if (team_present(&settings->team))
-        TRY(need_memory(NEW(ledger->shared, ledger->current->count + ledger->current->outputs), error));
+        TRY(need_memory(NEW(ledger->shared, ledger->current->count + ledger->current->outputs),
+                        error));
     return PERCEP_OK;
 }
 
@@ -102,7 +108,8 @@ static percep_status open_learner(struct training *training, percep_error *error
                               .l1 = settings->rate * settings->l1};
     if (team_present(&settings->team) && settings->batch != BATCH_ALL)
         linear->mixes = mixes_an_epoch(training);
-    TRY(need_memory(NEW(linear->scores, linear->outputs) && NEW(linear->moves, linear->outputs), error));
+    TRY(need_memory(NEW(linear->scores, linear->outputs) && NEW(linear->moves, linear->outputs),
+                    error));
     return open_ledger(training, &linear->ledger, error);
 }
 
@@ -186,7 +193,8 @@ static percep_status end_batch(struct linear *linear, percep_error *error) {
 static percep_status update_later(struct linear *linear, const struct tile *tile, size_t row,
                                   percep_error *error) {
     for (size_t i = 0; i < linear->move_count; i++)
-        ledger_add_pending(&linear->ledger, tile, row, linear->moves[i].output, linear->moves[i].step);
+        ledger_add_pending(&linear->ledger, tile, row, linear->moves[i].output,
+                           linear->moves[i].step);
     return ++linear->batch_rows == linear->batch ? end_batch(linear, error) : PERCEP_OK;
 }
 

@@ -11,7 +11,8 @@ static void start_at_random(const struct training *training, const struct raw_we
         for (size_t i = 0; i < raw->count; i++)
             if (raw->features[i].used)
                 real_set(layer->weights, model_real_size(training->model),
-                         feature_weight_at(&raw->features[i], layer, k), random_unit(&random) - 0.5);
+                         feature_weight_at(&raw->features[i], layer, k),
+                         random_unit(&random) - 0.5);
         layer->bias[k] = training->settings.no_bias ? 0 : random_unit(&random) - 0.5;
     }
 }
@@ -36,8 +37,9 @@ static percep_status start_as_given(const struct training *training, const struc
     bool with_bias = given == raw->outputs * (raw->count + 1);
     if (!with_bias && !(training->settings.no_bias && given == raw->outputs * raw->count))
         return fail(error, PERCEP_BAD_USAGE,
-                    "--init needs %zu weight%s and then a bias%s, and it has %zu number%s", raw->count,
-                    plural(raw->count), raw->outputs > 1 ? " for each class" : "", given, plural(given));
+                    "--init needs %zu weight%s and then a bias%s, and it has %zu number%s",
+                    raw->count, plural(raw->count), raw->outputs > 1 ? " for each class" : "",
+                    given, plural(given));
     for (size_t k = 0; k < raw->outputs; k++) {
         for (size_t i = 0; i < raw->count; i++) {
             const struct feature *feature = &raw->features[i];

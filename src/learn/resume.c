@@ -16,12 +16,13 @@ static percep_status check_fixed(const percep_model *model, const percep_options
         if (!given || !(option_table[i].traits & OPTION_FIXED))
             continue;
         const char *saved = json_string_value(json_object_get(model->settings, name));
-        bool same = strcmp(name, "positive") == 0
-                        ? schema_find_class(&model->encoder.schema, span_of(given)) == model->positive
-                        : saved && strcmp(saved, given) == 0;
+        bool same =
+            strcmp(name, "positive") == 0
+                ? schema_find_class(&model->encoder.schema, span_of(given)) == model->positive
+                : saved && strcmp(saved, given) == 0;
         if (!same)
-            return fail(error, PERCEP_BAD_USAGE, "--%s cannot change when training goes on from a model",
-                        name);
+            return fail(error, PERCEP_BAD_USAGE,
+                        "--%s cannot change when training goes on from a model", name);
     }
     return PERCEP_OK;
 }
@@ -35,7 +36,8 @@ percep_status settings_resume(const percep_model *model, const percep_options *o
     json_t *saved = json_deep_copy(model->settings);
     TRY(need_memory(saved, error));
     for (size_t i = 0; i < COUNT_OF(replaced); i++)
-        if (options_given(options, replaced[i].given) && (options->rule == RULE_CLASSIC || strcmp(replaced[i].given, "rule") != 0))
+        if (options_given(options, replaced[i].given) &&
+            (options->rule == RULE_CLASSIC || strcmp(replaced[i].given, "rule") != 0))
             json_object_del(saved, replaced[i].saved);
     percep_status status = options_from_json(merged, saved, error);
     json_decref(saved);

@@ -35,7 +35,8 @@ static json_t *strengths(const percep_model *model, const struct raw_weights *ra
     for (size_t i = 0; i < raw->count; i++) {
         double largest = 0;
         for (size_t k = 0; k < raw->outputs; k++)
-            largest = fmax(largest, fabs(raw->weights[k * raw->count + i] / raw->features[i].scale));
+            largest =
+                fmax(largest, fabs(raw->weights[k * raw->count + i] / raw->features[i].scale));
         json_push(&list, json_finite(largest));
     }
     return list;

@@ -34,13 +34,15 @@ static void add_weight(struct layer *layer, size_t at, double amount, size_t rea
 void layer_add_output(struct layer *layer, size_t output, const struct layer *source,
                       size_t source_output, double times, size_t real_size) {
     for (size_t j = 0; j < source->width; j++)
-        add_weight(layer, layer_dense_at(layer, output, j),
-                   times * real_get(source->weights, real_size, layer_dense_at(source, source_output, j)),
-                   real_size);
+        add_weight(
+            layer, layer_dense_at(layer, output, j),
+            times * real_get(source->weights, real_size, layer_dense_at(source, source_output, j)),
+            real_size);
     for (size_t j = 0; j < source->slots; j++)
-        add_weight(layer, layer_sparse_at(layer, output, j),
-                   times * real_get(source->weights, real_size, layer_sparse_at(source, source_output, j)),
-                   real_size);
+        add_weight(
+            layer, layer_sparse_at(layer, output, j),
+            times * real_get(source->weights, real_size, layer_sparse_at(source, source_output, j)),
+            real_size);
     layer->bias[output] += times * source->bias[source_output];
 }
 

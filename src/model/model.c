@@ -15,8 +15,10 @@ percep_status model_add_layers(percep_model *model, const percep_options *settin
     model->activation = settings->activation;
     for (size_t i = 0; i < model->depth; i++) {
         size_t width = i ? round_up(sizes[i - 1], LINE_BYTES / real_size) : model->encoder.width;
-        if (!layer_init(&model->layers[i], sizes[i], width, i ? 0 : model->encoder.slots, real_size))
-            return fail(error, PERCEP_NO_MEMORY, "out of memory for %zu weights", model->layers[i].count);
+        if (!layer_init(&model->layers[i], sizes[i], width, i ? 0 : model->encoder.slots,
+                        real_size))
+            return fail(error, PERCEP_NO_MEMORY, "out of memory for %zu weights",
+                        model->layers[i].count);
     }
     return PERCEP_OK;
 }
@@ -24,9 +26,9 @@ percep_status model_add_layers(percep_model *model, const percep_options *settin
 percep_status model_add_state(percep_model *model, enum state state, percep_error *error) {
     for (size_t i = 0; i < model->depth; i++)
         if (!model->state[state][i].weights)
-            TRY(need_memory(layer_init_like(&model->state[state][i], &model->layers[i],
-                                            model_real_size(model)),
-                            error));
+            TRY(need_memory(
+                layer_init_like(&model->state[state][i], &model->layers[i], model_real_size(model)),
+                error));
     return PERCEP_OK;
 }
 
@@ -47,8 +49,8 @@ percep_status model_copy(const percep_model *model, percep_model **copy, percep_
     TRY(need_memory(twin->settings, error));
     TRY(encoder_copy(&twin->encoder, &model->encoder, error));
     for (size_t i = 0; i < model->depth; i++)
-        TRY(need_memory(layer_init_like(&twin->layers[i], &model->layers[i], model_real_size(model)),
-                        error));
+        TRY(need_memory(
+            layer_init_like(&twin->layers[i], &model->layers[i], model_real_size(model)), error));
     model_assign(twin, twin->layers, model->layers);
     for (enum state state = 0; state < STATE_COUNT; state++)
         if (model->state[state][0].weights) {
@@ -63,10 +65,12 @@ static bool widen(const percep_model *model, const struct dictionary *classes, s
                   double negative) {
     const struct dictionary *old = model_classes(model);
     struct layer wider;
-    bool made = layer_init(&wider, classes->size, layer->width, layer->slots, model_real_size(model));
+    bool made =
+        layer_init(&wider, classes->size, layer->width, layer->slots, model_real_size(model));
     for (size_t k = 0; made && k < old->size; k++)
         layer_add_output(&wider, dictionary_find(classes, dictionary_span(old, k)), layer,
-                         old->size == 2 ? 0 : k, old->size == 2 && k != model->positive ? negative : 1,
+                         old->size == 2 ? 0 : k,
+                         old->size == 2 && k != model->positive ? negative : 1,
                          model_real_size(model));
     wider.factor = layer->factor;
     layer_free(layer);
@@ -78,13 +82,15 @@ percep_status model_replace_classes(percep_model *model, struct dictionary *clas
                                     percep_error *error) {
     const size_t last = model->depth - 1;
     if (classes->size == 2) {
-        model->positive = dictionary_find(classes, dictionary_span(model_classes(model), model->positive));
+        model->positive =
+            dictionary_find(classes, dictionary_span(model_classes(model), model->positive));
     } else {
         TRY(need_memory(widen(model, classes, &model->layers[last], -1), error));
         for (enum state state = 0; state < STATE_COUNT; state++) {
             bool squares = state == STATE_EXTRA && model->depth > 1;
             if (model->state[state][last].weights)
-                TRY(need_memory(widen(model, classes, &model->state[state][last], squares ? 1 : -1), error));
+                TRY(need_memory(widen(model, classes, &model->state[state][last], squares ? 1 : -1),
+                                error));
         }
     }
     dictionary_free(&model->encoder.schema.classes);

@@ -15,12 +15,19 @@ enum state {
     STATE_COUNT,
 };
 
-enum stop { STOP_UNFINISHED, STOP_CONVERGED, STOP_MAX_EPOCHS, STOP_VALIDATION, STOP_TOLERANCE, STOP_COUNT };
+enum stop {
+    STOP_UNFINISHED,
+    STOP_CONVERGED,
+    STOP_MAX_EPOCHS,
+    STOP_VALIDATION,
+    STOP_TOLERANCE,
+    STOP_COUNT
+};
 extern const char *const stop_names[STOP_COUNT];
 
 /* How far training has come. All are doubles, so that one loop saves them. */
 struct course {
-    double stop; /* an enum stop */
+    double stop;                   /* an enum stop */
     double epochs, earlier_epochs; /* in all, and before the present data */
     double fingerprint;            /* of the present data */
     double steps;                  /* rows visited; with hidden layers, batches */
@@ -29,7 +36,8 @@ struct course {
 };
 
 /* With two classes `threshold` is taken off the score, and the probability of the positive class is
- * the logistic function of slope * score + offset. With more it is the softmax of slope * scores. */
+ * the logistic function of slope * score + offset. With more it is the softmax of slope * scores.
+ */
 struct decision {
     double threshold, slope, offset; /* `slope` is 0 if there are no probabilities */
 };

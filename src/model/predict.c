@@ -11,13 +11,15 @@ struct job {
 static percep_status deliver(void *context, size_t worker, const struct rows *rows,
                              const struct scored *scored, percep_error *error) {
     const struct job *job = context;
-    const size_t outputs = percep_model_scores(job->model), classes = percep_model_classes(job->model);
+    const size_t outputs = percep_model_scores(job->model),
+                 classes = percep_model_classes(job->model);
     /* In order and with none left out, a piece's rows are neighbours. */
     const size_t first = block_row_number(rows->block, rows->index[0]);
     if (job->out.classes)
         memcpy(job->out.classes + first, scored->classes, rows->count * sizeof(int32_t));
     if (job->out.scores)
-        memcpy(job->out.scores + first * outputs, scored->scores, rows->count * outputs * sizeof(double));
+        memcpy(job->out.scores + first * outputs, scored->scores,
+               rows->count * outputs * sizeof(double));
     for (size_t i = 0; job->out.probabilities && i < rows->count; i++)
         model_probabilities(job->model, scored->scores + i * outputs,
                             job->out.probabilities + (first + i) * classes);

@@ -20,7 +20,8 @@ void range_watch_add(struct range_watch *watch, const struct rows *rows) {
     if (!watch->columns)
         return;
     for (size_t i = 0; i < rows->count; i += watch->rows++ < ROWS_IN_FULL ? 1 : SAMPLE_STEP) {
-        size_t start = block_start(block, rows->index[i]), end = block_start(block, rows->index[i] + 1);
+        size_t start = block_start(block, rows->index[i]),
+               end = block_start(block, rows->index[i] + 1);
         for (size_t entry = start; entry < end; entry++) {
             size_t j = block->columns ? entry - start : block_index(block, entry);
             if (j >= watch->encoder->columns)
@@ -41,7 +42,8 @@ void range_watch_close(struct range_watch *watch, const percep_listener *listene
     const struct encoder *encoder = watch->encoder;
     for (size_t j = 0, told = 0; listener && watch->columns && j < encoder->columns; j++) {
         const struct strays *strays = &watch->columns[j];
-        if (!strays->outside || (4 * strays->outside < watch->rows && strays->distance < FAR_RANGES))
+        if (!strays->outside ||
+            (4 * strays->outside < watch->rows && strays->distance < FAR_RANGES))
             continue;
         if (told++ == MOST_WARNINGS) {
             warn_user(listener, "more columns are far outside their training range");
@@ -51,7 +53,8 @@ void range_watch_close(struct range_watch *watch, const percep_listener *listene
         warn_user(listener,
                   "column '%s' has values such as %s, far outside its training range of %s to %s; "
                   "is it in another unit?",
-                  name ? name : number_format((double)j).text, number_format_rounded(strays->farthest, 6).text,
+                  name ? name : number_format((double)j).text,
+                  number_format_rounded(strays->farthest, 6).text,
                   number_format_rounded(ARRAY(encoder, ARRAY_LOW, double)[j], 6).text,
                   number_format_rounded(ARRAY(encoder, ARRAY_HIGH, double)[j], 6).text);
     }

@@ -9,7 +9,7 @@ struct range_watch {
     struct strays {
         size_t outside; /* by more than the training range is wide */
         double farthest, distance;
-    } *columns; /* NULL if there is nothing to watch or nobody to tell */
+    } * columns; /* NULL if there is nothing to watch or nobody to tell */
 };
 
 percep_status range_watch_open(struct range_watch *watch, const struct encoder *encoder,

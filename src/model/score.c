@@ -9,7 +9,8 @@ static double activate(int activation, double x) {
 }
 
 /* Turns the scores of a hidden layer into the tile that the next layer takes. */
-static bool pass_on(const percep_model *model, size_t layer, struct scored *scored, struct tile *tile) {
+static bool pass_on(const percep_model *model, size_t layer, struct scored *scored,
+                    struct tile *tile) {
     const size_t units = model->layers[layer].outputs, width = model->layers[layer + 1].width;
     const size_t real_size = model_real_size(model), bytes = tile->rows * width * real_size;
     if (bytes > scored->units_bytes) {
@@ -32,7 +33,8 @@ percep_status score_tile(const percep_model *model, const struct tile *tile, str
     struct tile input = *tile;
     for (size_t i = 0; i < model->depth; i++) {
         scored->score_room.size = 0;
-        scored->scores = buffer_extend(&scored->score_room, rows * model->layers[i].outputs * sizeof(double));
+        scored->scores =
+            buffer_extend(&scored->score_room, rows * model->layers[i].outputs * sizeof(double));
         TRY(need_memory(scored->scores, error));
         kernels->score_tile(&model->layers[i], &input, scored->scores);
         if (i + 1 < model->depth)
@@ -77,7 +79,8 @@ static percep_status check_finite(const struct rows *rows, const double *scores,
     return PERCEP_OK;
 }
 
-static percep_status work(void *context, size_t worker, const struct rows *rows, percep_error *error) {
+static percep_status work(void *context, size_t worker, const struct rows *rows,
+                          percep_error *error) {
     const struct run *run = context;
     const struct scoring *scoring = run->scoring;
     struct scored *scored = &run->seats[worker];
@@ -106,7 +109,8 @@ struct scan model_scan_plan(const percep_model *model, struct view view,
 percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
     struct feed own = {0};
     struct run run = {scoring, scoring->feed ? scoring->feed : &own, NULL};
-    struct scan scan = model_scan_plan(scoring->model, scoring->view, scoring->options, scoring->stage);
+    struct scan scan =
+        model_scan_plan(scoring->model, scoring->view, scoring->options, scoring->stage);
     percep_status status = PERCEP_OK;
     if (scoring->feed)
         scan.workers = MIN(scan.workers, scoring->feed->workers);
@@ -147,5 +151,6 @@ void model_probabilities(const percep_model *model, const double *scores, double
 percep_status model_need_probabilities(const percep_model *model, percep_error *error) {
     if (model->decision.slope > 0)
         return PERCEP_OK;
-    return fail(error, PERCEP_BAD_USAGE, "this model has no probabilities; train it with --calibrate");
+    return fail(error, PERCEP_BAD_USAGE,
+                "this model has no probabilities; train it with --calibrate");
 }

@@ -27,7 +27,8 @@ struct scoring {
     struct view view;
     const percep_options *options;
     const char *stage;
-    const struct feed *feed; /* of this model and data, to reuse; if NULL, unseen values are told of */
+    const struct feed
+        *feed; /* of this model and data, to reuse; if NULL, unseen values are told of */
     void *context;
     scored_step *work, *commit;
 };

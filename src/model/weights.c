@@ -1,6 +1,7 @@
 #include "model/weights.h"
 
-static double encoded_weight(const percep_model *model, const struct feature *feature, size_t output) {
+static double encoded_weight(const percep_model *model, const struct feature *feature,
+                             size_t output) {
     if (feature->place == NONE)
         return 0;
     return real_get(model->layers[0].weights, model_real_size(model),
@@ -25,9 +26,11 @@ percep_status raw_weights_of(const percep_model *model, bool all, struct raw_wei
         if (all || worth_listing(model, &features[i]))
             features[raw->count++] = features[i];
     raw->features = features;
-    TRY(need_memory(NEW(raw->weights, raw->outputs * raw->count) && NEW(raw->bias, raw->outputs), error));
+    TRY(need_memory(NEW(raw->weights, raw->outputs * raw->count) && NEW(raw->bias, raw->outputs),
+                    error));
     for (size_t k = 0; k < raw->outputs; k++)
-        raw->bias[k] = model->layers[0].bias[k] - (model->depth == 1 ? model->decision.threshold : 0);
+        raw->bias[k] =
+            model->layers[0].bias[k] - (model->depth == 1 ? model->decision.threshold : 0);
     for (size_t i = 0; i < raw->count; i++)
         for (size_t k = 0; k < raw->outputs; k++) {
             double weight = encoded_weight(model, &features[i], k) * features[i].scale;
@@ -65,7 +68,8 @@ void raw_weights_free(struct raw_weights *raw) {
 percep_status percep_model_weights(const percep_model *model, double *weights, double *bias,
                                    percep_error *error) {
     if (model->depth > 1)
-        return fail(error, PERCEP_BAD_USAGE, "a model with hidden layers has no weight per feature");
+        return fail(error, PERCEP_BAD_USAGE,
+                    "a model with hidden layers has no weight per feature");
     struct raw_weights raw;
     percep_status status = raw_weights_of(model, true, &raw, error);
     if (status == PERCEP_OK) {

@@ -22,7 +22,8 @@ struct search {
     struct scored scored, blank;
 };
 
-static bool score_word(struct search *search, size_t column, const char *word, struct scored *scored) {
+static bool score_word(struct search *search, size_t column, const char *word,
+                       struct scored *scored) {
     const struct encoder *encoder = &search->model->encoder;
     struct entries *entries = &search->entries;
     entries->slots.size = entries->values.size = 0;
@@ -30,7 +31,11 @@ static bool score_word(struct search *search, size_t column, const char *word, s
     if (text_pad_failed(&search->text) || entries->slots.failed || entries->values.failed ||
         !buffer_reserve(&entries->slots, 0) || !buffer_reserve(&entries->values, 0))
         return false;
-    struct tile tile = {1, encoder->width, search->zeros, starts, (uint32_t *)entries->slots.bytes,
+    struct tile tile = {1,
+                        encoder->width,
+                        search->zeros,
+                        starts,
+                        (uint32_t *)entries->slots.bytes,
                         entries->values.bytes};
     return score_tile(search->model, &tile, scored, NULL) == PERCEP_OK;
 }
@@ -76,7 +81,8 @@ static json_t *list_words(const struct search *search, size_t class) {
         const struct strong_word *word = &search->strongest[class * WORDS_SHOWN + i];
         if (!word->word)
             break;
-        const char *column = schema_input_name(&search->model->encoder.schema, ROLE_TEXT, word->column);
+        const char *column =
+            schema_input_name(&search->model->encoder.schema, ROLE_TEXT, word->column);
         json_push(&list, json_pack("{ss ss? so}", "word", word->word, "column", column, "weight",
                                    json_finite(word->weight)));
     }
@@ -85,7 +91,8 @@ static json_t *list_words(const struct search *search, size_t class) {
 
 json_t *describe_words(const percep_model *model) {
     const size_t classes = percep_model_classes(model);
-    struct search search = {.model = model, .zeros = allocate(model->encoder.width, sizeof(double))};
+    struct search search = {.model = model,
+                            .zeros = allocate(model->encoder.width, sizeof(double))};
     json_t *lists = NULL;
     if (search.zeros && NEW(search.strongest, classes * WORDS_SHOWN) && rank_words(&search))
         lists = json_array();

@@ -3,17 +3,18 @@
 #include <stdio.h>
 
 const struct array_layout encoder_layout[ARRAY_COUNT] = {
-    [ARRAY_SHIFT] = {"columns.shift", "F64"},       [ARRAY_SCALE] = {"columns.scale", "F64"},
-    [ARRAY_FILL] = {"columns.fill", "F64"},         [ARRAY_LOW] = {"columns.low", "F64"},
-    [ARRAY_HIGH] = {"columns.high", "F64"},         [ARRAY_COLUMN_INPUTS] = {"columns.input", "U32"},
-    [ARRAY_SLOT_INPUTS] = {"slots.input", "U32"},   [ARRAY_SLOT_SCALE] = {"slots.scale", "F32"},
-    [ARRAY_SLOT_SEEN] = {"slots.seen", "U8"},       [ARRAY_GRAM_KEYS] = {"text.keys", "U32"},
-    [ARRAY_GRAM_WEIGHTS] = {"text.rarity", "F32"},  [ARRAY_WORDS] = {"text.words", "U8"},
+    [ARRAY_SHIFT] = {"columns.shift", "F64"},      [ARRAY_SCALE] = {"columns.scale", "F64"},
+    [ARRAY_FILL] = {"columns.fill", "F64"},        [ARRAY_LOW] = {"columns.low", "F64"},
+    [ARRAY_HIGH] = {"columns.high", "F64"},        [ARRAY_COLUMN_INPUTS] = {"columns.input", "U32"},
+    [ARRAY_SLOT_INPUTS] = {"slots.input", "U32"},  [ARRAY_SLOT_SCALE] = {"slots.scale", "F32"},
+    [ARRAY_SLOT_SEEN] = {"slots.seen", "U8"},      [ARRAY_GRAM_KEYS] = {"text.keys", "U32"},
+    [ARRAY_GRAM_WEIGHTS] = {"text.rarity", "F32"}, [ARRAY_WORDS] = {"text.words", "U8"},
 };
 
 const char *const state_names[STATE_COUNT] = {"current.", "sum.", "extra.", "best."};
 
-static void add(struct buffer *tensors, const char *prefix, const char *name, struct tensor tensor) {
+static void add(struct buffer *tensors, const char *prefix, const char *name,
+                struct tensor tensor) {
     (void)snprintf(tensor.name, sizeof tensor.name, "%s%s", prefix, name);
     if (tensor.rows && tensor.columns)
         buffer_add(tensors, &tensor, sizeof tensor);
@@ -21,7 +22,8 @@ static void add(struct buffer *tensors, const char *prefix, const char *name, st
 
 static void add_row(struct buffer *tensors, const char *prefix, const char *name, const char *type,
                     const void *items, size_t bytes) {
-    add(tensors, prefix, name, (struct tensor){"", type, (void *)items, 1, bytes / tensor_item_size(type), 0});
+    add(tensors, prefix, name,
+        (struct tensor){"", type, (void *)items, 1, bytes / tensor_item_size(type), 0});
 }
 
 static void add_layers(struct buffer *tensors, const percep_model *model, const char *state,
@@ -34,8 +36,10 @@ static void add_layers(struct buffer *tensors, const percep_model *model, const 
         (void)snprintf(prefix, sizeof prefix, "%slayer%u.", state, (unsigned)i);
         size_t inputs = i ? layers[i - 1].outputs : model->encoder.columns;
         char *sparse = (char *)layer->weights + layer_sparse_at(layer, 0, 0) * real_size;
-        add(tensors, prefix, "dense", (struct tensor){"", type, layer->weights, layer->outputs, inputs, layer->width});
-        add(tensors, prefix, "sparse", (struct tensor){"", type, sparse, layer->slots, layer->outputs, layer->stride});
+        add(tensors, prefix, "dense",
+            (struct tensor){"", type, layer->weights, layer->outputs, inputs, layer->width});
+        add(tensors, prefix, "sparse",
+            (struct tensor){"", type, sparse, layer->slots, layer->outputs, layer->stride});
         add_row(tensors, prefix, "bias", "F64", layer->bias, layer->outputs * sizeof(double));
     }
 }

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 
 static percep_status require(bool holds, const char *part, percep_error *error) {
-    return holds ? PERCEP_OK : fail(error, PERCEP_BAD_MODEL, "the model is damaged in its %s", part);
+    return holds ? PERCEP_OK
+                 : fail(error, PERCEP_BAD_MODEL, "the model is damaged in its %s", part);
 }
 
 static percep_status load_names(const json_t *list, struct dictionary *names, percep_error *error) {
@@ -26,7 +27,8 @@ static percep_status load_schema(const json_t *root, percep_schema *schema, perc
         enum role role = 0;
         while (role < ROLE_COUNT && strcmp(role_names[role], json_text_at(column, "role")) != 0)
             role++;
-        TRY(require(role < ROLE_COUNT && dictionary_find(&schema->names, name) == NONE, "columns", error));
+        TRY(require(role < ROLE_COUNT && dictionary_find(&schema->names, name) == NONE, "columns",
+                    error));
         TRY(need_memory(schema_add_column(schema, name, role), error));
     }
     TRY(need_memory(schema_finish(schema), error));
@@ -40,7 +42,8 @@ static percep_status load_schema(const json_t *root, percep_schema *schema, perc
     schema->indexed = json_is_true(json_object_get(root, "indexed"));
     schema->exact = json_is_true(json_object_get(root, "exact"));
     TRY(load_names(json_object_get(root, "classes"), &schema->classes, error));
-    return require(schema->classes.size >= 2 && schema->classes.size <= MOST_CLASSES, "classes", error);
+    return require(schema->classes.size >= 2 && schema->classes.size <= MOST_CLASSES, "classes",
+                   error);
 }
 
 static percep_status load_encoder(const struct tensor_file *file, struct encoder *encoder,
@@ -75,7 +78,8 @@ static percep_status check_numbers(const percep_model *model, percep_error *erro
     bool pocketed = !model->state[STATE_CURRENT][0].weights || isinf(course->best_errors) ||
                     model->state[STATE_BEST][0].weights;
     return require(course->stop >= 0 && course->stop < STOP_COUNT && course->earlier_epochs >= 0 &&
-                       course->epochs >= course->earlier_epochs && course->epochs < 1e18 && pocketed &&
+                       course->epochs >= course->earlier_epochs && course->epochs < 1e18 &&
+                       pocketed &&
                        isfinite(decision->threshold + decision->slope + decision->offset),
                    "record of training", error);
 }
@@ -97,13 +101,14 @@ static percep_status load_tensors(const struct tensor_file *file, percep_model *
     return status;
 }
 
-static percep_status load(const struct tensor_file *file, percep_options *settings, percep_model *model,
-                          percep_error *error) {
+static percep_status load(const struct tensor_file *file, percep_options *settings,
+                          percep_model *model, percep_error *error) {
     model->settings = json_incref(json_object_get(file->model, "settings"));
     model->positive = json_count_at(file->model, "positive");
     percep_status status = options_from_json(settings, model->settings, error);
     TRY(need_memory(status != PERCEP_NO_MEMORY, error));
-    TRY(require(status == PERCEP_OK && json_is_object(model->settings) && model->positive < 2, "settings", error));
+    TRY(require(status == PERCEP_OK && json_is_object(model->settings) && model->positive < 2,
+                "settings", error));
     model->encoder.double_precision = settings->precision == PRECISION_DOUBLE;
     TRY(load_encoder(file, &model->encoder, error));
     TRY(check_size(file, model, settings, error));
@@ -131,11 +136,13 @@ percep_status percep_model_from_bytes(const void *bytes, size_t size, percep_mod
 }
 
 /* Stops early at a file that does not begin as a model does, such as data given by mistake. */
-static percep_status read_file(FILE *file, const char *path, struct buffer *bytes, percep_error *error) {
+static percep_status read_file(FILE *file, const char *path, struct buffer *bytes,
+                               percep_error *error) {
     enum { FIRST_BYTES = 4096, HEADER_START = 8 };
     struct stat about;
     size_t size = fstat(fileno(file), &about) == 0 ? (size_t)about.st_size : 0;
-    for (size_t more = FIRST_BYTES; !feof(file); more = MAX(size, 2 * bytes->size) - bytes->size + 1) {
+    for (size_t more = FIRST_BYTES; !feof(file);
+         more = MAX(size, 2 * bytes->size) - bytes->size + 1) {
         TRY(need_memory(buffer_reserve(bytes, more), error));
         bytes->size += fread(bytes->bytes + bytes->size, 1, more, file);
         if (ferror(file))

@@ -18,10 +18,12 @@ struct percep_output {
 /* Names of a file that is already open, which a rename would detach from its reader. */
 static bool names_descriptor(const char *path) {
     struct span name = span_of(path);
-    return span_starts(name, "/dev/std") || span_starts(name, "/dev/fd/") || span_starts(name, "/proc/");
+    return span_starts(name, "/dev/std") || span_starts(name, "/dev/fd/") ||
+           span_starts(name, "/proc/");
 }
 
-static percep_status open_temporary(percep_output *output, const struct stat *old, percep_error *error) {
+static percep_status open_temporary(percep_output *output, const struct stat *old,
+                                    percep_error *error) {
     if (old && access(output->name, W_OK) != 0)
         return fail_system(error, "write", output->name);
     output->target = old ? realpath(output->name, NULL) : strdup(output->name);
@@ -30,12 +32,14 @@ static percep_status open_temporary(percep_output *output, const struct stat *ol
     const char *slash = strrchr(output->target, '/');
     for (unsigned attempt = 0; output->file < 0; attempt++) {
         output->temporary.size = 0;
-        buffer_add(&output->temporary, output->target, slash ? (size_t)(slash + 1 - output->target) : 0);
+        buffer_add(&output->temporary, output->target,
+                   slash ? (size_t)(slash + 1 - output->target) : 0);
         buffer_print(&output->temporary, ".percep-%ld-%u.tmp", (long)getpid(), attempt);
         if (output->temporary.failed)
             break;
-        output->file = open(buffer_string(&output->temporary), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                            old ? old->st_mode & 0777 : 0666);
+        output->file =
+            open(buffer_string(&output->temporary), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                 old ? old->st_mode & 0777 : 0666);
         if (output->file < 0 && errno != EEXIST)
             break;
     }
@@ -44,7 +48,8 @@ static percep_status open_temporary(percep_output *output, const struct stat *ol
     if (output->file >= 0)
         return PERCEP_OK;
     output->temporary.size = 0;
-    return output->temporary.failed ? fail_memory(error) : fail_system(error, "write", output->name);
+    return output->temporary.failed ? fail_memory(error)
+                                    : fail_system(error, "write", output->name);
 }
 
 static percep_status open_file(percep_output *output, const char *path, percep_error *error) {

@@ -19,11 +19,13 @@ static void describe(json_t **header, const struct tensor *tensor, size_t *offse
     size_t end = *offset + tensor_bytes(tensor);
     json_put(header, tensor->name,
              json_pack("{ss s[II] s[II]}", "dtype", tensor->type, "shape", (json_int_t)tensor->rows,
-                       (json_int_t)tensor->columns, "data_offsets", (json_int_t)*offset, (json_int_t)end));
+                       (json_int_t)tensor->columns, "data_offsets", (json_int_t)*offset,
+                       (json_int_t)end));
     *offset = end;
 }
 
-static json_t *make_header(json_t *model, const struct tensor *tensors, size_t count, size_t *size) {
+static json_t *make_header(json_t *model, const struct tensor *tensors, size_t count,
+                           size_t *size) {
     struct buffer text = {0};
     json_write(&text, model);
     json_decref(model);
@@ -111,8 +113,8 @@ bool tensors_read(const struct tensor_file *file, const struct tensor *tensor) {
     if (bytes.size != tensor_bytes(tensor))
         return false;
     for (size_t row = 0; row_bytes && row < tensor->rows; row++)
-        memcpy((char *)tensor->items + row * tensor->stride * item_size, bytes.start + row * row_bytes,
-               row_bytes);
+        memcpy((char *)tensor->items + row * tensor->stride * item_size,
+               bytes.start + row * row_bytes, row_bytes);
     return true;
 }
 

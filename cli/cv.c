@@ -1,0 +1,18 @@
+#include "cli.h"
+
+static percep_status cross_validate(struct run *run) {
+    TRY(percep_data_read(run->paths, run->path_count, NULL, run->options, &run->data, &run->error));
+    TRY(percep_cross_validate(run->data, run->options, &run->report, &run->error));
+    return deliver_report(run, true);
+}
+
+const struct command cv_command = {
+    .name = "cv",
+    .task = PERCEP_CROSS_VALIDATE,
+    .takes_data = true,
+    .usage = "DATA",
+    .summary = "estimate accuracy on new rows by cross-validation",
+    .examples = "  percep cv visits.csv --label diagnosis --group patient --repeats 10\n"
+                "  percep cv visits.csv --sensitivity 0.9 --report study.html\n",
+    .run = cross_validate,
+};

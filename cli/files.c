@@ -1,0 +1,136 @@
+/* Outputs: checked before the work, written whole, and cleaned up when a signal ends the run. */
+#include "cli.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { OUTPUTS = OWN_CHECKPOINT + 1 };
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static char temporaries[OUTPUTS][PATH_MAX];
+
+static void end_on_signal(int number) {
+    for (size_t i = 0; i < OUTPUTS; i++)
+        if (temporaries[i][0])
+            unlink(temporaries[i]);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+void handle_signals(void) {
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        if (signal(ending_signals[i], end_on_signal) == SIG_IGN && ending_signals[i] == SIGHUP)
+            (void)signal(SIGHUP, SIG_IGN); /* under nohup */
+    /* These two then show as failed writes, which are reported and cleaned up after. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+percep_status open_output(struct run *run, enum own_option which) {
+    if (run->outputs[which])
+        return PERCEP_OK;
+    /* No signal may come between making the temporary file and noting its name. */
+    sigset_t ending, before;
+    sigemptyset(&ending);
+    struct stat about;
+    const char *path = run->own[which] ? run->own[which] : "-";
+    bool may_wait = stat(path, &about) == 0 && S_ISFIFO(about.st_mode);
+    for (size_t i = 0; !may_wait && i < COUNT_OF(ending_signals); i++)
+        sigaddset(&ending, ending_signals[i]);
+    pthread_sigmask(SIG_BLOCK, &ending, &before);
+    percep_status status = percep_output_open(path, &run->outputs[which], &run->error);
+    const char *temporary =
+        status == PERCEP_OK ? percep_output_temporary(run->outputs[which]) : NULL;
+    (void)snprintf(temporaries[which], PATH_MAX, "%s", temporary ? temporary : "");
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+static void discard_output(struct run *run, enum own_option which) {
+    percep_output_free(run->outputs[which]);
+    run->outputs[which] = NULL;
+    temporaries[which][0] = '\0';
+}
+
+void discard_outputs(struct run *run) {
+    console_say(NULL, NULL);
+    for (enum own_option which = 0; which < (int)OUTPUTS; which++)
+        discard_output(run, which);
+}
+
+percep_status commit_output(struct run *run, enum own_option which) {
+    TRY(percep_output_commit(run->outputs[which], &run->error));
+    discard_output(run, which);
+    return PERCEP_OK;
+}
+
+percep_status write_output(struct run *run, enum own_option which, percep_bytes bytes) {
+    percep_status status = open_output(run, which);
+    if (status == PERCEP_OK)
+        status = percep_output_write(run->outputs[which], bytes.bytes, bytes.size, &run->error);
+    free(bytes.bytes);
+    TRY(status);
+    return commit_output(run, which);
+}
+
+static bool same_file(const char *output, const char *other) {
+    struct stat a, b;
+    if (!other || strcmp(output, "-") == 0)
+        return false;
+    if (stat(output, &a) != 0)
+        return strcmp(output, other) == 0;
+    bool found = (strcmp(other, "-") == 0 ? fstat(STDIN_FILENO, &b) : stat(other, &b)) == 0;
+    return found && S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool replaces_input(const struct run *run, enum own_option which) {
+    const char *path = run->own[which];
+    bool found = same_file(path, run->model_path) || same_file(path, run->labels) ||
+                 same_file(path, run->own[OWN_CHECK]);
+    for (size_t i = 0; i < run->path_count; i++)
+        found |= same_file(path, run->paths[i]);
+    if (which == OWN_REPORT)
+        found |= same_file(path, run->own[OWN_OUTPUT]) ||
+                 same_file(path, run->own[OWN_CHECKPOINT]) || same_file(path, run->own[OWN_RESUME]);
+    return found;
+}
+
+percep_status check_outputs(struct run *run) {
+    for (enum own_option which = 0; which < (int)OUTPUTS && !run->follower; which++) {
+        if (!run->own[which])
+            continue;
+        if (replaces_input(run, which))
+            return refuse(run, PERCEP_BAD_USAGE,
+                          "--%s would overwrite %s, which this run also uses; choose another name",
+                          own_options[which].name, run->own[which]);
+        TRY(open_output(run, which));
+        /* A pipe stays open. A temporary file would outlive a `kill -9`, so it is made again later.
+         */
+        if (percep_output_temporary(run->outputs[which]))
+            discard_output(run, which);
+    }
+    return PERCEP_OK;
+}
+
+percep_status deliver_report(struct run *run, bool print) {
+    percep_bytes text;
+    console_say(NULL, NULL);
+    if (run->own[OWN_REPORT]) {
+        TRY(percep_report_write(run->report, PERCEP_HTML, &text, &run->error));
+        TRY(write_output(run, OWN_REPORT, text));
+    }
+    if (!print)
+        return PERCEP_OK;
+    TRY(percep_report_write(run->report, run->json ? PERCEP_JSON : PERCEP_TEXT, &text,
+                            &run->error));
+    bool written = fwrite(text.bytes, 1, text.size, stdout) == text.size && fflush(stdout) == 0;
+    free(text.bytes);
+    return written ? PERCEP_OK
+                   : refuse(run, PERCEP_SYSTEM_FAULT, "cannot write standard output: %s",
+                            strerror(errno));
+}

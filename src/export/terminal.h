@@ -1,0 +1,31 @@
+/* Text for a terminal: users' words made harmless, and tables lined up. */
+#pragma once
+
+#include "base/json.h"
+
+/* Like buffer_print, with control characters in the result escaped. Line ends go in separately. */
+void terminal_print(struct buffer *out, const char *format, ...) PRINTF_LIKE(2);
+/* Starts a line of a summary with its heading. */
+void terminal_heading(struct buffer *out, const char *heading);
+
+/* The first column is aligned left, and the others right. Zeroed but for `columns` means empty. */
+struct grid {
+    size_t columns, count;
+    struct buffer cells;
+};
+
+void grid_cell(struct grid *grid, const char *format, ...) PRINTF_LIKE(2);
+/* Writes the grid and releases it. */
+void grid_write(struct grid *grid, struct buffer *out);
+
+struct short_text {
+    char text[48];
+};
+
+/* "85.3%", or "-" for NaN. */
+struct short_text percent(double rate);
+/* "81.2% to 88.0%" for a metric of an evaluation; empty if it has no interval. */
+struct short_text interval_text(const json_t *evaluation, const char *metric);
+/* "1,234,567". */
+struct short_text grouped_digits(size_t count);
+struct short_text seconds_text(double seconds);

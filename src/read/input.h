@@ -1,0 +1,53 @@
+/* The bytes of one file or pipe, unzipped and turned into UTF-8. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/span.h"
+
+#include <iconv.h>
+#include <zlib.h>
+
+/* Bytes that one stage has taken in and the next has not. */
+struct backlog {
+    struct buffer bytes;
+    size_t used;
+};
+
+/* Zeroed means closed. */
+struct input {
+    const char *name; /* for messages */
+    int file;
+    bool regular, file_ended;
+    size_t file_size, file_offset;
+
+    struct backlog raw, unzipped, ahead;
+    bool zipped, zip_ended;
+    z_stream zip;
+    const char *encoding;
+    iconv_t converter;
+    size_t converted_lines;
+    bool ended; /* nothing follows what is in `ahead` */
+};
+
+/* "-" is standard input. `encoding` may be NULL. */
+percep_status input_open(struct input *input, const char *path, const char *encoding,
+                         percep_error *error);
+/* Looks at least `size` bytes ahead, or to the end. */
+percep_status input_look(struct input *input, size_t size, percep_error *error);
+/* Appends up to `size` bytes to `out`. It waits only for the first; none means the end. */
+percep_status input_take(struct input *input, size_t size, struct buffer *out, percep_error *error);
+void input_close(struct input *input);
+
+static inline struct span backlog_span(const struct backlog *backlog) {
+    return (struct span){backlog->bytes.bytes ? backlog->bytes.bytes + backlog->used : "",
+                         backlog->bytes.size - backlog->used};
+}
+
+/* What input_look has seen and nothing has taken. */
+static inline struct span input_ahead(const struct input *input) {
+    return backlog_span(&input->ahead);
+}
+
+static inline void input_skip(struct input *input, size_t size) {
+    input->ahead.used += size;
+}

@@ -1,0 +1,182 @@
+/* Building one row of a chunk from its cells. */
+#include "base/number.h"
+#include "read/table.h"
+
+#include <math.h>
+
+percep_status row_begin(struct row *row, const char *start, percep_error *error) {
+    const percep_data *data = row->reader->data;
+    struct chunk *chunk = row->chunk;
+    struct buffer *parts = chunk->block.parts;
+    row->start = start;
+    row->weight = 1;
+    row->numbers = buffer_extend(&parts[PART_VALUES], chunk->block.columns * sizeof(double));
+    row->codes = buffer_extend(&parts[PART_CODES], data->schema.categories * sizeof(int32_t));
+    chunk->strings.size = 0;
+    row->strings = buffer_extend(&chunk->strings,
+                                 (data->schema.texts + data->copied.size) * sizeof(struct span));
+    return need_memory(row->numbers && row->codes && row->strings, error);
+}
+
+void chunk_add_entry(struct chunk *chunk, size_t index, double value) {
+    BUFFER_PUSH(&chunk->block.parts[PART_INDICES], uint32_t, (uint32_t)index);
+    BUFFER_PUSH(&chunk->block.parts[PART_VALUES], double, value);
+}
+
+struct entry {
+    uint32_t index;
+    double value;
+};
+
+static int by_index(const void *left, const void *right) {
+    const struct entry *a = left, *b = right;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+/* The order of a sum changes its rounding, and with it the model. */
+static size_t sort_entries(struct chunk *chunk, uint32_t *indices, double *values, size_t count) {
+    chunk->codes.size = 0;
+    struct entry *entries = buffer_extend(&chunk->codes, count * sizeof *entries);
+    for (size_t i = 0; entries && i < count; i++)
+        entries[i] = (struct entry){indices[i], values[i]};
+    if (entries)
+        qsort(entries, count, sizeof *entries, by_index);
+    for (size_t i = 0; entries && i < count; i++) {
+        if (i && entries[i].index == entries[i - 1].index)
+            return entries[i].index;
+        indices[i] = entries[i].index;
+        values[i] = entries[i].value;
+    }
+    return NONE;
+}
+
+size_t chunk_end_entries(struct chunk *chunk) {
+    struct block *block = &chunk->block;
+    size_t end = block->parts[PART_INDICES].size / sizeof(uint32_t);
+    block_end_ragged(block, PART_STARTS, end);
+    if (block_failed(block))
+        return NONE;
+    size_t start = PART(block, PART_STARTS, size_t)[block->rows], repeated = NONE;
+    uint32_t *indices = PART(block, PART_INDICES, uint32_t), falls = 0;
+    for (size_t i = start + 1; i < end; i++)
+        falls |= indices[i] <= indices[i - 1];
+    if (falls)
+        repeated = sort_entries(chunk, indices + start, PART(block, PART_VALUES, double) + start,
+                                end - start);
+    if (end > start)
+        chunk->inputs = MAX(chunk->inputs, (size_t)indices[end - 1] + 1);
+    return repeated;
+}
+
+static percep_status refuse_number(const struct row *row, size_t column, struct span cell,
+                                   percep_error *error) {
+    const struct layout *layout = &row->reader->layout;
+    const char *advice = row->reader->model
+                             ? "fix the cell, or leave it empty"
+                             : "fix the cell, or use --categorical or --ignore for the column";
+    struct span unit;
+    double value = 0;
+    if (number_parse(cell.start, cell.size, layout->dialect.point == '.' ? ',' : '.', &value))
+        advice =
+            layout->dialect.point == '.'
+                ? "remove thousands separators or, if that is the decimal mark, use --decimal comma"
+                : "other cells have a decimal comma; remove thousands separators";
+    else if (is_adorned_number(cell, &unit) && !row->reader->model)
+        advice = "remove units and thousands separators, or use --categorical for the column";
+    else if (span_equal(cell, dictionary_span(&layout->names, column)))
+        advice = "remove the repeated header";
+    return fail_at(row->reader, row->chunk, row->start, error,
+                   "column '%s' holds '%.*s', which is not a finite number; %s",
+                   dictionary_name(&layout->names, column), SPAN_SHOWN(cell), advice);
+}
+
+static percep_status take_number(struct row *row, size_t column, struct span cell,
+                                 percep_error *error) {
+    const struct layout *layout = &row->reader->layout;
+    double value = NAN;
+    if (!number_parse(cell.start, cell.size, layout->dialect.point, &value)) {
+        if (!is_missing_mark(cell))
+            return refuse_number(row, column, cell, error);
+        value = NAN;
+    }
+    if (!layout->sparse)
+        row->numbers[layout->columns[column].place] = value;
+    else if (value != 0)
+        chunk_add_entry(row->chunk, layout->columns[column].place, value);
+    return PERCEP_OK;
+}
+
+static percep_status take_group(struct row *row, size_t column, struct span cell,
+                                percep_error *error) {
+    const struct reader *reader = row->reader;
+    if (is_missing_mark(cell) && reader->options.group)
+        return fail_at(reader, row->chunk, row->start, error,
+                       "the group column '%s' is empty; fill it in",
+                       dictionary_name(&reader->layout.names, column));
+    size_t code = dictionary_add(&row->chunk->values[group_values(reader)],
+                                 reader->group_by_stem ? identifier_stem(cell) : cell, 0);
+    BUFFER_PUSH(&row->chunk->block.parts[PART_GROUPS], int32_t, (int32_t)code);
+    return need_memory(code != NONE, error);
+}
+
+static percep_status take_weight(struct row *row, size_t column, struct span cell,
+                                 percep_error *error) {
+    const struct layout *layout = &row->reader->layout;
+    if (number_parse(cell.start, cell.size, layout->dialect.point, &row->weight) &&
+        row->weight >= 0)
+        return PERCEP_OK;
+    return fail_at(row->reader, row->chunk, row->start, error,
+                   "the weight column '%s' holds '%.*s', where a number of 0 or more is needed",
+                   dictionary_name(&layout->names, column), SPAN_SHOWN(cell));
+}
+
+percep_status row_take(struct row *row, size_t column, struct span cell, percep_error *error) {
+    const struct reader *reader = row->reader;
+    const struct destination *destination = &reader->layout.columns[column];
+    if (destination->copy != NONE)
+        row->strings[reader->data->schema.texts + destination->copy] = cell;
+    switch (destination->role) {
+    case ROLE_NUMBER:
+        return take_number(row, column, cell, error);
+    case ROLE_CATEGORY:
+        row->codes[destination->place] =
+            (int32_t)dictionary_add(&row->chunk->values[destination->place], cell, 1);
+        return need_memory(row->codes[destination->place] >= 0, error);
+    case ROLE_TEXT:
+        row->strings[destination->place] = cell;
+        return PERCEP_OK;
+    case ROLE_LABEL:
+        return chunk_add_label(reader, row->chunk, cell, row->start, error);
+    case ROLE_GROUP:
+        return take_group(row, column, cell, error);
+    case ROLE_WEIGHT:
+        return take_weight(row, column, cell, error);
+    default:
+        return PERCEP_OK;
+    }
+}
+
+percep_status row_end(struct row *row, percep_error *error) {
+    const struct reader *reader = row->reader;
+    struct chunk *chunk = row->chunk;
+    struct block *block = &chunk->block;
+    size_t strings = chunk->strings.size / sizeof(struct span);
+    for (size_t i = 0; i < strings; i++) {
+        buffer_add(&block->parts[PART_TEXT], row->strings[i].start, row->strings[i].size);
+        buffer_add(&block->parts[PART_TEXT], "", 1);
+    }
+    if (strings)
+        block_end_ragged(block, PART_TEXT_STARTS, block->parts[PART_TEXT].size);
+    if (reader->layout.weighted)
+        BUFFER_PUSH(&block->parts[PART_WEIGHTS], double, row->weight);
+    /* A class whose rows all have weight 0 is no class. */
+    if (reader->layout.labelled && row->weight != 0)
+        dictionary_entry(&chunk->values[label_values(reader)],
+                         PART(block, PART_LABELS, uint32_t)[block->rows])
+            ->count++;
+    size_t repeated = reader->layout.sparse ? chunk_end_entries(chunk) : NONE;
+    if (repeated != NONE)
+        return fail_at(reader, chunk, row->start, error, "index %zu appears twice", repeated);
+    block->rows++;
+    return need_memory(!chunk->codes.failed, error);
+}

@@ -1,0 +1,131 @@
+/* svmlight and LIBSVM files: a label, then pairs of index:value. An index is taken as it is. */
+#include "base/number.h"
+#include "read/table.h"
+
+#include <math.h>
+
+enum { MOST_INDEX = INT32_MAX - 1 };
+
+static const struct dialect words = {.separator = ' ', .form = LINES_LABELLED};
+
+/* Empty at the end of the line or at a comment. */
+static struct span take_word(struct cursor *cursor) {
+    struct span word = cells_take(&words, cursor);
+    const char *comment = memchr(word.start, '#', word.size);
+    if (!comment)
+        return word;
+    while (!is_line_end(*cursor->at))
+        cursor->at++;
+    return span_between(word.start, comment);
+}
+
+static bool is_pair(struct span word) {
+    size_t digits = 0;
+    while (digits < word.size && is_digit(word.start[digits]))
+        digits++;
+    return span_starts(word, "qid:") ||
+           (digits && digits + 1 < word.size && word.start[digits] == ':' &&
+            !memchr(word.start + digits + 1, ':', word.size - digits - 1) &&
+            !memchr(word.start, ',', word.size));
+}
+
+static bool fits(struct span start) {
+    enum { LINES_TRIED = 200 };
+    struct cursor cursor = {start.start, span_end(start), NULL, CELL_FINE};
+    size_t pairs = 0, others = 0;
+    for (size_t line = 0; line < LINES_TRIED && cells_seek_record(&words, &cursor); line++) {
+        struct span word = take_word(&cursor);
+        pairs += is_pair(word);
+        others += !is_pair(word) && word.size > 32;
+        while ((word = take_word(&cursor)).size)
+            ++*(is_pair(word) ? &pairs : &others);
+    }
+    return pairs > others;
+}
+
+static percep_status open_svmlight(struct reader *reader, percep_error *error) {
+    const percep_options *options = &reader->options;
+    percep_schema *schema = &reader->data->schema;
+    if (options->label || options->ignore || options->categorical || options->numeric ||
+        options->text || options->weight || options->group || options->copy)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "%s is in svmlight format, which has no columns for options to name",
+                    reader->input.name);
+    if (schema->names.size)
+        return fail(error, PERCEP_BAD_DATA, "%s is in svmlight format, but %s a table",
+                    reader->input.name,
+                    reader->model ? "the model learned from" : "the first file is");
+    schema->indexed = reader->layout.sparse = true;
+    reader->layout.labelled = reader->needs_labels && !reader->outside_labels;
+    return PERCEP_OK;
+}
+
+static percep_status take_pair(const struct row *row, struct span word, percep_error *error) {
+    struct span value = word, index = span_take(&value, ':');
+    double position = 0, number = 0;
+    if (span_among(index, "qid"))
+        return PERCEP_OK;
+    if (!number_parse(index.start, index.size, '.', &position) || position < 0 ||
+        position != floor(position) || !number_parse(value.start, value.size, '.', &number))
+        return fail_at(row->reader, row->chunk, row->start, error,
+                       "'%.*s' is not a whole index, a colon and a finite number",
+                       SPAN_SHOWN(word));
+    if (position > MOST_INDEX)
+        return fail_at(row->reader, row->chunk, row->start, error,
+                       "index %.*s is past the limit of %d", SPAN_SHOWN(index), MOST_INDEX);
+    chunk_add_entry(row->chunk, (size_t)position, number);
+    return PERCEP_OK;
+}
+
+static percep_status take_pairs(const struct row *row, struct cursor *cursor, percep_error *error) {
+    struct buffer *indices = &row->chunk->block.parts[PART_INDICES],
+                  *values = &row->chunk->block.parts[PART_VALUES];
+    for (;;) {
+        size_t most = (size_t)(cursor->end - cursor->at) / strlen(" 1:1") + 1;
+        TRY(need_memory(buffer_reserve(indices, most * sizeof(uint32_t)) &&
+                            buffer_reserve(values, most * sizeof(double)),
+                        error));
+        size_t count = number_parse_pairs(&cursor->at, cursor->end,
+                                          (uint32_t *)(indices->bytes + indices->size),
+                                          (double *)(values->bytes + values->size));
+        indices->size += count * sizeof(uint32_t);
+        values->size += count * sizeof(double);
+        struct span word = take_word(cursor);
+        if (!word.size)
+            return PERCEP_OK;
+        TRY(take_pair(row, word, error));
+    }
+}
+
+static percep_status parse(const struct reader *reader, struct chunk *chunk, percep_error *error) {
+    struct cursor cursor = {chunk->text.bytes, chunk->text.bytes + chunk->text.size, NULL,
+                            CELL_FINE};
+    struct row row = {.reader = reader, .chunk = chunk};
+    while (cells_seek_record(&words, &cursor)) {
+        const char *line = cursor.at;
+        struct span first = take_word(&cursor);
+        if (!first.size)
+            continue;
+        TRY(row_begin(&row, line, error));
+        bool unlabelled = memchr(first.start, ':', first.size);
+        if (memchr(first.start, ',', first.size))
+            return fail_at(reader, chunk, line, error,
+                           "'%.*s' is several labels, and Percep takes one a row",
+                           SPAN_SHOWN(first));
+        if (unlabelled && reader->layout.labelled)
+            return fail_at(reader, chunk, line, error, "the line has no label");
+        if (unlabelled)
+            TRY(take_pair(&row, first, error));
+        else if (reader->layout.labelled)
+            TRY(chunk_add_label(reader, chunk, first, line, error));
+        TRY(take_pairs(&row, &cursor, error));
+        TRY(row_end(&row, error));
+    }
+    return PERCEP_OK;
+}
+
+static size_t whole(const struct layout *layout, struct span text) {
+    return whole_lines(text);
+}
+
+const struct format svmlight_format = {"svmlight", fits, open_svmlight, whole, parse, false};

@@ -1,0 +1,51 @@
+/* What the formats with columns share. */
+#pragma once
+
+#include "read/sample.h"
+
+/* dialect.c: settles the layout's dialect from the start of the file. `share` is that of the
+ * records which it splits into the usual number of cells, or 0 if that number is 1. */
+percep_status dialect_guess(struct span start, const char *separator, bool spaces,
+                            struct dialect *dialect, double *share, percep_error *error);
+/* The decimal mark that the sample's cells use. */
+char dialect_point(const struct sample *sample);
+
+/* header.c: finds the header, or the lack of one; names the columns; profiles the rows; and
+ * consumes all that precedes them. */
+percep_status header_find(struct reader *reader, struct sample *sample, percep_error *error);
+/* Adds a column to the layout, under a distinct name. An empty one becomes its number. */
+percep_status layout_add_name(struct layout *layout, struct span name, percep_error *error);
+
+/* assign.c: decides the role of each column of the first file, and makes the data's schema. */
+percep_status columns_assign(struct reader *reader, const struct sample *sample,
+                             percep_error *error);
+/* match.c: finds the columns of the data's schema among the file's. */
+percep_status columns_match(struct reader *reader, percep_error *error);
+/* Whether a file without a header can have this many columns. */
+bool columns_count_fits(const struct reader *reader, size_t count);
+/* Does one or the other, once the layout has its names. `sample` has profiles of those columns. */
+percep_status columns_settle(struct reader *reader, const struct sample *sample,
+                             percep_error *error);
+
+/* table.c */
+size_t table_whole(const struct layout *layout, struct span text);
+percep_status table_parse(const struct reader *reader, struct chunk *chunk, percep_error *error);
+
+/* row.c: building one row of a chunk from cells. */
+struct row {
+    const struct reader *reader;
+    struct chunk *chunk;
+    const char *start; /* of its record */
+    double *numbers;   /* NULL if they are sparse */
+    int32_t *codes;
+    struct span *strings;
+    double weight;
+};
+
+percep_status row_begin(struct row *row, const char *start, percep_error *error);
+percep_status row_take(struct row *row, size_t column, struct span cell, percep_error *error);
+percep_status row_end(struct row *row, percep_error *error);
+/* Appends a sparse entry to the chunk's open row. */
+void chunk_add_entry(struct chunk *chunk, size_t index, double value);
+/* Sorts the open row's entries and closes it. Returns an index that it has twice, or NONE. */
+size_t chunk_end_entries(struct chunk *chunk);
