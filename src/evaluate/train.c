@@ -47,14 +47,32 @@ static void finish_report(const struct learning *learning, const percep_model *m
     json_put(root, "seconds", times);
 }
 
+/* The model on the rows that it learned from. A member of a team has its own share only. */
+static percep_status put_fit(const struct learning *learning, const percep_model *model,
+                             percep_error *error) {
+    if (!learning->report || !learning->options->plots || !learning->view.rows)
+        return PERCEP_OK;
+    percep_options options = *learning->options;
+    options.listener.notice = NULL; /* Training has told of these rows already. */
+    percep_report *fit = NULL;
+    TRY(percep_evaluate(model, learning->view.data, &options, &fit, error));
+    json_object_del(fit->root, "data");
+    json_put(learning->report, "fit", json_incref(fit->root));
+    percep_report_free(fit);
+    return PERCEP_OK;
+}
+
 static percep_status train(struct learning learning, percep_model **model, percep_report **report,
                            percep_error *error) {
     double began = seconds_now();
     json_t *root = report ? json_object() : NULL;
     learning.report = report ? &root : NULL;
     percep_status status = train_model(&learning, model, error);
+    double seconds = seconds_now() - began;
+    if (status == PERCEP_OK)
+        status = put_fit(&learning, *model, error);
     if (status == PERCEP_OK && report) {
-        finish_report(&learning, *model, seconds_now() - began, &root);
+        finish_report(&learning, *model, seconds, &root);
         status = report_new(PERCEP_TRAIN, root, report, error);
     } else {
         json_decref(root);
