@@ -13,6 +13,25 @@ target_include_directories(percep_core SYSTEM PUBLIC ${FAST_FLOAT_INCLUDE} ${XXH
 target_link_libraries(percep_core PUBLIC PkgConfig::dependencies)
 set(library_objects $<TARGET_OBJECTS:percep_core>)
 
+# OpenBLAS is opened at run time. A wheel carries its own: the matrix products of the static library.
+option(PERCEP_BUNDLE_BLAS "Build libpercep_blas.so, to be installed beside the library" "${SKBUILD}")
+set(blas_library libopenblas.so.0)
+if(PERCEP_BUNDLE_BLAS)
+  find_library(OPENBLAS_ARCHIVE libopenblas.a REQUIRED)
+  set(blas_library $ORIGIN/libpercep_blas.so)
+  set(blas_names cblas_sgemm cblas_dgemm openblas_get_num_threads openblas_set_num_threads
+      openblas_get_corename)
+  file(CONFIGURE OUTPUT blas.map CONTENT "{ global: ${blas_names}; local: *; };")
+  file(CONFIGURE OUTPUT blas.c CONTENT "typedef int nothing_of_our_own;")
+  list(TRANSFORM blas_names PREPEND LINKER:--undefined=)
+  add_library(percep_blas MODULE ${PROJECT_BINARY_DIR}/blas.c)
+  target_link_options(percep_blas PRIVATE ${blas_names} -s
+                      LINKER:--version-script=${PROJECT_BINARY_DIR}/blas.map)
+  target_link_libraries(percep_blas PRIVATE ${OPENBLAS_ARCHIVE} Threads::Threads m)
+endif()
+set_source_files_properties(src/kernel/blas.c PROPERTIES
+                            COMPILE_DEFINITIONS BLAS_LIBRARY="${blas_library}")
+
 # Compiles the one body of the kernels for an instruction set, in both precisions.
 macro(add_kernels name vector_bytes)
   foreach(real_bytes 4 8)

@@ -18,6 +18,7 @@ static const struct candidate {
     {"margin, rate 0.01", "rate=0.01"},
     {"margin, rate 0.1", "rate=0.1"},
     {"margin, rate 1", "rate=1"},
+    {"multilayer", "hidden=128"},
 };
 
 static percep_status configure(const struct candidate *candidate, const percep_options *options,

@@ -60,6 +60,26 @@ struct l1_debt {
     double clock;
 };
 
+/* A value for each unit of a layer, a row after another. `width` is whole lines. */
+struct units {
+    void *values;
+    size_t rows, width;
+};
+
+enum { WORD_SLOTS = 64 };
+
+/* One worker's slots. They are dealt by the word of `touched`, which has a bit for each. */
+struct slot_share {
+    size_t number, shares; /* `shares` is a power of two */
+    uint64_t *touched;
+};
+
+/* One step down the gradient `scale` * sum + `l2` * weight. `momentum` is what the mean gradient
+ * keeps of itself, and `memory` is the same for Adam's mean square. */
+struct descent {
+    double scale, l2, rate, momentum, memory, epsilon;
+};
+
 struct kernels {
     size_t real_size;
 
@@ -89,6 +109,26 @@ struct kernels {
     /* out = (a * x + b * y) / divisor, computed in double precision. */
     void (*combine)(void *out, double a, const void *x, double b, const void *y, double divisor,
                     size_t count);
+
+    /* Turns weighted sums into outputs. */
+    void (*activate)(int activation, const struct units *units, const void *bias);
+    /* Multiplies `errors` by the slope of the units that gave these outputs. */
+    void (*differentiate)(int activation, const struct units *units, void *errors);
+    /* Turns the last layer's weighted sums into the gradient of the weighted cross-entropy, which
+     * it returns. The padding of `bias` is minus infinity. With one output, class 1 is positive. */
+    double (*output_errors)(const struct units *units, size_t outputs, const void *bias,
+                            const int32_t *classes, const double *weights);
+    /* Adds to `sums` the first `count` columns, summed over the rows. */
+    void (*sum_rows)(const struct units *units, double *sums, size_t count);
+    /* Adds to `units` the products of the sparse parts of the rows from `first` on. */
+    void (*sparse_forward)(const struct layer *layer, const struct tile *tile, size_t first,
+                           const struct units *units);
+    /* Adds to the gradient of a share of the slots, and marks those that it meets. */
+    void (*sparse_backward)(const struct layer *gradient, const struct tile *tile,
+                            const struct units *errors, const struct slot_share *share);
+    /* Adam or, without `squares`, descent with momentum. It zeroes `gradient`. */
+    void (*descend)(const struct descent *descent, void *weights, void *gradient, void *mean,
+                    void *squares, size_t count);
 };
 
 /* The kernels of the best instruction set that the processor and PERCEP_ISA allow. */

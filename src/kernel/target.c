@@ -1,6 +1,7 @@
 /* Compiled once per instruction set and precision; the build names the table with KERNELS. */
 #include "kernel/input_loops.h"
 #include "kernel/row_loops.h"
+#include "kernel/unit_loops.h"
 
 const struct kernels KERNELS = {
     .real_size = sizeof(real),
@@ -14,4 +15,11 @@ const struct kernels KERNELS = {
     .add = add,
     .clip = clip,
     .combine = combine,
+    .activate = activate,
+    .differentiate = differentiate,
+    .output_errors = output_errors,
+    .sum_rows = sum_rows,
+    .sparse_forward = sparse_forward,
+    .sparse_backward = sparse_backward,
+    .descend = descend,
 };

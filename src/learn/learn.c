@@ -5,6 +5,7 @@
 #include "data/split.h"
 #include "encode/features.h"
 #include "learn/classes.h"
+#include "learn/layered.h"
 
 #include <math.h>
 
@@ -160,7 +161,7 @@ static void report_rows(const struct training *training, const struct dictionary
 
 static percep_status prepare_and_run(struct training *training, const struct learning *learning,
                                      struct dictionary *counts, percep_error *error) {
-    training->learner = &linear_learner;
+    training->learner = training->settings.hidden ? &layered_learner : &linear_learner;
     TRY(classes_count(learning->view, &training->settings, counts, error));
     TRY(hold_out(training, learning->view, error));
     TRY(learning->start ? continue_model(training, learning->start, counts, error)
@@ -168,8 +169,8 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     TRY(check_two_classes(training, error));
     set_course(training);
     training->learner->choose(training);
-    TRY(open_state(training, error));
     TRY(open_rows(training, counts, error));
+    TRY(open_state(training, error));
     if (learning->report)
         report_rows(training, counts, learning->report);
     return run_epochs(training, learning->report, error);

@@ -1,0 +1,18 @@
+/* Threads for a long run of very short jobs, such as the steps of back-propagation, where starting
+ * a relay for each would cost more than it saves. A job's tasks go to whoever is free, so a helper
+ * that is not running holds nobody up. */
+#pragma once
+
+#include <stddef.h>
+
+typedef void crew_task(void *context, size_t task);
+
+struct crew;
+
+/* The caller is one of the `workers`. NULL if there is no memory. */
+struct crew *crew_new(size_t workers);
+/* Sets the helpers to work, and returns. The job before must be finished. */
+void crew_start(struct crew *crew, crew_task *task, void *context, size_t tasks);
+/* Joins in, and returns when every task is done. */
+void crew_finish(struct crew *crew);
+void crew_free(struct crew *crew);

@@ -1,0 +1,312 @@
+/* A step has two jobs. First, slices of the rows go forward through the layers and their errors
+ * come back. Then blocks of the weights get their gradient and move while still in the cache. The
+ * slices and blocks follow from the shapes alone, so the thread count leaves no mark. */
+#include "learn/backprop.h"
+
+#include "kernel/blas.h"
+
+#include <math.h>
+
+enum {
+    /* Less than these, and BLAS spends its time on rearranging the operands. */
+    LEAST_SLICE_ROWS = 64,
+    LEAST_BLOCK_COLUMNS = 112,
+    /* Up to here every slot moves at every step; beyond, only those that the batch has used. */
+    MOST_EAGER_SLOTS = 1024,
+    PRODUCTS_PER_WORKER = 1 << 20,
+};
+
+static void *at(const struct backprop *backprop, void *array, size_t index) {
+    return (char *)array + index * model_real_size(backprop->model);
+}
+
+static struct layer *current(const struct backprop *backprop, size_t layer) {
+    return &backprop->model->state[STATE_CURRENT][layer];
+}
+
+/* What a layer takes in, from one row and column on. */
+static struct operand inputs_of(const struct backprop *backprop, size_t layer, size_t row,
+                                size_t column) {
+    void *all = layer ? backprop->stages[layer - 1].outputs : backprop->portion->tile.dense;
+    const size_t width = current(backprop, layer)->width;
+    return (struct operand){at(backprop, all, row * width + column), width, false};
+}
+
+static struct units slice_of(const struct backprop *backprop, size_t layer, void *array,
+                             size_t first) {
+    const size_t width = backprop->stages[layer].width;
+    return (struct units){at(backprop, array, first * width),
+                          MIN(backprop->slice_rows, backprop->portion->tile.rows - first), width};
+}
+
+/* Writes a layer's weighted sums, without the bias. */
+static void weigh_inputs(const struct backprop *backprop, size_t layer, size_t first,
+                         const struct units *sums) {
+    const struct layer *weights = current(backprop, layer);
+    const size_t real_size = model_real_size(backprop->model);
+    const size_t inputs = backprop->stages[layer].inputs;
+    if (inputs)
+        blas_multiply(&(struct product){{sums->values, sums->width, false},
+                                        inputs_of(backprop, layer, first, 0),
+                                        {weights->weights, weights->width, true},
+                                        sums->rows,
+                                        weights->outputs,
+                                        inputs,
+                                        false},
+                      real_size);
+    else
+        memset(sums->values, 0, sums->rows * sums->width * real_size);
+    if (weights->slots)
+        backprop->model->encoder.kernels->sparse_forward(weights, &backprop->portion->tile, first,
+                                                         sums);
+}
+
+/* From the errors of a layer to those of the layer below. */
+static void pass_back(const struct backprop *backprop, size_t layer, size_t first) {
+    const percep_model *model = backprop->model;
+    const struct layer *weights = current(backprop, layer);
+    const struct stage *stage = &backprop->stages[layer], *below = stage - 1;
+    const struct units errors = slice_of(backprop, layer, stage->errors, first),
+                       outputs = slice_of(backprop, layer - 1, below->outputs, first);
+    void *lower = slice_of(backprop, layer - 1, below->errors, first).values;
+    blas_multiply(&(struct product){{lower, below->width, false},
+                                    {errors.values, errors.width, false},
+                                    {weights->weights, weights->width, false},
+                                    errors.rows,
+                                    weights->width,
+                                    weights->outputs,
+                                    false},
+                  model_real_size(model));
+    model->encoder.kernels->differentiate(model->activation, &outputs, lower);
+}
+
+static void propagate_slice(void *context, size_t slice) {
+    struct backprop *backprop = context;
+    const percep_model *model = backprop->model;
+    const struct kernels *kernels = model->encoder.kernels;
+    const struct portion *portion = backprop->portion;
+    const size_t first = slice * backprop->slice_rows, last = model->depth - 1;
+    for (size_t i = 0; i < last; i++) {
+        const struct units units = slice_of(backprop, i, backprop->stages[i].outputs, first);
+        weigh_inputs(backprop, i, first, &units);
+        kernels->activate(model->activation, &units, backprop->stages[i].bias);
+    }
+    const struct units scores = slice_of(backprop, last, backprop->stages[last].errors, first);
+    weigh_inputs(backprop, last, first, &scores);
+    backprop->slice_losses[slice] = kernels->output_errors(
+        &scores, current(backprop, last)->outputs, backprop->stages[last].bias,
+        portion->classes + first, portion->weights + first);
+    for (size_t i = last; i > 0; i--)
+        pass_back(backprop, i, first);
+}
+
+static void move_weights(const struct backprop *backprop, size_t layer, size_t first,
+                         size_t count) {
+    const percep_model *model = backprop->model;
+    void *squares = model->state[STATE_EXTRA][layer].weights;
+    model->encoder.kernels->descend(&backprop->descent,
+                                    at(backprop, current(backprop, layer)->weights, first),
+                                    at(backprop, backprop->stages[layer].gradient.weights, first),
+                                    at(backprop, model->state[STATE_SUM][layer].weights, first),
+                                    squares ? at(backprop, squares, first) : NULL, count);
+}
+
+static struct units errors_of(const struct backprop *backprop, size_t layer) {
+    const struct stage *stage = &backprop->stages[layer];
+    return (struct units){stage->errors, backprop->portion->tile.rows, stage->width};
+}
+
+static void learn_block(const struct backprop *backprop, size_t layer, size_t block) {
+    const struct stage *stage = &backprop->stages[layer];
+    const struct layer *gradient = &stage->gradient;
+    const size_t first = block * stage->block_columns;
+    const size_t columns = MIN(stage->block_columns, gradient->width - first);
+    blas_multiply(
+        &(struct product){{at(backprop, gradient->weights, first), gradient->width, false},
+                          {stage->errors, stage->width, true},
+                          inputs_of(backprop, layer, 0, first),
+                          gradient->outputs,
+                          MIN(columns, stage->inputs - first),
+                          backprop->portion->tile.rows,
+                          true},
+        model_real_size(backprop->model));
+    if (backprop->moving && stage->blocks == 1)
+        move_weights(backprop, layer, 0, gradient->outputs * columns);
+    for (size_t k = 0; backprop->moving && stage->blocks > 1 && k < gradient->outputs; k++)
+        move_weights(backprop, layer, layer_dense_at(gradient, k, first), columns);
+}
+
+static void learn_slots(const struct backprop *backprop, size_t number) {
+    const struct layer *gradient = &backprop->stages[0].gradient;
+    const struct units errors = errors_of(backprop, 0);
+    const struct slot_share share = {number, backprop->slot_shares, backprop->touched};
+    backprop->model->encoder.kernels->sparse_backward(gradient, &backprop->portion->tile, &errors,
+                                                      &share);
+    for (size_t word = number; backprop->moving && word * WORD_SLOTS < gradient->slots;
+         word += share.shares) {
+        const size_t first = word * WORD_SLOTS;
+        if (gradient->slots <= MOST_EAGER_SLOTS) {
+            move_weights(backprop, 0, layer_sparse_at(gradient, 0, first),
+                         MIN(WORD_SLOTS, gradient->slots - first) * gradient->stride);
+            continue;
+        }
+        for (uint64_t bits = share.touched[word]; bits; bits &= bits - 1)
+            move_weights(backprop, 0,
+                         layer_sparse_at(gradient, 0, first + (size_t)__builtin_ctzll(bits)),
+                         gradient->stride);
+        share.touched[word] = 0;
+    }
+}
+
+static void copy_bias(const struct backprop *backprop, size_t layer) {
+    const struct layer *weights = current(backprop, layer);
+    backprop->model->encoder.kernels->convert(weights->bias, PERCEP_FLOAT64, weights->outputs,
+                                              backprop->stages[layer].bias);
+}
+
+static void learn_bias(const struct backprop *backprop, size_t layer) {
+    const percep_model *model = backprop->model;
+    const struct layer *gradient = &backprop->stages[layer].gradient;
+    const struct units errors = errors_of(backprop, layer);
+    model->encoder.kernels->sum_rows(&errors, gradient->bias, gradient->outputs);
+    if (!backprop->moving)
+        return;
+    struct descent unpenalised = backprop->descent;
+    unpenalised.l2 = 0;
+    backprop->bias_kernels->descend(&unpenalised, current(backprop, layer)->bias, gradient->bias,
+                                    model->state[STATE_SUM][layer].bias,
+                                    model->state[STATE_EXTRA][layer].bias, gradient->outputs);
+    copy_bias(backprop, layer);
+}
+
+/* The tasks are the shares of the slots, and then each layer's blocks and its bias. */
+static void learn_task(void *context, size_t task) {
+    const struct backprop *backprop = context;
+    if (task < backprop->slot_shares) {
+        learn_slots(backprop, task);
+        return;
+    }
+    size_t layer = 0;
+    for (task -= backprop->slot_shares; task > backprop->stages[layer].blocks; layer++)
+        task -= backprop->stages[layer].blocks + 1;
+    if (task < backprop->stages[layer].blocks)
+        learn_block(backprop, layer, task);
+    else
+        learn_bias(backprop, layer);
+}
+
+static struct descent plan_descent(const percep_options *settings, double step, size_t rows) {
+    struct descent descent = {.scale = 1 / (double)rows,
+                              .l2 = settings->l2,
+                              .rate = settings->rate,
+                              .momentum = settings->momentum};
+    if (settings->solver == SOLVER_ADAM) { /* Kingma and Ba (2015), end of section 2 */
+        descent.momentum = 0.9;
+        descent.memory = 0.999;
+        descent.epsilon = 1e-8;
+        descent.rate *= sqrt(1 - pow(descent.memory, step)) / (1 - pow(descent.momentum, step));
+    }
+    return descent;
+}
+
+double backprop_step(struct backprop *backprop, const struct portion *portion, size_t batch_rows) {
+    const size_t rows = portion->tile.rows;
+    size_t slices = 1;
+    while (2 * slices <= MIN(rows / LEAST_SLICE_ROWS, MOST_SLICES))
+        slices *= 2;
+    backprop_wait(backprop);
+    backprop->portion = portion;
+    backprop->slice_rows = divide_up(rows, slices);
+    crew_start(backprop->crew, propagate_slice, backprop, slices);
+    crew_finish(backprop->crew);
+
+    backprop->moving = batch_rows > 0;
+    if (backprop->moving)
+        backprop->descent =
+            plan_descent(backprop->settings, ++backprop->model->course.steps, batch_rows);
+    size_t tasks = backprop->slot_shares;
+    for (size_t i = 0; i < backprop->model->depth; i++)
+        tasks += backprop->stages[i].blocks + 1;
+    crew_start(backprop->crew, learn_task, backprop, tasks);
+    if (backprop->workers == 1)
+        backprop_wait(backprop);
+
+    double loss = 0;
+    for (size_t i = 0; i < slices; i++)
+        loss += backprop->slice_losses[i];
+    return loss;
+}
+
+void backprop_wait(struct backprop *backprop) {
+    crew_finish(backprop->crew);
+}
+
+static bool open_stage(struct backprop *backprop, size_t layer, size_t rows) {
+    const percep_model *model = backprop->model;
+    const size_t real_size = model_real_size(model), line = LINE_BYTES / real_size;
+    const struct layer *weights = current(backprop, layer);
+    struct stage *stage = &backprop->stages[layer];
+    stage->inputs = layer ? weights[-1].outputs : model->encoder.columns;
+    stage->width = round_up(weights->outputs, line);
+    if (stage->inputs) {
+        const size_t wanted = MAX(weights->width / LEAST_BLOCK_COLUMNS, 1);
+        stage->block_columns = round_up(divide_up(weights->width, wanted), line);
+        stage->blocks = divide_up(stage->inputs, stage->block_columns);
+    }
+    stage->bias = allocate(stage->width, real_size);
+    stage->outputs = allocate(layer + 1 < model->depth ? rows * stage->width : 0, real_size);
+    stage->errors = allocate(rows * stage->width, real_size);
+    if (!stage->bias || !stage->outputs || !stage->errors)
+        return false;
+    /* The padding must win no share of the softmax. */
+    for (size_t k = weights->outputs; layer + 1 == model->depth && k < stage->width; k++)
+        real_set(stage->bias, real_size, k, -INFINITY);
+    copy_bias(backprop, layer);
+    return layer_init_like(&stage->gradient, weights, real_size);
+}
+
+static size_t workers_worth_having(const struct training *training, size_t rows) {
+    const percep_model *model = training->model;
+    size_t products = model->layers[0].outputs *
+                      feed_row_bytes(&model->encoder, training->rows.data) / model_real_size(model);
+    for (size_t i = 1; i < model->depth; i++)
+        products += model->layers[i].count;
+    const size_t worthwhile = rows * products / PRODUCTS_PER_WORKER;
+    return MIN(relay_workers(training->settings.threads, SIZE_MAX), MIN(MAX(worthwhile, 1), 16));
+}
+
+percep_status backprop_open(struct backprop *backprop, struct training *training, size_t rows,
+                            percep_error *error) {
+    percep_model *model = training->model;
+    *backprop = (struct backprop){.model = model,
+                                  .settings = &training->settings,
+                                  .bias_kernels = kernels_choose(true),
+                                  .workers = workers_worth_having(training, rows)};
+    TRY(model_add_state(model, STATE_SUM, error));
+    if (training->settings.solver == SOLVER_ADAM)
+        TRY(model_add_state(model, STATE_EXTRA, error));
+    for (size_t i = 0; i < model->depth; i++)
+        TRY(need_memory(open_stage(backprop, i, rows), error));
+    TRY(need_memory(NEW(backprop->touched, divide_up(model->encoder.slots, WORD_SLOTS)), error));
+    TRY(blas_open(&backprop->workers, &training->settings.listener, error));
+    backprop->blas_is_open = true;
+    backprop->slot_shares = model->encoder.slots > 0;
+    while (backprop->slot_shares && backprop->slot_shares < backprop->workers)
+        backprop->slot_shares *= 2;
+    backprop->crew = crew_new(backprop->workers);
+    return need_memory(backprop->crew, error);
+}
+
+void backprop_close(struct backprop *backprop) {
+    crew_free(backprop->crew);
+    if (backprop->blas_is_open)
+        blas_close();
+    for (size_t i = 0; i < MOST_LAYERS; i++) {
+        struct stage *stage = &backprop->stages[i];
+        free(stage->bias);
+        free(stage->outputs);
+        free(stage->errors);
+        layer_free(&stage->gradient);
+    }
+    free(backprop->touched);
+}

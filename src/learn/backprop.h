@@ -1,0 +1,53 @@
+/* Mini-batch back-propagation through a model's current weights. */
+#pragma once
+
+#include "base/crew.h"
+#include "learn/learner.h"
+
+/* Rows gathered from lessons: a whole batch, or a part of a large one. */
+struct portion {
+    struct tile tile;
+    struct buffer slots, values;
+    int32_t *classes; /* of two, the positive is 1 */
+    double *weights;  /* their mean over the training rows is 1 */
+};
+
+/* What a step needs beside one layer's state. The arrays have `width` values a row. */
+struct stage {
+    size_t inputs, width; /* without padding, and the outputs with it */
+    void *bias;           /* in the working precision */
+    void *outputs, *errors;
+    struct layer gradient; /* zero between batches */
+    size_t block_columns, blocks;
+};
+
+enum { MOST_PORTION_ROWS = 1024, MOST_SLICES = 16 };
+
+struct backprop {
+    percep_model *model;
+    const percep_options *settings;
+    const struct kernels *bias_kernels; /* a bias is always a double */
+    struct stage stages[MOST_LAYERS];
+    uint64_t *touched; /* a bit for each slot that the batch has used */
+    size_t slot_shares;
+    struct crew *crew;
+    size_t workers;
+    bool blas_is_open;
+
+    /* The step under way. */
+    const struct portion *portion;
+    size_t slice_rows;
+    double slice_losses[MOST_SLICES];
+    bool moving;
+    struct descent descent;
+};
+
+/* For portions of up to `rows` rows. Close it even after a failure. */
+percep_status backprop_open(struct backprop *backprop, struct training *training, size_t rows,
+                            percep_error *error);
+/* Adds the portion's gradient and gives its summed loss. Unless `batch_rows` is 0, the portion ends
+ * a batch of that size, and the weights move. With several workers this goes on after the return:
+ * the portion and the weights are in use until the next call or backprop_wait. */
+double backprop_step(struct backprop *backprop, const struct portion *portion, size_t batch_rows);
+void backprop_wait(struct backprop *backprop);
+void backprop_close(struct backprop *backprop);
