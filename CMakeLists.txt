@@ -55,3 +55,6 @@ if(PERCEP_TESTS)
   enable_testing()
   add_subdirectory(tests/c)
 endif()
+
+include(cmake/install.cmake OPTIONAL)
+include(cmake/python.cmake OPTIONAL)

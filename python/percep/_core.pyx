@@ -1,0 +1,385 @@
+# cython: language_level=3, auto_pickle=False
+"""The C library's objects, with Python's lifetimes and exceptions. _core.pyi has the types."""
+
+from cpython.buffer cimport (
+    PyBUF_ANY_CONTIGUOUS, PyBUF_FORMAT, PyBUF_SIMPLE, PyBuffer_IsContiguous, PyBuffer_Release,
+    PyObject_GetBuffer,
+)
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from libc.stdint cimport int32_t
+from libc.stdlib cimport free
+from libc.string cimport memset, strcmp, strlen
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+from percep._header cimport *
+
+import json
+
+import numpy as np
+
+from percep import _messages
+
+VERSION = PERCEP_VERSION.decode()
+TRAIN, PREDICT, SEPARABLE, EXPORT = PERCEP_TRAIN, PERCEP_PREDICT, PERCEP_SEPARABLE, PERCEP_EXPORT
+
+cdef object empty = np.empty, INT32 = np.dtype(np.int32)
+
+# Taking the interpreter's lock can mean waiting for another thread, so signals are looked for
+# only this often.
+cdef double SECONDS_BETWEEN_SIGNALS = 0.05
+
+
+cdef int check(percep_status status, const percep_error *error) except -1:
+    if status == PERCEP_OK:
+        return 0
+    message = error.message.decode(errors="replace")
+    if status == PERCEP_SYSTEM_FAULT:
+        raise OSError(message)
+    if status == PERCEP_NO_MEMORY:
+        raise MemoryError(message)
+    raise ValueError(_messages.in_python_terms(message))
+
+
+cdef const char *utf8(text) except NULL:
+    """Lasts as long as `text`."""
+    cdef Py_ssize_t size
+    cdef const char *start = PyUnicode_AsUTF8AndSize(text, &size)
+    if strlen(start) != <size_t>size:
+        raise ValueError(f"a string contains the NUL character: {text[:40]!r}")
+    return start
+
+
+cdef const char **utf8_list(texts, list kept) except NULL:
+    """Lasts as long as `kept`."""
+    cdef tuple strings = tuple(texts)
+    cdef bytearray room = bytearray((len(strings) + 1) * sizeof(char *))
+    cdef const char **starts = <const char **><char *>room
+    for i in range(len(strings)):
+        starts[i] = utf8(strings[i])
+    kept.append((strings, room))
+    return starts
+
+
+cdef void *address(array) except? NULL:
+    """Of a C-ordered array that the caller keeps alive."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
+    cdef void *start = view.buf
+    PyBuffer_Release(&view)
+    return start
+
+
+cdef bytes take_bytes(percep_bytes *owned):
+    try:
+        return owned.bytes[:owned.size]
+    finally:
+        free(owned.bytes)
+
+
+cdef class Report:
+    cdef percep_report *report
+
+    def __dealloc__(self):
+        percep_report_free(self.report)
+
+    cdef bytes write(self, percep_style style):
+        cdef percep_bytes text
+        cdef percep_error error
+        check(percep_report_write(self.report, style, &text, &error), &error)
+        return take_bytes(&text)
+
+    def findings(self):
+        return json.loads(self.write(PERCEP_JSON))
+
+    def text(self):
+        return self.write(PERCEP_TEXT).decode()
+
+
+cdef class Call:
+    """The options of one piece of work, and what the library said while doing it."""
+
+    cdef percep_options *options
+    cdef double next_look
+    cdef object interruption
+    cdef list notices
+    cdef bint verbose
+
+    def __cinit__(self, percep_task task, dict options=None, bint verbose=False):
+        cdef percep_error error
+        cdef percep_listener listener = percep_listener(<void *>self, hear, look_for_signals, NULL)
+        self.verbose = verbose
+        check(percep_options_new(task, &self.options, &error), &error)
+        percep_options_listen(self.options, &listener)
+        if options:
+            for name, value in options.items():
+                self.set(name, value)
+
+    def __dealloc__(self):
+        percep_options_free(self.options)
+
+    def set(self, name, value):
+        cdef percep_error error
+        check(percep_options_set(self.options, utf8(name), utf8(value), &error), &error)
+
+    cdef int finish(self, percep_status status, const percep_error *error) except -1:
+        if self.interruption is not None:
+            interruption, self.interruption = self.interruption, None
+            raise interruption
+        check(status, error)
+        if self.notices is not None:
+            notices, self.notices = self.notices, None
+            _messages.deliver(notices, self.verbose)
+        return 0
+
+
+cdef void hear(void *context, flag warning, const char *message) noexcept with gil:
+    cdef Call call = <Call>context
+    call.notices = (call.notices or []) + [(warning, message.decode(errors="replace"))]
+
+
+cdef bint run_signal_handlers(void *context) noexcept with gil:
+    try:
+        PyErr_CheckSignals()
+    except BaseException as interruption:
+        (<Call>context).interruption = interruption
+        return False
+    return True
+
+
+cdef flag look_for_signals(void *context, const char *stage, double done) noexcept nogil:
+    cdef timespec time
+    clock_gettime(CLOCK_MONOTONIC, &time)
+    cdef double now = time.tv_sec + time.tv_nsec * 1e-9, due = (<Call>context).next_look
+    if now < due:
+        return True
+    (<Call>context).next_look = now + SECONDS_BETWEEN_SIGNALS
+    return due == 0 or run_signal_handlers(context)
+
+
+cdef class Data:
+    cdef percep_data *data
+    cdef Py_buffer values
+    cdef list kept
+
+    def __dealloc__(self):
+        percep_data_free(self.data)
+        PyBuffer_Release(&self.values)
+
+    @property
+    def rows(self):
+        return percep_data_rows(self.data)
+
+    cdef bint borrow(self, values, percep_matrix *matrix):
+        """False if the library cannot read the values as they are."""
+        memset(matrix, 0, sizeof(percep_matrix))
+        try:
+            PyObject_GetBuffer(values, &self.values, PyBUF_ANY_CONTIGUOUS | PyBUF_FORMAT)
+        except (ValueError, BufferError):
+            return False
+        matrix.values = self.values.buf
+        if strcmp(self.values.format, "d") == 0:
+            matrix.type = PERCEP_FLOAT64
+        elif strcmp(self.values.format, "f") == 0:
+            matrix.type = PERCEP_FLOAT32
+        elif strcmp(self.values.format, "B") == 0 or strcmp(self.values.format, "?") == 0:
+            matrix.type = PERCEP_UINT8
+        else:
+            return False
+        return <size_t>self.values.buf % self.values.itemsize == 0
+
+    cdef int take(self, percep_matrix *matrix, names, Call call) except -1:
+        cdef percep_error error
+        cdef percep_status status
+        if names is not None:
+            self.kept = self.kept or []
+            matrix.names = utf8_list(names, self.kept)
+        if matrix.by_column:
+            with nogil:
+                status = percep_data_from_matrix(matrix, call.options, &self.data, &error)
+        else:
+            status = percep_data_from_matrix(matrix, call.options, &self.data, &error)
+        return call.finish(status, &error)
+
+    def set_labels(self, const int32_t[::1] labels, classes):
+        cdef percep_error error
+        cdef list kept = []
+        self.need_one_a_row(labels.shape[0], "y")
+        check(percep_data_set_labels(self.data, &labels[0], utf8_list(classes, kept), len(classes),
+                                     &error), &error)
+
+    def set_weights(self, const double[::1] weights):
+        cdef percep_error error
+        self.need_one_a_row(weights.shape[0], "sample_weight")
+        check(percep_data_set_weights(self.data, &weights[0], &error), &error)
+
+    cdef int need_one_a_row(self, size_t count, name) except -1:
+        if count != percep_data_rows(self.data):
+            raise ValueError("Found input variables with inconsistent numbers of samples: "
+                             f"X has {self.rows} and {name} has {count}")
+        return 0
+
+
+cpdef Data dense(array, names, size_t columns, Call call):
+    cdef Data data = Data.__new__(Data)
+    cdef percep_matrix matrix
+    if not data.borrow(array, &matrix) or data.values.ndim != 2 or not data.values.len:
+        return None
+    matrix.rows, matrix.columns = data.values.shape[0], data.values.shape[1]
+    if columns and matrix.columns != columns:
+        return None
+    matrix.by_column = not PyBuffer_IsContiguous(&data.values, b"C")
+    data.take(&matrix, names, call)
+    return data
+
+
+def sparse(values, indices, starts, size_t columns, Call call):
+    cdef Data data = Data.__new__(Data)
+    cdef percep_matrix matrix
+    if not data.borrow(values, &matrix) or starts[-1] > min(len(values), len(indices)):
+        raise ValueError("the arrays of the sparse matrix do not fit together")
+    data.kept = [indices, starts]
+    matrix.rows, matrix.columns = len(starts) - 1, columns
+    matrix.starts, matrix.indices = address(starts), address(indices)
+    matrix.long_indices = starts.itemsize == 8
+    data.take(&matrix, None, call)
+    return data
+
+
+def table(columns, size_t rows, Model model, Call call):
+    cdef Data data = Data.__new__(Data)
+    cdef list kept = []
+    cdef size_t count = len(columns)
+    cdef bytearray room = bytearray(count * sizeof(percep_column))
+    cdef percep_column *parts = <percep_column *><char *>room
+    for i, (name, values, levels) in enumerate(columns):
+        parts[i].name = utf8(name)
+        if levels is None:
+            parts[i].numbers = <double *>address(values)
+        else:
+            parts[i].codes = <int32_t *>address(values)
+            parts[i].levels, parts[i].level_count = utf8_list(levels, kept), len(levels)
+    cdef const percep_schema *schema = NULL
+    if model is not None:
+        schema = percep_model_schema(model.model)
+    cdef percep_error error
+    cdef percep_status status
+    with nogil:
+        status = percep_data_from_columns(parts, count, rows, schema, call.options, &data.data,
+                                          &error)
+    call.finish(status, &error)
+    return data
+
+
+cdef class Model:
+    """Never changes once made, so threads can share it."""
+
+    cdef percep_model *model
+    cdef readonly dict about
+    cdef readonly size_t matrix_columns
+    cdef tuple raw_weights
+
+    def __dealloc__(self):
+        percep_model_free(self.model)
+
+    def __reduce__(self):
+        return from_bytes, (self.to_bytes(True),)
+
+    cdef Model settle(self):
+        cdef Report report = Report()
+        cdef percep_error error
+        check(percep_model_describe(self.model, False, &report.report, &error), &error)
+        self.about = report.findings()
+        roles = {column["role"] for column in self.about["columns"]}
+        self.matrix_columns = 0 if roles & {"category", "text"} else self.about["inputs"]
+        return self
+
+    def to_bytes(self, bint resumable):
+        cdef percep_bytes content
+        cdef percep_error error
+        check(percep_model_to_bytes(self.model, resumable, &content, &error), &error)
+        return take_bytes(&content)
+
+    def save(self, bytes path):
+        cdef percep_error error
+        if b"\0" in path:
+            raise ValueError("the path contains the NUL character")
+        check(percep_model_save(self.model, path, &error), &error)
+
+    def weights(self):
+        cdef percep_error error
+        if self.raw_weights is None:
+            bias = empty(percep_model_scores(self.model))
+            weights = empty((len(bias), percep_model_features(self.model)))
+            check(percep_model_weights(self.model, <double *>address(weights),
+                                       <double *>address(bias), &error), &error)
+            weights.flags.writeable = bias.flags.writeable = False
+            self.raw_weights = weights, bias
+        return self.raw_weights
+
+    cdef int predict(self, Data data, Call call, percep_predictions out) except -1:
+        cdef percep_error error
+        cdef percep_status status
+        with nogil:
+            status = percep_predict(self.model, data.data, call.options, &out, &error)
+        return call.finish(status, &error)
+
+    def classes(self, Data data not None, Call call not None):
+        out = empty(percep_data_rows(data.data), INT32)
+        self.predict(data, call, percep_predictions(<int32_t *>address(out), NULL, NULL))
+        return out
+
+    def scores(self, Data data not None, Call call not None):
+        out = empty((percep_data_rows(data.data), percep_model_scores(self.model)))
+        self.predict(data, call, percep_predictions(NULL, <double *>address(out), NULL))
+        return out
+
+    def probabilities(self, Data data not None, Call call not None):
+        out = empty((percep_data_rows(data.data), percep_model_classes(self.model)))
+        self.predict(data, call, percep_predictions(NULL, NULL, <double *>address(out)))
+        return out
+
+    def export_c(self, Data rows, Call call not None):
+        cdef Report report = Report()
+        cdef percep_bytes header
+        cdef percep_error error
+        cdef percep_status status = percep_export_c(
+            self.model, NULL if rows is None else rows.data, call.options, &header, &report.report,
+            &error)
+        text = take_bytes(&header).decode() if status == PERCEP_OK else None
+        call.finish(status, &error)
+        return text, report
+
+
+def from_bytes(bytes content):
+    cdef Model model = Model.__new__(Model)
+    cdef percep_error error
+    check(percep_model_from_bytes(<char *>content, len(content), &model.model, &error), &error)
+    return model.settle()
+
+
+def train(Model start, Data data not None, Call call not None, bint with_report):
+    cdef Model model = Model.__new__(Model)
+    cdef Report report = Report()
+    cdef percep_report **wanted = &report.report if with_report else NULL
+    cdef const percep_model *earlier = NULL if start is None else start.model
+    cdef percep_error error
+    cdef percep_status status
+    with nogil:
+        if earlier:
+            status = percep_train_more(earlier, data.data, call.options, &model.model, wanted,
+                                       &error)
+        else:
+            status = percep_train(data.data, call.options, &model.model, wanted, &error)
+    call.finish(status, &error)
+    return model.settle(), report if with_report else None
+
+
+def separable(Data data not None, Call call not None):
+    cdef Report report = Report()
+    cdef percep_error error
+    cdef percep_status status
+    with nogil:
+        status = percep_separable(data.data, call.options, &report.report, &error)
+    call.finish(status, &error)
+    return report

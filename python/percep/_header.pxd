@@ -1,0 +1,98 @@
+# What the binding uses of percep.h.
+from libc.stdint cimport int32_t
+
+cdef extern from "percep.h" nogil:
+    ctypedef bint flag "bool"
+    const char *PERCEP_VERSION
+
+    ctypedef struct percep_options
+    ctypedef struct percep_data
+    ctypedef struct percep_schema
+    ctypedef struct percep_model
+    ctypedef struct percep_report
+
+    ctypedef enum percep_status:
+        PERCEP_OK, PERCEP_SYSTEM_FAULT, PERCEP_NO_MEMORY
+    ctypedef enum percep_task:
+        PERCEP_TRAIN, PERCEP_PREDICT, PERCEP_SEPARABLE, PERCEP_EXPORT
+    ctypedef enum percep_type:
+        PERCEP_FLOAT32, PERCEP_FLOAT64, PERCEP_UINT8
+    ctypedef enum percep_style:
+        PERCEP_TEXT, PERCEP_JSON
+
+    ctypedef struct percep_error:
+        char message[1024]
+    ctypedef struct percep_bytes:
+        char *bytes
+        size_t size
+    ctypedef struct percep_listener:
+        void *context
+        void (*notice)(void *, flag, const char *) noexcept nogil
+        flag (*progress)(void *, const char *, double) noexcept nogil
+        void *checkpoint
+    ctypedef struct percep_matrix:
+        size_t rows, columns
+        percep_type type
+        const void *values
+        flag by_column
+        const void *starts
+        const void *indices
+        flag long_indices
+        const char **names
+    ctypedef struct percep_column:
+        const char *name
+        const double *numbers
+        const int32_t *codes
+        const char **levels
+        size_t level_count
+    ctypedef struct percep_predictions:
+        int32_t *classes
+        double *scores
+        double *probabilities
+
+    percep_status percep_options_new(percep_task, percep_options **, percep_error *)
+    percep_status percep_options_set(percep_options *, const char *, const char *, percep_error *)
+    void percep_options_listen(percep_options *, const percep_listener *)
+    void percep_options_free(percep_options *)
+
+    percep_status percep_data_from_matrix(
+        const percep_matrix *, const percep_options *, percep_data **, percep_error *)
+    percep_status percep_data_from_columns(
+        const percep_column *, size_t, size_t, const percep_schema *, const percep_options *,
+        percep_data **, percep_error *)
+    percep_status percep_data_set_labels(
+        percep_data *, const int32_t *, const char **, size_t, percep_error *)
+    percep_status percep_data_set_weights(percep_data *, const double *, percep_error *)
+    size_t percep_data_rows(const percep_data *)
+    void percep_data_free(percep_data *)
+
+    percep_status percep_train(
+        const percep_data *, const percep_options *, percep_model **, percep_report **,
+        percep_error *)
+    percep_status percep_train_more(
+        const percep_model *, const percep_data *, const percep_options *, percep_model **,
+        percep_report **, percep_error *)
+    percep_status percep_separable(
+        const percep_data *, const percep_options *, percep_report **, percep_error *)
+
+    const percep_schema *percep_model_schema(const percep_model *)
+    size_t percep_model_classes(const percep_model *)
+    size_t percep_model_scores(const percep_model *)
+    size_t percep_model_features(const percep_model *)
+    percep_status percep_model_weights(const percep_model *, double *, double *, percep_error *)
+    percep_status percep_model_describe(
+        const percep_model *, flag, percep_report **, percep_error *)
+    void percep_model_free(percep_model *)
+    percep_status percep_model_to_bytes(const percep_model *, flag, percep_bytes *, percep_error *)
+    percep_status percep_model_from_bytes(const void *, size_t, percep_model **, percep_error *)
+    percep_status percep_model_save(const percep_model *, const char *, percep_error *)
+
+    percep_status percep_predict(
+        const percep_model *, const percep_data *, const percep_options *,
+        const percep_predictions *, percep_error *)
+    percep_status percep_report_write(
+        const percep_report *, percep_style, percep_bytes *, percep_error *)
+    void percep_report_free(percep_report *)
+    percep_status percep_export_c(
+        const percep_model *, const percep_data *, const percep_options *, percep_bytes *,
+        percep_report **, percep_error *)

@@ -1,0 +1,193 @@
+"""The linear perceptron."""
+
+from __future__ import annotations
+
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from percep._base import Classifier
+from percep._options import Options, given, is_on, number
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Perceptron(Classifier):
+    """A linear classifier; by default an averaged margin perceptron on standardised inputs.
+
+    X may be an array, a sparse matrix, a pandas or polars frame with numbers, categories and text,
+    or a list of strings. A parameter left at None follows `rule`, as on the command line.
+
+    Parameters
+    ----------
+    penalty, alpha, l1_ratio, fit_intercept, max_iter, tol, shuffle, verbose, eta0, n_jobs, \
+random_state, early_stopping, validation_fraction, n_iter_no_change, class_weight, warm_start
+        As in `sklearn.linear_model.Perceptron`.
+    rule : "margin", "classic" or "pa"
+        When a row causes an update. "classic" also brings the textbook's defaults.
+    margin : float
+        How far on the right side a row must lie to cause no update.
+    batch_size : int or "all"
+        Rows scored before their updates are applied.
+    init : "zero" or "random"
+        The starting weights.
+    keep : "average", "last" or "best"
+        Which weights become the model.
+    scale : "auto" or "none"
+        Whether numeric columns are standardised.
+    multiclass : "joint" or "ovr"
+        Learn all classes together, or each against the rest.
+    precision : "single" or "double"
+        The floating-point type of the weights.
+    calibrate : bool
+        Fit probabilities on out-of-fold scores, which gives `predict_proba`.
+    trace : bool
+        Record each epoch in `history_`.
+
+    Attributes
+    ----------
+    coef_, intercept_ : read-only arrays
+        The weights, in the units of X.
+    classes_, n_features_in_, feature_names_in_, n_iter_
+        As in scikit-learn.
+    stop_ : "converged", "max_epochs", "validation" or "tolerance"
+        Why training ended.
+    history_ : list of dict, or None without `trace`
+        The `epoch`, `updates`, `errors` and `loss` of each epoch of the last call.
+    """
+
+    def __init__(
+        self,
+        *,
+        penalty: str | None = None,
+        alpha: float = 0.0001,
+        l1_ratio: float = 0.15,
+        fit_intercept: bool = True,
+        max_iter: int | None = None,
+        tol: float | None = None,
+        shuffle: bool | None = None,
+        verbose: int = 0,
+        eta0: float | None = None,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 5,
+        class_weight: dict[Any, float] | str | None = None,
+        warm_start: bool = False,
+        rule: str = "margin",
+        margin: float | None = None,
+        batch_size: int | str | None = 1,
+        init: str | None = None,
+        keep: str | None = None,
+        scale: str | None = None,
+        multiclass: str = "joint",
+        precision: str | None = None,
+        calibrate: bool = False,
+        trace: bool = False,
+    ) -> None:
+        self.penalty = penalty
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.fit_intercept = fit_intercept
+        self.max_iter = max_iter
+        self.tol = tol
+        self.shuffle = shuffle
+        self.verbose = verbose
+        self.eta0 = eta0
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.class_weight = class_weight
+        self.warm_start = warm_start
+        self.rule = rule
+        self.margin = margin
+        self.batch_size = batch_size
+        self.init = init
+        self.keep = keep
+        self.scale = scale
+        self.multiclass = multiclass
+        self.precision = precision
+        self.calibrate = calibrate
+        self.trace = trace
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        coef_init: ArrayLike | None = None,
+        intercept_init: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learns from the rows. `coef_init` and `intercept_init` are in the units of X."""
+        if coef_init is None and intercept_init is None:
+            return self._fit(X, y, sample_weight, {})
+        if coef_init is None:
+            coef_init = np.zeros((np.size(np.asarray(intercept_init)), np.shape(X)[-1]))
+        weights = np.atleast_2d(np.asarray(coef_init, dtype=np.float64))
+        bias = np.zeros(len(weights)) if intercept_init is None else np.ravel(intercept_init)
+        if weights.ndim != 2 or len(bias) != len(weights) or weights.shape[1] < np.shape(X)[-1]:
+            raise ValueError("coef_init and intercept_init need the shapes of coef_ and intercept_")
+        start = np.column_stack([weights, bias]).ravel().tolist()
+        return self._fit(X, y, sample_weight, {"init": ",".join(map(str, start))})
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        return self._weights(0)
+
+    @property
+    def intercept_(self) -> NDArray[np.float64]:
+        return self._weights(1)
+
+    def _weights(self, part: int) -> NDArray[np.float64]:
+        weights = self._fitted().weights()[part]
+        return weights if self._sign() > 0 else -weights
+
+    def _has_probabilities(self) -> bool:
+        return bool(self._model.about["probabilities"] if self._model else self.calibrate)
+
+    def _l1_share(self) -> float:
+        if self.penalty not in (None, "l2", "l1", "elasticnet"):
+            raise ValueError(f"penalty takes l2, l1, elasticnet or None, not {self.penalty!r}")
+        if not isinstance(self.alpha, Real) or self.alpha < 0:
+            raise ValueError(f"alpha takes a number of 0 or more, not {self.alpha!r}")
+        if not isinstance(self.l1_ratio, Real) or not 0 <= self.l1_ratio <= 1:
+            raise ValueError(f"l1_ratio takes a number from 0 to 1, not {self.l1_ratio!r}")
+        return self.l1_ratio if self.penalty == "elasticnet" else float(self.penalty == "l1")
+
+    def _own_options(self) -> Options:
+        l1_share = self._l1_share()
+        strength = self.alpha if self.penalty else 0
+        return given(
+            rule=self.rule,
+            margin=self.margin,
+            rate=self.eta0,
+            init=self.init,
+            keep=self.keep,
+            multiclass=self.multiclass,
+            l1=strength * l1_share,
+            l2=strength * (1 - l1_share),
+            calibrate="" if is_on("calibrate", self.calibrate) else None,
+            **{"no-bias": None if is_on("fit_intercept", self.fit_intercept) else ""},
+        )
+
+    @staticmethod
+    def _own_parameters(settings: Options) -> dict[str, Any]:
+        l1, l2 = number(settings, "l1") or 0, number(settings, "l2") or 0
+        return {
+            "rule": settings.get("rule"),
+            "margin": number(settings, "margin"),
+            "eta0": number(settings, "rate"),
+            "keep": settings.get("keep"),
+            "multiclass": settings.get("multiclass"),
+            "penalty": "elasticnet" if l1 and l2 else "l1" if l1 else "l2" if l2 else None,
+            "alpha": l1 + l2 or None,
+            "l1_ratio": l1 / (l1 + l2) if l1 and l2 else None,
+            "calibrate": "calibrate" in settings,
+            "fit_intercept": "no-bias" not in settings,
+        }
