@@ -1,13 +1,9 @@
 /* The summaries of `train` and `show`. */
 #include "base/number.h"
+#include "export/lists.h"
 #include "export/text.h"
 
 enum { MOST_LISTED = 8 };
-
-static const char *name_at(const json_t *list, size_t index) {
-    const char *name = json_string_value(json_array_get(list, index));
-    return name ? name : "";
-}
 
 static void write_rest(struct buffer *out, size_t count) {
     if (count > MOST_LISTED)
@@ -40,7 +36,7 @@ void text_data(const json_t *account, size_t rows, struct buffer *out) {
                  *header = json_object_get(account, "header");
     terminal_heading(out, "Data");
     terminal_print(out, "%s row%s from %s", grouped_digits(rows).text, plural(rows),
-                   name_at(files, 0));
+                   text_in(files, 0));
     if (json_array_size(files) > 1)
         terminal_print(out, " and %zu more", json_array_size(files) - 1);
     terminal_print(out, " (%s%s%s)", json_text_at(account, "format"),
@@ -65,7 +61,7 @@ static void write_classes(const json_t *root, struct buffer *out) {
                  *counts = json_object_get(root, "class_counts");
     terminal_heading(out, "Classes");
     for (size_t k = 0; k < MIN(json_array_size(classes), MOST_LISTED); k++) {
-        terminal_print(out, "%s%s", k ? ", " : "", name_at(classes, k));
+        terminal_print(out, "%s%s", k ? ", " : "", text_in(classes, k));
         if (counts)
             terminal_print(
                 out, " (%s)",
@@ -178,7 +174,7 @@ void text_training(const json_t *root, struct buffer *out) {
         terminal_print(out, "; %s missing cell%s filled with the column's mean",
                        grouped_digits(filled).text, plural(filled));
     for (size_t i = 0; i < MIN(json_array_size(constant), MOST_LISTED); i++)
-        terminal_print(out, "%s%s", i ? ", " : "; constant, so left out: ", name_at(constant, i));
+        terminal_print(out, "%s%s", i ? ", " : "; constant, so left out: ", text_in(constant, i));
     write_rest(out, json_array_size(constant));
     write_classes(root, out);
     write_settings(root, out);
@@ -200,9 +196,9 @@ void text_weights(const json_t *root, struct buffer *out) {
     grid_cell(&grid, "feature");
     for (size_t k = 0; k < outputs; k++)
         grid_cell(&grid, "%s",
-                  outputs == 1 ? "weight" : name_at(json_object_get(root, "classes"), k));
+                  outputs == 1 ? "weight" : text_in(json_object_get(root, "classes"), k));
     for (size_t i = 0; i <= count; i++) {
-        grid_cell(&grid, "%s", i < count ? name_at(features, i) : "(bias)");
+        grid_cell(&grid, "%s", i < count ? text_in(features, i) : "(bias)");
         for (size_t k = 0; k < outputs; k++) {
             const json_t *value = i < count ? json_array_get(json_array_get(weights, k), i)
                                             : json_array_get(json_object_get(root, "bias"), k);
@@ -217,7 +213,7 @@ static void write_words(const json_t *root, struct buffer *out) {
     buffer_text(out, "\nStrongest words\n");
     for (size_t k = 0; k < json_array_size(lists); k++) {
         const json_t *words = json_array_get(lists, k);
-        terminal_print(out, "%s:", name_at(json_object_get(root, "classes"), k));
+        terminal_print(out, "%s:", text_in(json_object_get(root, "classes"), k));
         for (size_t i = 0; i < json_array_size(words); i++)
             terminal_print(out, "%s %s", i ? "," : "",
                            json_text_at(json_array_get(words, i), "word"));
