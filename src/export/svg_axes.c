@@ -75,10 +75,10 @@ void axis_draw_across(struct buffer *out, const struct axis *axis, double top, d
         bool overhangs = x + svg_text_width(ticks.labels[i].text) / 2 > axis->to + 2 * SVG_EDGE - 4;
         grid_line(out, x, top, x, bottom);
         if (!overhangs)
-            svg_label(out, x, bottom + 16, "middle", 0, INFINITY, ticks.labels[i].text);
+            svg_label(out, x, bottom + 18, "middle", 0, INFINITY, ticks.labels[i].text);
     }
     markup(out, "</g>\n");
-    svg_label(out, axis->from + length / 2, bottom + 35, "middle", 0, length + 3 * SVG_EDGE,
+    svg_label(out, axis->from + length / 2, bottom + 36, "middle", 0, length + 3 * SVG_EDGE,
               axis->title);
 }
 

@@ -121,6 +121,8 @@ static void write_stop(const json_t *root, struct buffer *out) {
                        grouped_digits(rows).text, percent((double)wrong / (double)rows).text);
     else
         terminal_print(out, ", with every training row right");
+    if (json_object_get(root, "threshold"))
+        terminal_print(out, " before the threshold");
     if (json_object_get(root, "validation_errors")) {
         terminal_heading(out, "");
         terminal_print(out, "the best weights get %.0f of %s held-out rows wrong",
