@@ -1,9 +1,11 @@
 #include "kernel/blas.h"
 
+#include "base/memory.h"
+#include "base/span.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/mman.h>
 
 /* The values that the CBLAS standard fixes. */
@@ -20,7 +22,7 @@ static struct {
     int (*get_threads)(void);
     void (*set_threads)(int);
     const char *(*processor)(void);
-    bool loaded;
+    bool loaded, has_small_kernels;
     size_t users;
     int host_threads; /* the program that calls us may use the same OpenBLAS */
 } blas;
@@ -58,6 +60,8 @@ static percep_status load(percep_error *error) {
     if (!blas.loaded)
         return fail(error, PERCEP_SYSTEM_FAULT, "training hidden layers needs OpenBLAS: %s",
                     dlerror());
+    blas.has_small_kernels =
+        span_among(span_of(blas.processor()), "skylakex|cooperlake|sapphirerapids");
     return PERCEP_OK;
 }
 
@@ -117,9 +121,39 @@ void blas_close(void) {
          (int)(p)->terms, 1, (p)->left.values, (int)(p)->left.stride, (p)->right.values,           \
          (int)(p)->right.stride, (p)->add, (p)->out.values, (int)(p)->out.stride)
 
-void blas_multiply(const struct product *product, size_t real_size) {
-    if (real_size == sizeof(float))
-        MULTIPLY(blas.sgemm, product);
+/* For AVX-512, OpenBLAS has kernels that spare small products the copying of their operands. Gives
+ * the rows of the bands into which a product is best cut to reach them. */
+static size_t band_rows(const struct product *product) {
+    enum { MOST_PRODUCTS = 1000000, MOST_DOTS = 1200, LEAST_DOT_TERMS = 256, LEAST_ROWS = 8 };
+    size_t rows = MOST_PRODUCTS / (product->columns * product->terms);
+    if (!blas.has_small_kernels || rows >= product->rows)
+        return product->rows;
+    if (!product->right.transposed)
+        rows -= rows % 6; /* as many as those kernels take at once */
+    else if (product->terms >= LEAST_DOT_TERMS)
+        rows = MIN(rows, MOST_DOTS / product->columns) / 4 * 4;
     else
-        MULTIPLY(blas.dgemm, product);
+        rows = 0;
+    return rows >= LEAST_ROWS ? rows : product->rows;
+}
+
+static void skip_rows(struct operand *operand, size_t rows, size_t real_size) {
+    operand->values =
+        (char *)operand->values + rows * (operand->transposed ? 1 : operand->stride) * real_size;
+}
+
+void blas_multiply(const struct product *product, size_t real_size) {
+    struct product band = *product;
+    band.rows = band_rows(product);
+    for (size_t left = product->rows; left; left -= band.rows) {
+        if (left < product->rows) {
+            skip_rows(&band.out, band.rows, real_size);
+            skip_rows(&band.left, band.rows, real_size);
+        }
+        band.rows = MIN(band.rows, left);
+        if (real_size == sizeof(float))
+            MULTIPLY(blas.sgemm, &band);
+        else
+            MULTIPLY(blas.dgemm, &band);
+    }
 }

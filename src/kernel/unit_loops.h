@@ -190,9 +190,19 @@ INLINE void add_multiple(real *target, real times, const real *source, size_t co
         store(target + k, load(target + k) + times * load(source + k));
 }
 
+enum { SLOTS_AHEAD = 6 };
+
+INLINE void fetch(const real *weights, size_t count) {
+    for (size_t k = 0; k < count; k += LINE)
+        __builtin_prefetch(weights + k);
+}
+
+INLINE bool is_shared_to(const struct slot_share *share, size_t slot) {
+    return (slot / WORD_SLOTS & (share->shares - 1)) == share->number;
+}
+
 static void sparse_forward(const struct layer *layer, const struct tile *tile, size_t first,
                            const struct units *units) {
-    enum { SLOTS_AHEAD = 4 };
     const real *w = (const real *)layer->weights + layer_sparse_at(layer, 0, 0);
     const real *values = tile->values;
     const uint32_t *slots = tile->slots;
@@ -202,7 +212,7 @@ static void sparse_forward(const struct layer *layer, const struct tile *tile, s
         for (size_t i = tile->starts[first + row], end = tile->starts[first + row + 1]; i < end;
              i++) {
             if (i + SLOTS_AHEAD < last)
-                __builtin_prefetch(w + slots[i + SLOTS_AHEAD] * stride);
+                fetch(w + slots[i + SLOTS_AHEAD] * stride, stride);
             add_multiple(sums, values[i], w + slots[i] * stride, stride);
         }
     }
@@ -213,13 +223,15 @@ static void sparse_backward(const struct layer *gradient, const struct tile *til
     real *g = (real *)gradient->weights + layer_sparse_at(gradient, 0, 0);
     const real *values = tile->values;
     const uint32_t *slots = tile->slots;
-    const size_t stride = gradient->stride;
+    const size_t stride = gradient->stride, last = tile->starts[tile->rows];
     for (size_t row = 0; row < tile->rows; row++) {
         const real *error = (const real *)errors->values + row * errors->width;
         for (size_t i = tile->starts[row], end = tile->starts[row + 1]; i < end; i++) {
             const size_t word = slots[i] / WORD_SLOTS;
             const uint64_t bit = (uint64_t)1 << slots[i] % WORD_SLOTS;
-            if ((word & (share->shares - 1)) != share->number)
+            if (i + SLOTS_AHEAD < last && is_shared_to(share, slots[i + SLOTS_AHEAD]))
+                fetch(g + slots[i + SLOTS_AHEAD] * stride, stride);
+            if (!is_shared_to(share, slots[i]))
                 continue;
             if (!(share->touched[word] & bit))
                 share->touched[word] |= bit;

@@ -11,9 +11,10 @@ enum {
     /* Less than these, and BLAS spends its time on rearranging the operands. */
     LEAST_SLICE_ROWS = 64,
     LEAST_BLOCK_COLUMNS = 112,
-    /* Up to here every slot moves at every step; beyond, only those that the batch has used. */
-    MOST_EAGER_SLOTS = 1024,
-    PRODUCTS_PER_WORKER = 1 << 20,
+    MOST_BLOCK_OUTPUTS = 64, /* of a layer with too few inputs to cut */
+    /* Threads pay from these numbers of multiplications, in a step and in the whole of training. */
+    PRODUCTS_PER_WORKER = 400000,
+    LEAST_SHARED_PRODUCTS = 100000000,
 };
 
 static void *at(const struct backprop *backprop, void *array, size_t index) {
@@ -116,24 +117,62 @@ static struct units errors_of(const struct backprop *backprop, size_t layer) {
     return (struct units){stage->errors, backprop->portion->tile.rows, stage->width};
 }
 
+/* Runs of weights that lie apart are too short for the processor to foresee. */
+static void fetch_weights(const struct backprop *backprop, size_t layer, size_t first,
+                          size_t count) {
+    const size_t real_size = model_real_size(backprop->model);
+    for (enum state state = STATE_CURRENT; state <= STATE_EXTRA; state++) {
+        const char *weights = backprop->model->state[state][layer].weights;
+        for (size_t byte = 0; weights && byte < count * real_size; byte += LINE_BYTES)
+            __builtin_prefetch(weights + first * real_size + byte, 1);
+    }
+}
+
 static void learn_block(const struct backprop *backprop, size_t layer, size_t block) {
+    enum { RUNS_AHEAD = 2 };
     const struct stage *stage = &backprop->stages[layer];
     const struct layer *gradient = &stage->gradient;
-    const size_t first = block * stage->block_columns;
-    const size_t columns = MIN(stage->block_columns, gradient->width - first);
+    const size_t across = divide_up(stage->inputs, stage->block_columns);
+    const size_t column = block % across * stage->block_columns,
+                 output = block / across * stage->block_outputs;
+    const size_t columns = MIN(stage->block_columns, gradient->width - column),
+                 outputs = MIN(stage->block_outputs, gradient->outputs - output);
+    const size_t first = layer_dense_at(gradient, output, column);
     blas_multiply(
         &(struct product){{at(backprop, gradient->weights, first), gradient->width, false},
-                          {stage->errors, stage->width, true},
-                          inputs_of(backprop, layer, 0, first),
-                          gradient->outputs,
-                          MIN(columns, stage->inputs - first),
+                          {at(backprop, stage->errors, output), stage->width, true},
+                          inputs_of(backprop, layer, 0, column),
+                          outputs,
+                          MIN(columns, stage->inputs - column),
                           backprop->portion->tile.rows,
                           true},
         model_real_size(backprop->model));
-    if (backprop->moving && stage->blocks == 1)
-        move_weights(backprop, layer, 0, gradient->outputs * columns);
-    for (size_t k = 0; backprop->moving && stage->blocks > 1 && k < gradient->outputs; k++)
-        move_weights(backprop, layer, layer_dense_at(gradient, k, first), columns);
+    if (backprop->moving && across == 1)
+        move_weights(backprop, layer, first, outputs * columns);
+    for (size_t k = 0; backprop->moving && across > 1 && k < outputs; k++) {
+        if (k + RUNS_AHEAD < outputs)
+            fetch_weights(backprop, layer, first + (k + RUNS_AHEAD) * gradient->width, columns);
+        move_weights(backprop, layer, first + k * gradient->width, columns);
+    }
+}
+
+/* Each slot moves a turn after its weights were asked for. */
+static void move_touched(const struct backprop *backprop, size_t share) {
+    const struct layer *shape = current(backprop, 0);
+    size_t due = NONE;
+    for (size_t word = share; word * WORD_SLOTS < shape->slots; word += backprop->slot_shares) {
+        for (uint64_t bits = backprop->touched[word]; bits; bits &= bits - 1) {
+            const size_t next =
+                layer_sparse_at(shape, 0, word * WORD_SLOTS + (size_t)__builtin_ctzll(bits));
+            fetch_weights(backprop, 0, next, shape->stride);
+            if (due != NONE)
+                move_weights(backprop, 0, due, shape->stride);
+            due = next;
+        }
+        backprop->touched[word] = 0;
+    }
+    if (due != NONE)
+        move_weights(backprop, 0, due, shape->stride);
 }
 
 static void learn_slots(const struct backprop *backprop, size_t number) {
@@ -142,20 +181,16 @@ static void learn_slots(const struct backprop *backprop, size_t number) {
     const struct slot_share share = {number, backprop->slot_shares, backprop->touched};
     backprop->model->encoder.kernels->sparse_backward(gradient, &backprop->portion->tile, &errors,
                                                       &share);
-    for (size_t word = number; backprop->moving && word * WORD_SLOTS < gradient->slots;
-         word += share.shares) {
-        const size_t first = word * WORD_SLOTS;
-        if (gradient->slots <= MOST_EAGER_SLOTS) {
-            move_weights(backprop, 0, layer_sparse_at(gradient, 0, first),
-                         MIN(WORD_SLOTS, gradient->slots - first) * gradient->stride);
-            continue;
-        }
-        for (uint64_t bits = share.touched[word]; bits; bits &= bits - 1)
-            move_weights(backprop, 0,
-                         layer_sparse_at(gradient, 0, first + (size_t)__builtin_ctzll(bits)),
-                         gradient->stride);
-        share.touched[word] = 0;
+    if (!backprop->moving)
+        return;
+    if (gradient->slots > MOST_EAGER_SLOTS) {
+        move_touched(backprop, number);
+        return;
     }
+    for (size_t slot = number * WORD_SLOTS; slot < gradient->slots;
+         slot += share.shares * WORD_SLOTS)
+        move_weights(backprop, 0, layer_sparse_at(gradient, 0, slot),
+                     MIN(WORD_SLOTS, gradient->slots - slot) * gradient->stride);
 }
 
 static void copy_bias(const struct backprop *backprop, size_t layer) {
@@ -195,9 +230,12 @@ static void learn_task(void *context, size_t task) {
         learn_bias(backprop, layer);
 }
 
-static struct descent plan_descent(const percep_options *settings, double step, size_t rows) {
-    struct descent descent = {.scale = 1 / (double)rows,
-                              .l2 = settings->l2,
+/* A short batch at the end of an epoch makes a short step, so that every row counts alike. */
+static struct descent plan_descent(const struct backprop *backprop, size_t rows) {
+    const percep_options *settings = backprop->settings;
+    const double step = backprop->model->course.steps + 1;
+    struct descent descent = {.scale = 1 / (double)backprop->full_batch,
+                              .l2 = settings->l2 * ((double)rows / (double)backprop->full_batch),
                               .rate = settings->rate,
                               .momentum = settings->momentum};
     if (settings->solver == SOLVER_ADAM) { /* Kingma and Ba (2015), end of section 2 */
@@ -221,9 +259,10 @@ double backprop_step(struct backprop *backprop, const struct portion *portion, s
     crew_finish(backprop->crew);
 
     backprop->moving = batch_rows > 0;
-    if (backprop->moving)
-        backprop->descent =
-            plan_descent(backprop->settings, ++backprop->model->course.steps, batch_rows);
+    if (backprop->moving) {
+        backprop->descent = plan_descent(backprop, batch_rows);
+        backprop->model->course.steps++;
+    }
     size_t tasks = backprop->slot_shares;
     for (size_t i = 0; i < backprop->model->depth; i++)
         tasks += backprop->stages[i].blocks + 1;
@@ -249,9 +288,12 @@ static bool open_stage(struct backprop *backprop, size_t layer, size_t rows) {
     stage->inputs = layer ? weights[-1].outputs : model->encoder.columns;
     stage->width = round_up(weights->outputs, line);
     if (stage->inputs) {
-        const size_t wanted = MAX(weights->width / LEAST_BLOCK_COLUMNS, 1);
-        stage->block_columns = round_up(divide_up(weights->width, wanted), line);
-        stage->blocks = divide_up(stage->inputs, stage->block_columns);
+        const size_t across = MAX(weights->width / LEAST_BLOCK_COLUMNS, 1);
+        const size_t down = across > 1 ? 1 : divide_up(weights->outputs, MOST_BLOCK_OUTPUTS);
+        stage->block_columns = round_up(divide_up(weights->width, across), line);
+        stage->block_outputs = divide_up(weights->outputs, down);
+        stage->blocks = divide_up(stage->inputs, stage->block_columns) *
+                        divide_up(weights->outputs, stage->block_outputs);
     }
     stage->bias = allocate(stage->width, real_size);
     stage->outputs = allocate(layer + 1 < model->depth ? rows * stage->width : 0, real_size);
@@ -271,8 +313,12 @@ static size_t workers_worth_having(const struct training *training, size_t rows)
                       feed_row_bytes(&model->encoder, training->rows.data) / model_real_size(model);
     for (size_t i = 1; i < model->depth; i++)
         products += model->layers[i].count;
-    const size_t worthwhile = rows * products / PRODUCTS_PER_WORKER;
-    return MIN(relay_workers(training->settings.threads, SIZE_MAX), MIN(MAX(worthwhile, 1), 16));
+    const double epochs =
+        (double)training->settings.epochs - (model->course.epochs - model->course.earlier_epochs);
+    if (epochs * (double)training->rows.rows * (double)products < LEAST_SHARED_PRODUCTS)
+        return 1;
+    const size_t worthwhile = MIN(rows * products / PRODUCTS_PER_WORKER, MOST_SLICES);
+    return MIN(relay_workers(training->settings.threads, SIZE_MAX), MAX(worthwhile, 1));
 }
 
 percep_status backprop_open(struct backprop *backprop, struct training *training, size_t rows,
@@ -280,6 +326,7 @@ percep_status backprop_open(struct backprop *backprop, struct training *training
     percep_model *model = training->model;
     *backprop = (struct backprop){.model = model,
                                   .settings = &training->settings,
+                                  .full_batch = MIN(training->settings.batch, training->rows.rows),
                                   .bias_kernels = kernels_choose(true),
                                   .workers = workers_worth_having(training, rows)};
     TRY(model_add_state(model, STATE_SUM, error));

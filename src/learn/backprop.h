@@ -18,15 +18,21 @@ struct stage {
     void *bias;           /* in the working precision */
     void *outputs, *errors;
     struct layer gradient; /* zero between batches */
-    size_t block_columns, blocks;
+    size_t block_outputs, block_columns, blocks;
 };
 
-enum { MOST_PORTION_ROWS = 1024, MOST_SLICES = 16 };
+enum {
+    MOST_PORTION_ROWS = 1024,
+    MOST_SLICES = 16,
+    /* Up to here every slot moves at every step; beyond, only those that the batch has used. */
+    MOST_EAGER_SLOTS = 1024,
+};
 
 struct backprop {
     percep_model *model;
     const percep_options *settings;
     const struct kernels *bias_kernels; /* a bias is always a double */
+    size_t full_batch;
     struct stage stages[MOST_LAYERS];
     uint64_t *touched; /* a bit for each slot that the batch has used */
     size_t slot_shares;

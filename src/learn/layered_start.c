@@ -1,5 +1,6 @@
 /* Where a multilayer perceptron starts: its settings and its random weights. */
 #include "base/random.h"
+#include "learn/backprop.h"
 #include "learn/layered.h"
 
 #include <math.h>
@@ -8,19 +9,32 @@ static double clamp(double value, double low, double high) {
     return fmin(fmax(value, low), high);
 }
 
+/* Adam moves every weight by about the rate, so the more inputs a unit has, the more it feels. */
+static double usual_rate(const struct training *training) {
+    const double norm = training->facts.mean_squared_norm;
+    const double rate = training->settings.solver == SOLVER_ADAM
+                            ? clamp(0.025 / sqrt(norm), 0.001, 0.003)
+                            : clamp(10 / norm, 0.01, 0.1);
+    return round(rate * 1e4) / 1e4;
+}
+
+static size_t usual_epochs(const struct training *training) {
+    const double rows = (double)training->team_rows;
+    /* With a weight for every rare word, the rows are learnt by heart in a few hundred steps. */
+    if (training->model->encoder.slots > MAX(training->team_rows, MOST_EAGER_SLOTS))
+        return (size_t)clamp(40000 / rows, 10, 100);
+    return (size_t)fmax(clamp(1000000 / rows, 20, 100), fmin(16000 / rows, 1000));
+}
+
 void layered_choose(struct training *training) {
-    enum { MOST_BATCH_ROWS = 200 };
+    enum { USUAL_BATCH = 200 };
     percep_options *settings = &training->settings;
-    const size_t rows = training->team_rows;
     if (!settings->batch)
-        settings->batch = MOST_BATCH_ROWS;
+        settings->batch = USUAL_BATCH;
     if (settings->rate == 0)
-        settings->rate =
-            settings->solver == SOLVER_SGD
-                ? 0.05
-                : (float)clamp(0.028 / sqrt(training->facts.mean_squared_norm), 0.001, 0.01);
+        settings->rate = usual_rate(training);
     if (!settings->epochs)
-        settings->epochs = (size_t)clamp(800000.0 / (double)rows, 20, 200);
+        settings->epochs = usual_epochs(training);
 }
 
 static void randomise(struct layer *layer, size_t inputs, double gain, struct random *random,
