@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-enum { MOST_WEIGHTS = 20, MOST_POINTS = 1000, GRID_SIDE = 120, GRID_CELLS = GRID_SIDE * GRID_SIDE };
+enum { MOST_WEIGHTS = 20, MOST_NAMES = 7, MOST_POINTS = 1000 };
+enum { GRID_SIDE = 120, GRID_CELLS = GRID_SIDE * GRID_SIDE };
 
 struct point {
     double at[2];
@@ -61,14 +62,14 @@ static void put_features(struct plots *plots, const struct raw_weights *raw) {
     json_put(&plots->root, "features", json_count(raw->count));
     if (linear)
         json_put(&plots->root, "strongest", strongest_weights(raw));
-    if (!plots->plane)
+    if (raw->count > MOST_NAMES)
         return;
-    json_t *axes = json_array();
-    for (size_t axis = 0; axis < 2; axis++) {
+    json_t *names = json_array();
+    for (size_t i = 0; i < raw->count; i++)
+        json_push(&names, name_of(&raw->features[i]));
+    json_put(&plots->root, "names", names);
+    for (size_t axis = 0; plots->plane && axis < 2; axis++)
         plots->inputs[axis] = raw->features[axis].input;
-        json_push(&axes, name_of(&raw->features[axis]));
-    }
-    json_put(&plots->root, "axes", axes);
     if (linear)
         raw_weights_put(raw, false, &plots->root);
 }

@@ -26,6 +26,7 @@ static const char head[] =
     "main>p{margin:4px 0 14px}\n"
     "figure,section,pre{background:#fff;border:1px solid #d9dee4;border-radius:6px;"
     "margin:0 0 16px;break-inside:avoid}\n"
+    ".wide{margin-top:16px}\n"
     "figure{padding:4px 8px 10px}\n"
     "section,pre{box-sizing:border-box;padding:12px 22px;overflow-x:auto}\n"
     "svg{display:block;max-width:100%;height:auto}\n"

@@ -170,7 +170,8 @@ static void draw_points(struct buffer *out, const struct plane *plane, const jso
 
 void page_boundary(const json_t *evaluation, const json_t *history, struct buffer *out) {
     const json_t *plots = json_object_get(evaluation, "plots");
-    const json_t *points = json_object_get(plots, "points"), *axes = json_object_get(plots, "axes");
+    const json_t *points = json_object_get(plots, "points"),
+                 *axes = json_object_get(plots, "names");
     const json_t *ranges = json_object_get(plots, "ranges");
     const json_t *grid = json_object_get(plots, "regions");
     if (!points)

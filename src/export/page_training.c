@@ -118,13 +118,13 @@ static void draw_loss(const json_t *root, const json_t *history, struct buffer *
 
 static void draw_weight_paths(const json_t *root, const json_t *history, struct buffer *out) {
     const json_t *weights = json_object_get(json_array_get(history, 0), "weights");
-    const json_t *axes =
-        json_object_get(json_object_get(json_object_get(root, "fit"), "plots"), "axes");
-    if (json_array_size(weights) != 1 || !axes)
+    const json_t *names =
+        json_object_get(json_object_get(json_object_get(root, "fit"), "plots"), "names");
+    if (json_array_size(weights) != 1 || !json_array_size(names))
         return;
     struct curves curves = {.history = history, .names = json_array()};
-    for (size_t i = 0; i < 2; i++)
-        add_curve(&curves, text_in(axes, i), (struct curve){NULL, i, 1});
+    for (size_t i = 0; i < MIN(json_array_size(names), MOST_CURVES - 1); i++)
+        add_curve(&curves, text_in(names, i), (struct curve){NULL, i, 1});
     add_curve(&curves, "(bias)", (struct curve){"bias", 0, 1});
     draw_curves(out, (struct chart){"steps", "Weights by epoch", kept_weights(root), NULL}, &curves,
                 (struct axis){.title = "weight per unit of the input"});

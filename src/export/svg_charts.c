@@ -85,6 +85,8 @@ static void draw_heat_row(struct buffer *out, const struct heat *heat, size_t ro
     const bool counts = heat->values.kind == AXIS_WHOLE;
     const double y = heat->top + heat->cell_height * (double)row;
     double whole = counts ? 0 : heat->values.high;
+    /* Every cell is rounded alike, to about two digits of the largest. */
+    const double unit = whole > 0 ? pow(10, floor(log10(whole)) - 1) : 1;
     for (size_t j = 0; counts && j < json_array_size(cells); j++)
         whole += number_in(cells, j);
     for (size_t j = 0; j < json_array_size(cells); j++) {
@@ -93,9 +95,7 @@ static void draw_heat_row(struct buffer *out, const struct heat *heat, size_t ro
             continue;
         /* The root keeps a few mistakes visible beside many right answers. */
         double shade = value == 0 ? 0 : counts ? sqrt(value / whole) : fabs(value) / whole;
-        struct short_text text = value_text(&heat->values, value);
-        if (!counts && whole >= 1 && whole < 100)
-            text = value_text(&heat->values, round(10 * value) / 10);
+        struct short_text text = value_text(&heat->values, round(value / unit) * unit);
         markup(out,
                "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\" fill=\"%s\" "
                "fill-opacity=\"%g\"><title>%s</title></rect>",

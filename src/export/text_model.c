@@ -125,7 +125,7 @@ static void write_stop(const json_t *root, struct buffer *out) {
         terminal_print(out, " before the threshold");
     if (json_object_get(root, "validation_errors")) {
         terminal_heading(out, "");
-        terminal_print(out, "the best weights get %.0f of %s held-out rows wrong",
+        terminal_print(out, "the model gets %.0f of %s held-out rows wrong",
                        json_number_at(root, "validation_errors"),
                        grouped_digits(json_count_at(root, "rows") - rows).text);
     }
