@@ -14,11 +14,11 @@ target_link_libraries(percep_core PUBLIC PkgConfig::dependencies)
 set(library_objects $<TARGET_OBJECTS:percep_core>)
 
 # OpenBLAS is opened at run time. A wheel carries its own: the matrix products of the static library.
-option(PERCEP_BUNDLE_BLAS "Build libpercep_blas.so, to be installed beside the library" "${SKBUILD}")
+option(PERCEP_BUNDLE_BLAS "Build libpercep_blas.so, to be found through an RPATH" "${SKBUILD}")
 set(blas_library libopenblas.so.0)
 if(PERCEP_BUNDLE_BLAS)
   find_library(OPENBLAS_ARCHIVE libopenblas.a REQUIRED)
-  set(blas_library $ORIGIN/libpercep_blas.so)
+  set(blas_library libpercep_blas.so)
   set(blas_names cblas_sgemm cblas_dgemm openblas_get_num_threads openblas_set_num_threads
       openblas_get_corename)
   file(CONFIGURE OUTPUT blas.map CONTENT "{ global: ${blas_names}; local: *; };")
