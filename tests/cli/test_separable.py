@@ -4,9 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from command import EXAMPLES, refusal, run, run_json, write, write_svmlight, write_table
 from scipy import sparse
 from scipy.optimize import linprog
+
+from command import EXAMPLES, refusal, run, run_json, write, write_svmlight, write_table
 
 
 def exact_dot(a, b):

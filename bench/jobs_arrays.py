@@ -1,0 +1,180 @@
+"""Fitting and predicting on arrays in memory, from Python."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from sklearn import linear_model
+from sklearn.datasets import load_iris
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import percep
+from harness import Contest, Job, Side
+from workloads import Workload, dense, sparse, workload
+
+EPOCHS = 10
+
+
+def like_scikit_learn(**changes: Any) -> Any:
+    settings = {"margin": 0, "eta0": 1, "keep": "last", "scale": "none", "multiclass": "ovr"}
+    return percep.Perceptron(max_iter=EPOCHS, **{**settings, **changes})
+
+
+def plain_peer(data: Workload, **changes: Any) -> Any:
+    return linear_model.Perceptron(max_iter=EPOCHS, tol=None, n_jobs=2, **changes)
+
+
+def averaged_peer(data: Workload) -> Any:
+    learner = linear_model.SGDClassifier(average=True, max_iter=EPOCHS, tol=None, n_jobs=2)
+    return make_pipeline(StandardScaler(with_mean=not scipy.sparse.issparse(data.x)), learner)
+
+
+def read_passes(data: Workload, passes: int) -> Callable[[], None]:
+    """Both cores only read the values, as often as training does."""
+    arrays = [data.x.data, data.x.indices] if scipy.sparse.issparse(data.x) else [data.x]
+    halves = [
+        half for array in arrays for half in np.array_split(array.ravel("K").view(np.int32), 2)
+    ]
+
+    def read() -> None:
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(np.max, halves * passes))
+
+    return read
+
+
+def fitting(name: str, model: Any, data: Workload) -> Side:
+    return Side(
+        name,
+        lambda: model.fit(data.x, data.y),
+        lambda fitted: fitted.score(data.test_x, data.test_y),
+    )
+
+
+def fit(make: Callable[[], Workload], ours: Any, peer: Callable[[Workload], Any]) -> Contest:
+    data = make()
+    return Contest(
+        fitting("Percep", ours, data),
+        [fitting("scikit-learn", peer(data), data)],
+        read_passes(data, EPOCHS),
+    )
+
+
+def predict(make: Callable[[], Workload], rows: slice = slice(None)) -> Contest:
+    data = make()
+    x, first = data.x[rows], slice(5000)
+    ours, peer = (
+        model.fit(data.x[first], data.y[first]) for model in (like_scikit_learn(), plain_peer(data))
+    )
+    read = read_passes(data, 1) if rows.stop is None else None
+    return Contest(
+        Side("Percep", lambda: ours.predict(x)),
+        [Side("scikit-learn", lambda: peer.predict(x))],
+        read,
+    )
+
+
+def against_logistic_regression() -> Contest:
+    data = workload("fashion-10")
+    peer = fitting("LogisticRegression", linear_model.LogisticRegression(max_iter=200), data)
+    return Contest(fitting("Percep", percep.Perceptron(), data), [peer])
+
+
+def iris() -> Workload:
+    x, y = load_iris(return_X_y=True)
+    return Workload(x, y, x, y)
+
+
+def two_at_once() -> Contest:
+    data = workload("tall")
+
+    def fit_two(threads: int) -> None:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(lambda _: like_scikit_learn().fit(data.x, data.y), range(2)))
+
+    return Contest(
+        Side("Percep", lambda: fit_two(2)), [Side("one after the other", lambda: fit_two(1))]
+    )
+
+
+JOBS = []
+for name, target in {"tall": 10, "mid": 7, "fashion-2": 4.5, "fashion-10": 15, "sparse": 6}.items():
+    make = partial(workload, name)
+    JOBS += [
+        Job(f"fit {name}", target, partial(fit, make, like_scikit_learn(), plain_peer)),
+        Job(
+            f"fit {name}, defaults",
+            target,
+            partial(fit, make, percep.Perceptron(max_iter=EPOCHS), averaged_peer),
+        ),
+        Job(f"predict {name}", 2, partial(predict, make)),
+    ]
+JOBS += [
+    Job("predict one row", 15, partial(predict, partial(dense, 5000, 28), slice(1))),
+    Job(
+        "fit iris",
+        3,
+        lambda: Contest(
+            fitting("Percep", percep.Perceptron(), iris()),
+            [fitting("scikit-learn", linear_model.Perceptron(), iris())],
+        ),
+    ),
+    Job("fit fashion-10, all defaults", 20, against_logistic_regression),
+    Job("two fits at once", 1, two_at_once),
+]
+
+SHAPES: dict[str, Callable[[], Workload]] = {
+    "100 × 4": partial(dense, 100, 4),
+    "100 × 10,000": partial(dense, 100, 10000),
+    "2,000 × 7": partial(dense, 2000, 7),
+    "2,000 × 50, 100 classes": partial(dense, 2000, 50, 100),
+    "5,000 × 10,000": partial(dense, 5000, 10000),
+    "10,000 × 3,000, 10 classes": partial(dense, 10000, 3000, 10),
+    "20,000 × 100, float64": partial(dense, 20000, 100, 2, np.float64),
+    "20,000 × 300, 100 classes": partial(dense, 20000, 300, 100),
+    "100,000 × 7, 10 classes": partial(dense, 100000, 7, 10),
+    "100,000 × 33, Fortran": partial(dense, 100000, 33, 2, np.float32, "F"),
+    "30,000 × 1,000, float64, Fortran": partial(dense, 30000, 1000, 2, np.float64, "F"),
+    "10,000,000 × 4": partial(dense, 10**7, 4),
+    "sparse 2,000 × 1,000,000": partial(sparse, 2000, 10**6),
+    "sparse 200,000 × 1,000,000": partial(sparse, 200000, 10**6),
+    "sparse 300,000 × 1,000, 8 a row": partial(sparse, 300000, 1000, 2, 8),
+    "sparse 50,000 × 300,000, 10 classes": partial(sparse, 50000, 300000, 10),
+    "sparse 20,000 × 50,000, 100 classes": partial(sparse, 20000, 50000, 100),
+}
+for name, shape in SHAPES.items():
+    JOBS += [
+        Job(f"sweep fit {name}", 2, partial(fit, shape, like_scikit_learn(), plain_peer)),
+        Job(
+            f"sweep defaults {name}",
+            2,
+            partial(fit, shape, percep.Perceptron(max_iter=EPOCHS), averaged_peer),
+        ),
+        Job(f"sweep predict {name}", 1, partial(predict, shape)),
+    ]
+
+RULES: dict[str, tuple[Any, Callable[[Workload], Any]]] = {
+    "classic": (
+        percep.Perceptron(rule="classic", max_iter=EPOCHS),
+        partial(plain_peer, shuffle=False),
+    ),
+    "pa": (
+        like_scikit_learn(rule="pa", margin=1),
+        lambda _: linear_model.SGDClassifier(
+            penalty=None, learning_rate="pa1", eta0=1, max_iter=EPOCHS, tol=None
+        ),
+    ),
+    "batch 64": (like_scikit_learn(batch_size=64), plain_peer),
+    "batch all": (like_scikit_learn(batch_size="all"), plain_peer),
+    "l1": (like_scikit_learn(penalty="l1"), partial(plain_peer, penalty="l1")),
+    "l2": (like_scikit_learn(penalty="l2"), partial(plain_peer, penalty="l2")),
+}
+for name, (ours, peer) in RULES.items():
+    JOBS += [
+        Job(f"sweep {name}, 100,000 × 60", 2, partial(fit, partial(dense, 100000, 60), ours, peer)),
+        Job(f"sweep {name}, sparse", 2, partial(fit, partial(sparse, 100000, 100000), ours, peer)),
+    ]

@@ -1,0 +1,77 @@
+"""Other tools, each as the whole process that a user would run: `peers.py NAME ARGUMENTS`.
+
+Imports are inside the functions, so that each peer pays only for its own.
+"""
+
+import pickle
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def save(model: Any, path: str) -> None:
+    Path(path).write_bytes(pickle.dumps(model))
+
+
+def fit_table(x: Any, y: Any, model: str) -> None:
+    from sklearn.linear_model import Perceptron
+
+    save(Perceptron(max_iter=10, tol=None, n_jobs=2).fit(x, y), model)
+
+
+def polars(rows: str, model: str) -> None:
+    import polars as pl
+
+    frame = pl.read_csv(rows)
+    fit_table(
+        frame.drop("label").cast(pl.Float32).to_numpy(order="c"), frame["label"].to_numpy(), model
+    )
+
+
+def pandas(rows: str, model: str) -> None:
+    import pandas as pd
+
+    frame = pd.read_csv(rows, dtype="float32")
+    labels = frame.pop("label")
+    fit_table(frame.to_numpy(), labels.to_numpy(), model)
+
+
+def mlpack(rows: str, model: str) -> None:
+    import mlpack
+    import polars as pl
+
+    frame = pl.read_csv(rows)
+    x, y = frame.drop("label").cast(pl.Float64).to_numpy(order="c"), frame["label"].to_numpy()
+    save(mlpack.perceptron(training=x, labels=y, max_iterations=10)["output_model"], model)
+
+
+def vowpal_wabbit(*arguments: str) -> None:
+    import vowpalwabbit
+
+    vowpalwabbit.Workspace(arg_list=[*arguments, "--quiet"]).finish()
+
+
+def tfidf(rows: str, model: str) -> None:
+    import pandas as pd
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.svm import LinearSVC
+
+    frame = pd.read_csv(rows)
+    vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    save(make_pipeline(vectoriser, LinearSVC()).fit(frame["text"], frame["category"]), model)
+
+
+def predict_pickled(model: str, text: str) -> None:
+    print(pickle.loads(Path(model).read_bytes()).predict([text]))
+
+
+def fasttext(rows: str, model: str, epochs: str, size: str) -> None:
+    import fasttext
+
+    settings = {"lr": 1.0, "wordNgrams": 2, "bucket": 100000, "thread": 2, "verbose": 0}
+    fasttext.train_supervised(rows, epoch=int(epochs), dim=int(size), **settings).save_model(model)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

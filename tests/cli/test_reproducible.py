@@ -1,0 +1,55 @@
+"""The same data, options and seed give the same bytes on any machine."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import generated
+from command import run
+
+CASES = {
+    "two classes": ("table.csv", ""),
+    "ten classes": ("ten.csv", "--rule pa --l1 0.0001 --l2 0.0001"),
+    "double precision": ("ten.csv", "--precision double --batch 7 --multiclass ovr"),
+    "sparse": ("sparse.svm", "--keep best"),
+    "text": ("text.tsv", ""),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rows")
+    generated.save(generated.table(40000, 21), folder / "table.csv")
+    generated.save(generated.table(12000, 37, 10), folder / "ten.csv")
+    (folder / "sparse.svm").write_text("".join(generated.sparse_lines(20000, scale=2.7)))
+    (folder / "text.tsv").write_text("".join(generated.sentences(3000)))
+    return folder
+
+
+def arguments(folder, case):
+    name, options = CASES[case]
+    return ["train", str(folder / name), *options.split(), "--epochs", "3", "-o", "model"]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_threads_and_instruction_sets_change_no_byte(folder, case):
+    models = set()
+    for threads, instructions in [(1, "scalar"), (2, "sse2"), (3, "avx2"), (7, "avx512")]:
+        run(*arguments(folder, case), "--threads", threads, env={"PERCEP_ISA": instructions})
+        models.add(Path("model").read_bytes())
+    assert len(models) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", CASES)
+def test_neon_changes_no_byte(folder, case):
+    if "PERCEP_ARM_COMMAND" not in os.environ:
+        pytest.skip("`make test-slow` builds the command for 64-bit ARM")
+    emulated = ["qemu-aarch64", os.environ["PERCEP_ARM_COMMAND"]]
+    assert b"(neon)" in subprocess.check_output([*emulated, "--version"])
+    subprocess.run([*emulated, *arguments(folder, case)], check=True)
+    from_arm = Path("model").read_bytes()
+    run(*arguments(folder, case))
+    assert Path("model").read_bytes() == from_arm
