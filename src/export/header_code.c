@@ -60,14 +60,14 @@ static void write_feature(struct writer *writer) {
     emit(writer,
          "    if (%sinputs[j] < 0 || inputs[j] >= %slevels)\n"
          "        return 0;\n"
-         "    *row += (size_t)inputs[j];\n"
+         "    *row += (%s)inputs[j];\n"
          "    return %d;\n"
          "}\n",
          fixed ? "" : "$_is_missing(inputs + j) || ",
          fixed                ? ""
          : writer->plan->wide ? "(double)"
                               : "(float)",
-         fixed ? FIXED_ONE : 1);
+         fixed ? "uint16_t" : "size_t", fixed ? FIXED_ONE : 1);
 }
 
 static void write_add(struct writer *writer) {

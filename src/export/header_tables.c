@@ -10,6 +10,11 @@ static struct number_text index_name(const struct feature *feature) {
     return number_format((double)feature->input);
 }
 
+/* A whole number where that is short, and fits in a long. */
+static struct number_text constant(double value) {
+    return fabs(value) <= INT32_MAX ? number_format(value) : literal(&double_storage, value);
+}
+
 static void write_input_remark(struct writer *writer, const struct feature *feature,
                                const char *level) {
     if (feature->column)
@@ -47,10 +52,10 @@ static void write_input(struct writer *writer, size_t position) {
         json_put(&entry, "levels", write_levels(writer, input));
     } else if (plan_is_fixed(writer->plan)) {
         emit(writer, "#define   @_%s %s\n", fresh_macro(writer, "scale", name).text,
-             number_format(input->scale).text);
+             constant(input->scale).text);
         if (input->shift != 0)
             emit(writer, "#define   @_%s (%s)\n", fresh_macro(writer, "offset", name).text,
-                 number_format(input->shift).text);
+                 constant(input->shift).text);
         json_put(&entry, "scale", json_real(input->scale));
         json_put(&entry, "offset", json_real(input->shift));
     }
@@ -75,7 +80,7 @@ static void write_conversion(struct writer *writer) {
         for (size_t j = 0; j < plan->input_count; j++) {
             const struct plan_input *input = &plan->inputs[j];
             double scale = input->levels ? 1 : input->scale;
-            write_item(writer, number_format(offsets ? input->shift : scale).text, " \\");
+            write_item(writer, constant(offsets ? input->shift : scale).text, " \\");
         }
         emit(writer, " }\n");
     }
@@ -94,7 +99,7 @@ void write_constants(struct writer *writer) {
          plan->input_count, percep_model_classes(model), percep_model_scores(model));
     if (plan_is_fixed(plan))
         emit(writer, "#define @_SCORE_SCALE %s /* scores are this many times the library's */\n",
-             number_format(ldexp(1, plan->layers[plan->depth - 1].exponent)).text);
+             constant(ldexp(1, plan->layers[plan->depth - 1].exponent)).text);
     emit(writer, "#define @_MISSING %s\n", plan_is_fixed(plan) ? "(-32767 - 1)" : "NAN");
     if (writer->has_categories)
         emit(writer, "#define @_UNKNOWN (-1) /* a category that training did not see */\n");

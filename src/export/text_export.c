@@ -37,5 +37,7 @@ void text_export(const json_t *root, struct buffer *out) {
                    count_text(root, "stack_bytes").text);
     if (json_count_at(root, "rows"))
         write_check(root, out);
+    else if (!strcmp(json_text_at(root, "to"), "c-int"))
+        buffer_text(out, "\nRounding can change predictions; --check DATA counts how many.");
     buffer_text(out, "\n");
 }
