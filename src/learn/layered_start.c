@@ -37,11 +37,20 @@ void layered_choose(struct training *training) {
         settings->epochs = usual_epochs(training);
 }
 
-static void randomise(struct layer *layer, size_t inputs, double gain, struct random *random,
-                      size_t real_size) {
+/* Uniform weights as in Glorot and Bengio (2010). */
+static void randomise(percep_model *model, size_t index, struct random *random) {
+    struct layer *layer = &model->layers[index];
+    const size_t real_size = model_real_size(model);
+    const size_t inputs = index ? layer[-1].outputs : model->encoder.columns;
+    const bool hidden = index + 1 < model->depth;
+    /* A logistic unit has a quarter of the slope of the others. */
+    const double gain = hidden && model->activation == ACTIVATION_LOGISTIC ? 4 : 1;
     const double reach = gain * sqrt(6 / (double)(inputs + layer->slots + layer->outputs));
     for (size_t k = 0; k < layer->outputs; k++) {
-        layer->bias[k] = reach * (2 * random_unit(random) - 1);
+        /* A ReLU that starts out off for most rows may never learn. */
+        const double draw = random_unit(random);
+        if (hidden)
+            layer->bias[k] = reach * (model->activation == ACTIVATION_RELU ? draw : 2 * draw - 1);
         for (size_t j = 0; j < inputs; j++)
             real_set(layer->weights, real_size, layer_dense_at(layer, k, j),
                      reach * (2 * random_unit(random) - 1));
@@ -52,14 +61,9 @@ static void randomise(struct layer *layer, size_t inputs, double gain, struct ra
                      reach * (2 * random_unit(random) - 1));
 }
 
-/* Glorot and Bengio (2010). A logistic unit has a quarter of the slope of the others. */
 percep_status layered_initialise(struct training *training, percep_error *error) {
-    percep_model *model = training->model;
     struct random random = random_stream(training->settings.seed, RANDOM_START, 0);
-    for (size_t i = 0; i < model->depth; i++) {
-        const bool logistic = model->activation == ACTIVATION_LOGISTIC && i + 1 < model->depth;
-        randomise(&model->layers[i], i ? model->layers[i - 1].outputs : model->encoder.columns,
-                  logistic ? 4 : 1, &random, model_real_size(model));
-    }
+    for (size_t i = 0; i < training->model->depth; i++)
+        randomise(training->model, i, &random);
     return PERCEP_OK;
 }
