@@ -1,12 +1,14 @@
 #include "evaluate/folds.h"
 #include "evaluate/stability.h"
 #include "evaluate/train.h"
+#include "evaluate/wobble.h"
 #include "learn/classes.h"
 
 struct validation {
     const percep_data *data;
     struct tally tally;
     struct stability stability;
+    struct wobble wobble;
     json_t *fold_accuracy;
 };
 
@@ -25,6 +27,8 @@ static percep_status take_fold(void *context, const struct fold_result *result,
             ((size_t *)job->tally.class_of_label.bytes)[outcome.label] == (size_t)outcome.predicted;
     }
     json_push(&job->fold_accuracy, json_finite((double)right / (double)result->rows));
+    TRY(wobble_add(&job->wobble, (const double *)result->probe_scores->bytes,
+                   result->probe_scores->size / sizeof(double), outputs, error));
     return stability_add(&job->stability, result->model, error);
 }
 
@@ -46,9 +50,12 @@ static percep_status validate(struct validation *job, const percep_options *opti
                               .stage = "cross-validating",
                               .train = train_model,
                               .take = take_fold,
-                              .context = job};
+                              .context = job,
+                              .probe = &job->wobble.probe};
     TRY(check_classes(job->data, options, error));
+    TRY(wobble_open(&job->wobble, job->data, error));
     TRY(folding_run(&folding, error));
+    job->tally.excess = wobble_excess(&job->wobble, folding.folds);
     json_t *root = tally_metrics(&job->tally, job->data, options->repeats, options->plots);
     json_put(&root, "folds", json_count(folding.folds));
     json_put(&root, "repeats", json_count(options->repeats));
@@ -67,6 +74,7 @@ percep_status percep_cross_validate(const percep_data *data, const percep_option
     percep_status status = validate(&job, &settings, report, error);
     tally_free(&job.tally);
     stability_free(&job.stability);
+    wobble_free(&job.wobble);
     json_decref(job.fold_accuracy);
     return status;
 }

@@ -1,4 +1,5 @@
 /* A finished model on labelled rows. */
+#include "evaluate/plots.h"
 #include "evaluate/tally.h"
 #include "model/range.h"
 
@@ -7,6 +8,7 @@ struct evaluation {
     const percep_data *data;
     struct tally tally;
     struct range_watch watch;
+    struct plots plots;
 };
 
 static percep_status count_piece(void *context, size_t worker, const struct rows *rows,
@@ -16,6 +18,7 @@ static percep_status count_piece(void *context, size_t worker, const struct rows
     if (!block_has(rows->block, PART_LABELS))
         return fail(error, PERCEP_BAD_DATA, "the rows have no labels to evaluate against");
     range_watch_add(&job->watch, rows);
+    plots_add(&job->plots, rows);
     for (size_t i = 0; i < rows->count; i++)
         TRY(tally_add(&job->tally, job->model, job->data, outcome_of(rows, i, scored),
                       scored->scores + i * outputs, error));
@@ -53,6 +56,7 @@ static percep_status check_labels(const struct tally *tally, const percep_listen
 static percep_status evaluate(struct evaluation *job, const percep_options *options,
                               percep_report **report, percep_error *error) {
     TRY(tally_open(&job->tally, job->model, options->positive, error));
+    TRY(plots_open(&job->plots, job->model, job->data, options, error));
     TRY(range_watch_open(&job->watch, &job->model->encoder, &options->listener, error));
     struct scoring scoring = {.model = job->model,
                               .view = view_of(job->data),
@@ -62,8 +66,8 @@ static percep_status evaluate(struct evaluation *job, const percep_options *opti
                               .commit = count_piece};
     TRY(scoring_run(&scoring, error));
     TRY(check_labels(&job->tally, &options->listener, error));
-    return report_new(PERCEP_EVALUATE, tally_metrics(&job->tally, job->data, 1, options->plots),
-                      report, error);
+    json_t *root = tally_metrics(&job->tally, job->data, 1, options->plots);
+    return report_new(PERCEP_EVALUATE, plots_join(&job->plots, root), report, error);
 }
 
 percep_status percep_evaluate(const percep_model *model, const percep_data *data,
@@ -76,5 +80,6 @@ percep_status percep_evaluate(const percep_model *model, const percep_data *data
     percep_status status = evaluate(&job, options, report, error);
     range_watch_close(&job.watch, status == PERCEP_OK ? &options->listener : NULL);
     tally_free(&job.tally);
+    plots_free(&job.plots);
     return status;
 }

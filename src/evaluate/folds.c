@@ -13,7 +13,7 @@ struct round {
         struct round *round;
         size_t worker, fold;
         percep_model *model;
-        struct buffer outcomes, scores;
+        struct buffer outcomes, scores, probe_scores;
     } seats[MOST_WORKERS];
 };
 
@@ -40,12 +40,29 @@ static percep_status keep_outcomes(void *context, size_t worker, const struct ro
     return need_memory(outcomes && !seat->scores.failed, error);
 }
 
+static percep_status keep_probe(void *context, size_t worker, const struct rows *rows,
+                                const struct scored *scored, percep_error *error) {
+    struct fold_seat *seat = context;
+    for (size_t i = 0; i < rows->count * percep_model_scores(seat->model); i++)
+        BUFFER_PUSH(&seat->probe_scores, double,
+                    scored->scores[i] + seat->model->decision.threshold);
+    return need_memory(!seat->probe_scores.failed, error);
+}
+
+static percep_status score_probe(struct scoring scoring, const struct view *probe,
+                                 percep_error *error) {
+    scoring.view = *probe;
+    scoring.commit = keep_probe;
+    return scoring_run(&scoring, error);
+}
+
 static percep_status work(void *context, size_t worker, size_t fold, percep_error *error) {
     struct round *round = context;
     struct fold_seat *seat = &round->seats[worker];
     percep_model_free(seat->model);
-    *seat = (struct fold_seat){round, worker, fold, NULL, seat->outcomes, seat->scores};
-    seat->outcomes.size = seat->scores.size = 0;
+    *seat = (struct fold_seat){
+        round, worker, fold, NULL, seat->outcomes, seat->scores, seat->probe_scores};
+    seat->outcomes.size = seat->scores.size = seat->probe_scores.size = 0;
 
     percep_options options = *round->folding->learning.options;
     options.listener = (percep_listener){.context = seat, .progress = relay_progress};
@@ -60,6 +77,8 @@ static percep_status work(void *context, size_t worker, size_t fold, percep_erro
     scoring.model = seat->model;
     if (status == PERCEP_OK)
         status = scoring_run(&scoring, error);
+    if (status == PERCEP_OK && round->folding->probe)
+        status = score_probe(scoring, round->folding->probe, error);
     view_free(&learning.view);
     view_free(&scoring.view);
     if (status == PERCEP_BAD_DATA)
@@ -72,7 +91,7 @@ static percep_status commit(void *context, size_t worker, size_t fold, percep_er
     const struct fold_seat *seat = &round->seats[worker];
     struct fold_result result = {seat->model, (const struct outcome *)seat->outcomes.bytes,
                                  (const double *)seat->scores.bytes,
-                                 seat->outcomes.size / sizeof(struct outcome)};
+                                 seat->outcomes.size / sizeof(struct outcome), &seat->probe_scores};
     return round->folding->take(round->folding->context, &result, error);
 }
 
@@ -107,6 +126,7 @@ percep_status folding_run(struct folding *folding, percep_error *error) {
         percep_model_free(round.seats[i].model);
         buffer_free(&round.seats[i].outcomes);
         buffer_free(&round.seats[i].scores);
+        buffer_free(&round.seats[i].probe_scores);
     }
     return status;
 }

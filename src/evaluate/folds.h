@@ -9,6 +9,7 @@ struct fold_result {
     const struct outcome *outcomes;
     const double *scores;
     size_t rows;
+    const struct buffer *probe_scores; /* doubles, before any threshold */
 };
 
 struct folding {
@@ -21,6 +22,7 @@ struct folding {
     percep_status (*take)(void *context, const struct fold_result *result, percep_error *error);
     void *context;
     size_t folds; /* set by folding_run: fewer than asked for if there are fewer rows or groups */
+    const struct view *probe; /* optional: rows for every model to score */
 };
 
 percep_status folding_run(struct folding *folding, percep_error *error);

@@ -9,8 +9,9 @@ enum { BATCHES = 256 };
 struct estimate {
     double value;
     double variance; /* NaN if the rows are independent and the value is a plain share of them */
-    size_t batches;  /* that the variance rests on */
-    double rows;     /* that the value rests on */
+    double freedom;  /* degrees of it, in the variance */
+    double rows;     /* that the value rests on, counting each unit as one */
+    double excess;   /* the share by which the true variance exceeds that between units */
 };
 
 /* Sets the variance from the values that leaving out each batch gives. NaNs are skipped. */

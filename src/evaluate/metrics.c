@@ -118,7 +118,8 @@ static bool leave_out(const struct summary *summary, size_t batch) {
 
 static struct estimate estimate(const struct summary *summary, const struct metric *metric) {
     struct ratio whole = metric->of(summary->all);
-    struct estimate result = {whole.value, NAN, 0, fmax(1, whole.rows / summary->rows_per_unit)};
+    struct estimate result = {whole.value, NAN, 0, fmax(1, whole.rows / summary->rows_per_unit),
+                              summary->tally->excess};
     if (metric->plain_share && summary->independent)
         return result;
     double left_out[BATCHES];
@@ -179,8 +180,10 @@ static void put_metrics(json_t **root, struct tally *tally, const struct summary
             put_estimate(root, &intervals, metrics[i].name, estimate(summary, &metrics[i]));
     if (tally->known == 2) {
         struct estimate area = {
-            .rows = fmax(1, harmonic_rows(summary->all) / 2 / summary->rows_per_unit)};
-        ranking_area(&tally->ranking, !summary->independent, &area);
+            .rows = fmax(1, harmonic_rows(summary->all) / 2 / summary->rows_per_unit),
+            .excess = tally->excess};
+        if (!ranking_area(&tally->ranking, !summary->independent, &area))
+            json_put(root, "auc", NULL);
         put_estimate(root, &intervals, "auc", area);
         json_put(root, "positive", json_string(dictionary_name(&tally->classes, tally->positive)));
         if (with_curve && !isnan(area.value))
@@ -194,7 +197,7 @@ static void put_metrics(json_t **root, struct tally *tally, const struct summary
 json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repeats,
                       bool with_curve) {
     const size_t classes = tally->classes.size,
-                 units = data->groups.size ? data->groups.size : tally->rows / repeats;
+                 units = tally->groups ? tally->groups : tally->rows / repeats;
     struct class_counts *totals = allocate(2 * classes, sizeof *totals);
     if (!totals)
         return NULL;
@@ -211,8 +214,8 @@ json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repea
                               units == tally->rows};
     json_t *root = json_object();
     json_put(&root, "rows", json_count(tally->rows / repeats));
-    if (data->groups.size)
-        json_put(&root, "groups", json_count(data->groups.size));
+    if (tally->groups)
+        json_put(&root, "groups", json_count(tally->groups));
     json_put(&root, "classes", json_names(&tally->classes));
     put_metrics(&root, tally, &summary, with_curve);
     put_classes(&root, &summary, repeats);

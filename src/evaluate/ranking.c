@@ -15,13 +15,16 @@ static size_t count_of(const struct ranking *ranking) {
     return ranking->rows.size / sizeof(struct ranked);
 }
 
-/* The top bits of a float, arranged to rise with its value. */
-static void add_to_histogram(double *histogram, const struct ranked *row) {
+/* The bits of the score as a float, arranged to rise with its value. */
+static uint32_t key_of(const struct ranked *row) {
     float score = (float)row->score + 0.0F;
     uint32_t bits = 0;
     memcpy(&bits, &score, sizeof bits);
-    bits = bits >> 31 ? ~bits : bits | 1U << 31;
-    histogram[2 * (bits >> (32 - BIN_BITS)) + row->positive]++;
+    return bits ^ ((0U - (bits >> 31)) | 1U << 31);
+}
+
+static void add_to_histogram(double *histogram, const struct ranked *row) {
+    histogram[2 * (size_t)(key_of(row) >> (32 - BIN_BITS)) + row->positive]++;
 }
 
 static bool thin(struct ranking *ranking) {
@@ -53,6 +56,38 @@ bool ranking_add(struct ranking *ranking, double score, bool positive, size_t ba
 static int by_score(const void *left, const void *right) {
     const struct ranked *a = left, *b = right;
     return (a->score > b->score) - (a->score < b->score);
+}
+
+static void deal_by_digit(const struct ranked *rows, size_t count, unsigned shift,
+                          struct ranked *dealt) {
+    enum { DIGITS = 256 };
+    size_t starts[DIGITS + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[(key_of(&rows[i]) >> shift) % DIGITS + 1]++;
+    for (size_t digit = 0; digit < DIGITS; digit++)
+        starts[digit + 1] += starts[digit];
+    for (size_t i = 0; i < count; i++)
+        dealt[starts[(key_of(&rows[i]) >> shift) % DIGITS]++] = rows[i];
+}
+
+/* A radix sort on the keys leaves qsort only the scores that are one and the same float. */
+static bool sort_rows(struct ranked *rows, size_t count) {
+    struct ranked *spare = allocate(count, sizeof *spare);
+    if (!spare)
+        return false;
+    for (unsigned shift = 0; shift < 32; shift += 16) {
+        deal_by_digit(rows, count, shift, spare);
+        deal_by_digit(spare, count, shift + 8, rows);
+    }
+    free(spare);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        bool rising = true;
+        for (end++; end < count && key_of(&rows[end]) == key_of(&rows[first]); end++)
+            rising &= rows[end - 1].score <= rows[end].score;
+        if (!rising)
+            qsort(rows + first, end - first, sizeof *rows, by_score);
+    }
+    return true;
 }
 
 static double histogram_area(const double *histogram) {
@@ -99,11 +134,11 @@ static void count_wins(const struct ranked *rows, size_t count, struct pairs *al
     }
 }
 
-void ranking_area(struct ranking *ranking, bool grouped, struct estimate *area) {
+bool ranking_area(struct ranking *ranking, bool grouped, struct estimate *area) {
     struct ranked *rows = (struct ranked *)ranking->rows.bytes;
     struct pairs all = {0}, batches[BATCHES] = {0};
-    if (rows)
-        qsort(rows, count_of(ranking), sizeof *rows, by_score);
+    if (!sort_rows(rows, count_of(ranking)))
+        return false;
     count_wins(rows, count_of(ranking), &all, batches);
     area->value = all.wins / (all.rows[0] * all.rows[1]);
     double left_out[BATCHES];
@@ -119,6 +154,7 @@ void ranking_area(struct ranking *ranking, bool grouped, struct estimate *area) 
         area->value = histogram_area(ranking->histogram);
         area->variance *= grouped ? 1 : (double)count_of(ranking) / (double)ranking->seen;
     }
+    return true;
 }
 
 json_t *ranking_curve(const struct ranking *ranking) {

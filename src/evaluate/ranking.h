@@ -12,8 +12,8 @@ struct ranking {
 };
 
 bool ranking_add(struct ranking *ranking, double score, bool positive, size_t batch);
-/* Fills all of `area` but its rows. `grouped` says that the batches hold groups. */
-void ranking_area(struct ranking *ranking, bool grouped, struct estimate *area);
+/* Fills in the value and its variance. `grouped` says that the batches hold groups. */
+bool ranking_area(struct ranking *ranking, bool grouped, struct estimate *area);
 /* Pairs of false and true positive rates. Call ranking_area first. */
 json_t *ranking_curve(const struct ranking *ranking);
 void ranking_free(struct ranking *ranking);

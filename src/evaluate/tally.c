@@ -47,11 +47,22 @@ static size_t class_of_label(struct tally *tally, const percep_data *data, size_
     return ((size_t *)map->bytes)[label];
 }
 
+static bool count_group(struct tally *tally, size_t group) {
+    while (tally->groups_seen.size <= group && !tally->groups_seen.failed)
+        BUFFER_PUSH(&tally->groups_seen, char, 0);
+    if (tally->groups_seen.failed)
+        return false;
+    tally->groups += !tally->groups_seen.bytes[group];
+    tally->groups_seen.bytes[group] = 1;
+    return true;
+}
+
 percep_status tally_add(struct tally *tally, const percep_model *model, const percep_data *data,
                         struct outcome outcome, const double *scores, percep_error *error) {
     size_t actual = class_of_label(tally, data, (size_t)outcome.label),
            predicted = (size_t)outcome.predicted;
-    TRY(need_memory(actual != NONE, error));
+    TRY(need_memory(actual != NONE && (!data->groups.size || count_group(tally, outcome.unit)),
+                    error));
     size_t batch = outcome.unit % BATCHES;
     struct class_counts *counts = (struct class_counts *)tally->counts.bytes + batch;
     counts[actual * BATCHES].actual++;
@@ -67,7 +78,6 @@ percep_status tally_add(struct tally *tally, const percep_model *model, const pe
     if (actual >= tally->known)
         return PERCEP_OK;
 
-    const double score = scores[0];
     if (model->decision.slope > 0) {
         double *probabilities = (double *)tally->probabilities.bytes;
         model_probabilities(model, scores, probabilities);
@@ -76,6 +86,8 @@ percep_status tally_add(struct tally *tally, const percep_model *model, const pe
     }
     if (tally->known > 2)
         return PERCEP_OK;
+    /* Each fold has its own threshold, which has no part in how rows rank. */
+    const double score = scores[0] + model->decision.threshold;
     return need_memory(ranking_add(&tally->ranking,
                                    tally->positive == model->positive ? score : -score,
                                    actual == tally->positive, batch),
@@ -86,6 +98,7 @@ void tally_free(struct tally *tally) {
     dictionary_free(&tally->classes);
     buffer_free(&tally->class_of_label);
     buffer_free(&tally->counts);
+    buffer_free(&tally->groups_seen);
     keymap_free(&tally->cells);
     buffer_free(&tally->cell_counts);
     ranking_free(&tally->ranking);

@@ -27,8 +27,10 @@ struct tally {
     struct buffer cell_counts;
     struct ranking ranking;
     struct buffer probabilities;
-    size_t rows, rated_rows;
+    struct buffer groups_seen; /* a byte per group */
+    size_t rows, rated_rows, groups;
     double log_loss;
+    double excess; /* see struct estimate */
 };
 
 struct outcome outcome_of(const struct rows *rows, size_t position, const struct scored *scored);
