@@ -19,7 +19,7 @@ const percep_option own_options[OWN_COUNT] = {
                    "compare with the library on these rows, and add a self-test", PERCEP_EXPORT},
     [OWN_MPI] = {"mpi", NULL, NULL, "share the work among the ranks that mpirun starts",
                  PERCEP_TRAIN},
-    [OWN_QUIET] = {"quiet", NULL, NULL, "print no notices, progress or summary; -q for short",
+    [OWN_QUIET] = {"quiet", NULL, NULL, "print only results and warnings; -q for short",
                    EVERY_TASK},
     [OWN_HELP] = {"help", NULL, NULL, "show this help", EVERY_TASK},
 };

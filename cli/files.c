@@ -13,6 +13,7 @@ enum { OUTPUTS = OWN_CHECKPOINT + 1 };
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static char temporaries[OUTPUTS][PATH_MAX];
+static volatile sig_atomic_t reader_left;
 
 static void end_on_signal(int number) {
     for (size_t i = 0; i < OUTPUTS; i++)
@@ -22,12 +23,20 @@ static void end_on_signal(int number) {
     (void)raise(number);
 }
 
+static void note_broken_pipe(int number) {
+    reader_left = 1;
+}
+
+bool pipe_broke(void) {
+    return reader_left;
+}
+
 void handle_signals(void) {
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
         if (signal(ending_signals[i], end_on_signal) == SIG_IGN && ending_signals[i] == SIGHUP)
             (void)signal(SIGHUP, SIG_IGN); /* under nohup */
     /* These two then show as failed writes, which are reported and cleaned up after. */
-    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGPIPE, note_broken_pipe);
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 

@@ -1,4 +1,4 @@
-/* The one way that Percep uses threads. Each worker takes the next piece of a job, works on it
+/* Threads for a job of many pieces. Each worker takes the next piece of a job, works on it
  * beside the others, and commits it in turn. Results therefore never depend on the thread count,
  * and a piece stays in the cache of the core that made it. Threads last for one job, so there is
  * no pool to survive a fork. */

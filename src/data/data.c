@@ -1,7 +1,6 @@
 /* The life of a data set, and what a caller adds to one in memory. */
 #include "data/data.h"
 
-#include "base/hash.h"
 #include "base/unicode.h"
 
 #include <math.h>
@@ -21,29 +20,6 @@ percep_status data_settle(percep_data *data, percep_error *error) {
         if (block_weight(block, row) != 0)
             data->live[count++] = row;
     return PERCEP_OK;
-}
-
-uint64_t data_fingerprint(const percep_data *data) {
-    enum { ROWS_SAMPLED = 64, VALUES_SAMPLED = 256 };
-    const struct block *block = &data->block;
-    uint64_t hash = data->live_rows + (data->spool ? data->spool->fingerprint : 0);
-    size_t step = data->live_rows / ROWS_SAMPLED + 1;
-    for (size_t i = 0; !data->spool && i < data->live_rows; i += step) {
-        size_t row = data->live ? data->live[i] : i, start = block_start(block, row);
-        size_t count = MIN(block_start(block, row + 1) - start, VALUES_SAMPLED);
-        float values[VALUES_SAMPLED];
-        for (size_t j = 0; j < count; j++)
-            values[j] = (float)value_get(PART(block, PART_VALUES, void), block->type, start + j);
-        hash = XXH3_64bits_withSeed(values, count * sizeof *values, hash);
-        if (data->schema.texts)
-            hash = XXH3_64bits_withSeed(block_strings(block, row),
-                                        strlen(block_strings(block, row)), hash);
-        if (data->schema.categories)
-            hash = XXH3_64bits_withSeed(PART(block, PART_CODES, int32_t) +
-                                            row * data->schema.categories,
-                                        data->schema.categories * sizeof(int32_t), hash);
-    }
-    return hash >> 12; /* JSON holds it exactly */
 }
 
 static percep_status need_block(const percep_data *data, percep_error *error) {

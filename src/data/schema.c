@@ -7,10 +7,12 @@ const char *const role_names[ROLE_COUNT] = {"unused", "number", "category", "tex
 
 bool schema_add_column(percep_schema *schema, struct span name, enum role role) {
     BUFFER_PUSH(&schema->roles, char, (char)role);
+    if (schema->roles.failed || dictionary_add(&schema->names, name, 0) == NONE)
+        return false;
     schema->numbers += role == ROLE_NUMBER;
     schema->categories += role == ROLE_CATEGORY;
     schema->texts += role == ROLE_TEXT;
-    return dictionary_add(&schema->names, name, 0) != NONE && !schema->roles.failed;
+    return true;
 }
 
 bool schema_finish(percep_schema *schema) {

@@ -26,6 +26,8 @@ struct percep_schema {
     bool indexed;        /* numbers are known by their index alone, as in svmlight */
     bool exact;          /* spellings were not folded */
 
+    bool single_precision; /* of the model that expects these columns */
+
     /* How many inputs of each kind. Each kind is numbered in the order of the columns. */
     size_t numbers, categories, texts;
     struct dictionary *levels; /* of each category column */

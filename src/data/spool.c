@@ -1,7 +1,5 @@
 #include "data/spool.h"
 
-#include "base/hash.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -51,7 +49,7 @@ static void pack(struct spool *spool) {
 static percep_status flush(struct spool *spool, percep_error *error) {
     struct buffer *out = &spool->outgoing;
     TRY(need_memory(!out->failed && !spool->ends.failed, error));
-    spool->fingerprint = XXH3_64bits_withSeed(out->bytes, MIN(out->size, 1024), spool->fingerprint);
+
     for (size_t done = 0; done < out->size;) {
         ssize_t wrote = write(spool->file, out->bytes + done, out->size - done);
         if (wrote < 0 && errno != EINTR)

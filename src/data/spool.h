@@ -10,7 +10,7 @@ struct spool {
     int file;
     const char *folder;
     size_t segments, rows, bytes;
-    uint64_t fingerprint;
+
     percep_type type;   /* the widest of any segment */
     struct buffer ends; /* size_t per segment */
     struct buffer outgoing;

@@ -58,6 +58,7 @@ percep_status encoder_prepare(struct encoder *encoder, percep_error *error) {
     for (enum encoder_array array = 0; array < ARRAY_COUNT; array++)
         TRY(need_memory(!encoder->arrays[array].failed, error));
     encoder->kernels = kernels_choose(encoder->double_precision);
+    encoder->schema.single_precision = !encoder->double_precision;
     encoder->columns = ARRAY_SIZE(encoder, ARRAY_SHIFT, double);
     encoder->width = round_up(encoder->columns, LINE_BYTES / encoder->kernels->real_size);
     if (!consistent(encoder))

@@ -15,6 +15,7 @@ struct loop {
         struct buffer weights;
     } * rooms;
     json_t *history; /* NULL unless tracing */
+    bool traces_weights;
 };
 
 /* How the model's layers do on some rows. */
@@ -60,7 +61,8 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     const percep_options *settings = &training->settings;
     struct course *course = &training->model->course;
     struct scan scan = model_scan_plan(training->model, training->rows, settings, "training");
-    scan.workers = training->feed.workers;
+    /* With hidden layers the cores are better spent within each batch. */
+    scan.workers = training->model->depth > 1 ? 1 : training->feed.workers;
     scan.context = loop;
     scan.work = prepare_lesson;
     scan.commit = give_lesson;
@@ -130,7 +132,9 @@ static percep_status publish_latest(struct training *training, percep_error *err
 /* Gives the model's layers the weights that training would return if it stopped now. */
 static percep_status publish_kept(struct training *training, percep_error *error) {
     percep_model *model = training->model;
-    if (isinf(model->course.best_errors) || model->course.stop == STOP_CONVERGED)
+    /* The best weights on held-out rows may not be ones that converged. */
+    bool superseded = model->course.stop == STOP_CONVERGED && training->settings.validate > 0;
+    if (isinf(model->course.best_errors) || superseded)
         return publish_latest(training, error);
     model_assign(model, model->layers, model->state[STATE_BEST]);
     return PERCEP_OK;
@@ -204,8 +208,7 @@ static percep_status trace_epoch(struct loop *loop, percep_error *error) {
     if (training->settings.validate > 0)
         json_put(&entry, "validation_errors", json_count((size_t)held_out.errors));
     percep_status status = PERCEP_OK;
-    if (model->depth == 1 &&
-        percep_model_features(model) * percep_model_scores(model) <= MOST_TRACED_WEIGHTS) {
+    if (loop->traces_weights) {
         struct raw_weights raw;
         status = raw_weights_of(model, false, &raw, error);
         if (status == PERCEP_OK)
@@ -248,8 +251,11 @@ static percep_status report_end(struct loop *loop, json_t **report, percep_error
     struct measure measure;
     TRY(take_measure(training, training->rows, &measure, error));
     json_put(report, "train_errors", json_count((size_t)measure.errors));
-    if (settings->validate > 0)
-        json_put(report, "validation_errors", json_finite(training->model->course.best_errors));
+    if (settings->validate > 0) {
+        struct measure held_out;
+        TRY(take_measure(training, training->held_out, &held_out, error));
+        json_put(report, "validation_errors", json_count((size_t)held_out.errors));
+    }
     if (loop->history)
         json_put(report, "history", json_incref(loop->history));
     bool varied = team_total(&settings->team, measure.lowest < measure.highest);
@@ -262,6 +268,11 @@ static percep_status report_end(struct loop *loop, json_t **report, percep_error
 percep_status run_epochs(struct training *training, json_t **report, percep_error *error) {
     bool tracing = report && (training->settings.trace || training->settings.plots);
     struct loop loop = {.training = training, .history = tracing ? json_array() : NULL};
+    if (tracing && training->model->depth == 1) {
+        size_t features = features_seen(&training->model->encoder);
+        loop.traces_weights =
+            features <= 2 || features * percep_model_scores(training->model) <= MOST_TRACED_WEIGHTS;
+    }
     bool ready = NEW(loop.rooms, training->feed.workers) && (loop.history || !tracing);
     percep_status status = ready ? run_all(&loop, error) : fail_memory(error);
     if (status == PERCEP_OK && report)

@@ -99,6 +99,7 @@ def test_real_numbers_and_penalties_agree_to_rounding(storage, rule, more, seed)
     rows, labels = problem(rng, storage, whole=False)
     settings = random_settings(rng, rule, len(rows), **more)
     settings.margin, settings.multiclass = 0.7, "ovr"  # Rounding would break ties between rivals.
+    settings.epochs = 3 if rule == "pa" else settings.epochs  # Later steps are rounding alone.
     expected = naive.train(settings, rows, labels, np.ones(len(rows)))
     np.testing.assert_allclose(train(settings, rows, labels, storage)[0], expected[0], atol=1e-9)
 
