@@ -10,8 +10,16 @@ percep_status train_model(const struct learning *learning, percep_model **model,
         return PERCEP_OK;
     /* Folds may start from an earlier model only if it has never seen these rows. */
     struct learning folds = *learning;
-    if (folds.start && folds.start->course.epochs != (*model)->course.earlier_epochs)
+    percep_options whole = *learning->options;
+    const struct course *course = &(*model)->course;
+    if (folds.start && folds.start->course.epochs != course->earlier_epochs)
         folds.start = NULL;
+    /* Starting afresh, they need all the epochs that the model has had on these rows. */
+    if (!folds.start && whole.more_epochs) {
+        whole.more_epochs = 0;
+        whole.epochs = (size_t)(course->epochs - course->earlier_epochs);
+        folds.options = &whole;
+    }
     return calibrate(&folds, *model, error);
 }
 
