@@ -8,6 +8,7 @@ project(percep VERSION ${version} LANGUAGES C CXX
 option(PERCEP_WARNINGS_AS_ERRORS "Stop the build at a warning" OFF)
 option(PERCEP_MPI "Build the module behind --mpi, if MPI is found" ON)
 option(PERCEP_TESTS "Build the C tests, which need cmocka" OFF)
+option(PERCEP_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 set(PERCEP_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -58,3 +59,7 @@ endif()
 
 include(cmake/install.cmake OPTIONAL)
 include(cmake/python.cmake OPTIONAL)
+
+if(PERCEP_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

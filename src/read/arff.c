@@ -111,7 +111,7 @@ static percep_status open_sampled(struct reader *reader, struct buffer *scratch,
         if ((!done && reader->input.ended) || (done && !layout->names.size))
             return fail(error, PERCEP_BAD_DATA, "%s has no %s line", reader->input.name,
                         done ? "@attribute" : "@data");
-        TRY(reader_look(reader, 1 << 20, 20, error));
+        TRY(reader_look(reader, SAMPLE_BYTES, SAMPLE_LINES, error));
     }
     TRY(check_utf8(reader, &(struct chunk){.text = reader->start, .first_line = reader->line},
                    error));

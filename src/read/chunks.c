@@ -3,7 +3,7 @@
 #include "base/unicode.h"
 #include "read/reader.h"
 
-enum { CHUNK_BYTES = 256 << 10, LEAST_CHUNK_BYTES = 256, CHUNKS_A_MEMBER = 256 };
+enum { LEAST_CHUNK_BYTES = 256, CHUNKS_A_MEMBER = 256 };
 
 struct run {
     struct reader *reader;

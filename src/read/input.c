@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { STAGE_BYTES = 64 << 10, GZIP_WINDOW_BITS = 15 + 16, LONGEST_CHARACTER = 16 };
+enum { GZIP_WINDOW_BITS = 15 + 16, LONGEST_CHARACTER = 16 };
 
 /* Each stage appends up to `size` bytes, and none only at the end. */
 typedef percep_status stage(struct input *input, size_t size, struct buffer *out,

@@ -7,6 +7,14 @@
 #include <iconv.h>
 #include <zlib.h>
 
+/* How much is read at once, parsed as one piece, and looked at to guess a file's form. Fuzzing
+ * shrinks them, so that short inputs cross the boundaries. */
+#ifdef PERCEP_SMALL_READS
+enum { STAGE_BYTES = 64, CHUNK_BYTES = 256, SAMPLE_BYTES = 512 };
+#else
+enum { STAGE_BYTES = 64 << 10, CHUNK_BYTES = 256 << 10, SAMPLE_BYTES = 1 << 20 };
+#endif
+
 /* Bytes that one stage has taken in and the next has not. */
 struct backlog {
     struct buffer bytes;

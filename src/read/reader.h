@@ -10,7 +10,7 @@
 #include "read/input.h"
 #include "read/spelling.h"
 
-enum { MOST_RECORD_BYTES = 64 << 20 };
+enum { MOST_RECORD_BYTES = 64 << 20, SAMPLE_LINES = 20 };
 
 /* Where one column of a file goes. */
 struct destination {

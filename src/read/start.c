@@ -2,8 +2,6 @@
 #include "base/unicode.h"
 #include "read/reader.h"
 
-enum { SAMPLE_BYTES = 1 << 20, SAMPLE_LINES = 20 };
-
 /* In the order of the option's choices, which is also the order they are tried in. */
 static const struct format *const formats[] = {&npy_format, &arff_format, &svmlight_format,
                                                &lines_format, &csv_format};

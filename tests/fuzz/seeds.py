@@ -1,0 +1,76 @@
+"""Writes the first inputs of each fuzz target: seeds.py PERCEP FOLDER."""
+
+import gzip
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+CHOICES = 15  # of options, by the first byte of an input to reader.c
+MARK = b"\f\f"
+
+TABLE = b"x,y,colour,label\n1,2,red,no\n2,?,blue,yes\n3.5,1,Red,no\n4,9,blue,yes\n"
+PAIRS = b"# made up\n+1 qid:1 1:0.5 7:2\n-1 2:1 0:3 # note\n1\n-1 99999:1e3\n"
+LINES = b"ham see you at noon\nspam win a prize now\nham lunch\nspam a prize\n"
+ARFF = (
+    b"% note\n@relation r\n@attribute 'a b' real\n@attribute c {x,'y z'}\n@attribute t string\n"
+    b"@attribute d date\n@attribute class {0,1}\n@data\n"
+)
+
+
+def npy(kind: str, order: bool, shape: str, items: bytes) -> bytes:
+    header = f"{{'descr': '{kind}', 'fortran_order': {order}, 'shape': ({shape}), }}\n".encode()
+    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + items
+
+
+SEEDS = {
+    "csv": [
+        TABLE,
+        TABLE + MARK + b"no\nyes\nno\nyes\n",
+        gzip.compress(TABLE, mtime=0),
+        TABLE.decode().encode("utf-16"),
+        b'sep=;\r\nA title;;;\r\n"id";"a";day;"class";\r\n'
+        + b'p_1;1,5;2020-01-02;"a ""b""\n";\r\np_2;NA;2020-01-03;c;\r\n' * 25,
+        b"# a b c\n" + b"  1.0e+00  2\t-1\n 3 4  1\n" * 40,
+        b'ham\t"see you at noon\nspam\twin a prize now\n' * 3,
+    ],
+    "arff": [
+        ARFF + b"1,x,'it\\'s so',2020-01-01,0\n?,'y z',\"b\",?,1\n",
+        ARFF + b"{0 1, 1 'y z', 4 1}\n{2 'a b'}\n{}\n",
+    ],
+    "svmlight": [PAIRS, PAIRS * 20 + MARK + b"3:1 2:2\n"],
+    "lines": [LINES, b"__label__a one two\n__label__b three\n" + MARK + b"two\n\nthree"],
+    "npy": [
+        npy("<f8", False, "2, 3", struct.pack("<6d", 1, 2, 0, 3, 4, 1)),
+        npy(">i2", True, "2, 2", struct.pack(">4h", 1, 2, 0, 1)),
+        npy("|u1", False, "2, 2", b"\1\0\2\1")
+        + MARK
+        + npy("<U1", False, "2,", "ab".encode("utf-32-le")),
+    ],
+}
+MODELS = [
+    (TABLE, []),
+    (TABLE, ["--keep", "best", "--precision", "double"]),
+    (TABLE, ["--hidden", "2"]),
+    (TABLE + b"7,7,red,maybe\n", ["--rule", "pa"]),
+    (PAIRS, []),
+    (b"ham a b\nspam c\n", ["--format", "lines"]),
+]
+
+
+def main(percep: str, folder: Path) -> None:
+    for name in [*SEEDS, "auto", "model"]:
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for name, seeds in SEEDS.items():
+        for number, seed in enumerate(seeds):
+            for choice in range(CHOICES):
+                for target in name, "auto":
+                    path = folder / target / f"{name}-{number}-{choice}"
+                    path.write_bytes(bytes([choice]) + seed)
+    for number, (rows, options) in enumerate(MODELS):
+        command = [percep, "train", "-", "--quiet", "--epochs", "2", *options]
+        subprocess.run([*command, "-o", folder / "model" / str(number)], input=rows, check=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))
