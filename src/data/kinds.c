@@ -2,6 +2,9 @@
 
 #include "base/unicode.h"
 
+const char *const kind_names[] = {"number", "category", "text",    "identifier",
+                                  "date",   "empty",    "constant"};
+
 bool is_missing_mark(struct span cell) {
     return !cell.size || (cell.size <= 4 && span_among(cell, "?|na|n/a|nan|null|#n/a|<na>|-nan"));
 }
@@ -19,6 +22,13 @@ static struct span take_word(struct span *rest) {
     return word;
 }
 
+static struct span last_word(struct span name) {
+    struct span last = take_word(&name);
+    for (struct span word = take_word(&name); word.size; word = take_word(&name))
+        last = word;
+    return last;
+}
+
 #define RECORDED "patient|subject|participant|sample|specimen|case|record|row|serial|customer|user"
 
 bool named_like_identifier(struct span name) {
@@ -26,20 +36,28 @@ bool named_like_identifier(struct span name) {
             name,
             "#|index|idx|no|no.|nr|row|unnamed: 0|rownames|patient|subject|subject#|participant"))
         return true;
-    struct span rest = name, first = take_word(&rest), last = first;
-    for (struct span word = take_word(&rest); word.size; word = take_word(&rest))
-        last = word;
+    struct span rest = name, first = take_word(&rest), last = last_word(name);
     if (last.start == first.start && first.size > 2 &&
         span_among(span_after(first, first.size - 2), "id"))
         return span_among((struct span){first.start, first.size - 2},
-                          RECORDED "|uu|gu|p|u|passenger");
+                          RECORDED "|uu|gu|p|u|passenger|pat|pt|subj|usubj");
     return (span_among(first, "id") && !is_digit(span_end(name)[-1])) ||
            (span_among(last, "id|uuid|mrn|ssn|identifier") && span_end(last) == span_end(name)) ||
            (span_among(first, RECORDED) && span_among(last, "no|nr|nbr|num|number|code"));
 }
 
 bool named_like_label(struct span name) {
-    return span_among(name, "label|class|target");
+    return span_among(name, "label|class|target|@@class@@");
+}
+
+bool named_like_date(struct span name) {
+    struct span last = last_word(name);
+    return span_among(take_word(&name), "date") || span_among(last, "date|datetime|timestamp|dob");
+}
+
+bool hardly_repeat(size_t distinct, size_t rows) {
+    enum { FEW_VALUES = 20 };
+    return distinct > FEW_VALUES && 2 * distinct > rows;
 }
 
 static size_t count_digits(struct span text) {
@@ -96,7 +114,7 @@ static bool is_date(struct span cell) {
 }
 
 enum kind kind_of_strings(struct span name, const struct dictionary *values) {
-    enum { FEW_VALUES = 20, MANY_VALUES = 100, WORDS_OF_TEXT = 3 };
+    enum { MANY_VALUES = 100, WORDS_OF_TEXT = 3 };
     size_t rows = 0, words = 0, dates = 0, with_digits = 0;
     for (size_t i = 0; i < values->size; i++) {
         struct span value = dictionary_span(values, i);
@@ -112,15 +130,13 @@ enum kind kind_of_strings(struct span name, const struct dictionary *values) {
     bool rarely_repeat = 2 * distinct > rows;
     if (10 * dates > 9 * distinct)
         return KIND_DATE;
-    struct span rest = name, last = name;
-    for (struct span word = take_word(&rest); word.size; word = take_word(&rest))
-        last = word;
-    if (rarely_repeat && distinct > 4 && span_among(last, "name|surname|email|phone|address"))
+    if (rarely_repeat && distinct > 4 &&
+        span_among(last_word(name), "name|surname|email|phone|address"))
         return KIND_IDENTIFIER;
     if (words >= WORDS_OF_TEXT * distinct && (rarely_repeat || distinct > MANY_VALUES))
         return KIND_TEXT;
     bool coded = 10 * with_digits > 9 * distinct;
-    if (distinct > FEW_VALUES ? rarely_repeat : coded && distinct == rows && rows > 4)
+    if (hardly_repeat(distinct, rows) || (coded && distinct == rows && rows > 3))
         return KIND_IDENTIFIER;
     return KIND_CATEGORY;
 }

@@ -13,10 +13,15 @@ enum kind {
     KIND_CONSTANT
 };
 
+extern const char *const kind_names[];
+
 /* Empty, "?", "NA" and the like. */
 bool is_missing_mark(struct span cell);
 bool named_like_identifier(struct span name);
 bool named_like_label(struct span name);
+bool named_like_date(struct span name);
+/* Whether so many different strings in so many rows are too many for categories. */
+bool hardly_repeat(size_t distinct, size_t rows);
 /* Whether the cell is a number with more around or in it: "12 kg", "$5", "<0.1", "1,234.5". */
 bool is_adorned_number(struct span cell, struct span *unit);
 /* `values` are the column's distinct strings, with their counts, and none is missing. The answer

@@ -5,23 +5,42 @@
 #include "base/unicode.h"
 #include "data/schema.h"
 
-size_t column_named(const struct dictionary *names, struct span name) {
-    size_t found = dictionary_find(names, name), matches = 0;
-    if (found != NONE || unicode_valid_size(name) != name.size)
+static struct span fold(struct buffer *key, struct span name) {
+    key->size = 0;
+    unicode_normalise(key, name, true);
+    return span_of(buffer_string(key));
+}
+
+size_t name_index_find(struct name_index *index, struct span name) {
+    size_t found = dictionary_find(index->names, name);
+    if (found != NONE || !name.size || unicode_valid_size(name) != name.size)
         return found;
-    struct buffer wanted = {0}, candidate = {0};
-    unicode_normalise(&wanted, name, true);
-    for (size_t i = 0; i < names->size; i++) {
-        candidate.size = 0;
-        unicode_normalise(&candidate, dictionary_span(names, i), true);
-        if (wanted.size && strcmp(buffer_string(&wanted), buffer_string(&candidate)) == 0) {
-            found = i;
-            matches++;
-        }
+    /* A folded name's count is its column from 1, or more than any column if two share it. */
+    const size_t columns = index->names->size;
+    for (size_t i = index->folded.size ? columns : 0; i < columns; i++) {
+        size_t known = index->folded.size;
+        struct span key = fold(&index->key, dictionary_span(index->names, i));
+        size_t number = dictionary_add(&index->folded, key, i + 1);
+        index->key.failed |= number == NONE;
+        if (number < known)
+            dictionary_entry(&index->folded, number)->count = columns + 1;
     }
-    buffer_free(&wanted);
-    buffer_free(&candidate);
-    return matches == 1 ? found : NONE;
+    found = dictionary_find(&index->folded, fold(&index->key, name));
+    if (found == NONE || index->key.failed || dictionary_count(&index->folded, found) > columns)
+        return NONE;
+    return dictionary_count(&index->folded, found) - 1;
+}
+
+void name_index_free(struct name_index *index) {
+    dictionary_free(&index->folded);
+    buffer_free(&index->key);
+}
+
+size_t column_named(const struct dictionary *names, struct span name) {
+    struct name_index index = {.names = names};
+    size_t found = name_index_find(&index, name);
+    name_index_free(&index);
+    return found;
 }
 
 static size_t find(const struct dictionary *names, struct span text) {

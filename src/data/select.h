@@ -3,7 +3,17 @@
 
 #include "base/options.h"
 
+/* For looking up many names. Set `names` and zero the rest. */
+struct name_index {
+    const struct dictionary *names;
+    struct dictionary folded; /* made at the first name that is not found as it is */
+    struct buffer key;        /* has failed if memory ran out */
+};
+
 /* By exact name or else, if that leaves no doubt, whatever the case. NONE if there is none. */
+size_t name_index_find(struct name_index *index, struct span name);
+void name_index_free(struct name_index *index);
+/* The same for one name. */
 size_t column_named(const struct dictionary *names, struct span name);
 /* One column, by name or by number from 1. */
 percep_status select_column(const struct dictionary *names, const char *option, struct span text,

@@ -39,7 +39,6 @@ static bool take_braces(struct cursor *cursor, struct buffer *copy, struct curso
 static percep_status take_attribute(struct reader *reader, struct cursor *cursor,
                                     struct buffer *copy, percep_error *error) {
     struct layout *layout = &reader->layout;
-    struct chunk start = {.text = reader->start, .first_line = reader->line};
     const char *line = cursor->at;
     struct span name = cells_take(&words, cursor), unsaid = span_of("0");
     const char *brace =
@@ -64,9 +63,9 @@ static percep_status take_attribute(struct reader *reader, struct cursor *cursor
                                           : KIND_NUMBER;
         unsaid = span_of(kind == KIND_NUMBER ? "0" : "");
         if (kind == KIND_NUMBER && !span_among(type, "numeric|real|integer"))
-            return fail_at(reader, &start, line, error,
-                           "attribute '%.*s' has type '%.*s', which Percep cannot read",
-                           SPAN_SHOWN(name), SPAN_SHOWN(type));
+            return fail_at_start(reader, line, error,
+                                 "attribute '%.*s' has type '%.*s', which Percep cannot read",
+                                 SPAN_SHOWN(name), SPAN_SHOWN(type));
     }
     BUFFER_PUSH(&layout->declared, char, (char)kind);
     BUFFER_PUSH(&layout->unsaid, size_t, layout->unsaid_text.size);
@@ -78,8 +77,7 @@ static percep_status take_attribute(struct reader *reader, struct cursor *cursor
 /* Reads the declarations that `reader->start` holds, and says whether @data was among them. */
 static percep_status take_declarations(struct reader *reader, struct buffer *scratch, bool *done,
                                        percep_error *error) {
-    TRY(check_utf8(reader, &(struct chunk){.text = reader->start, .first_line = reader->line},
-                   error));
+    TRY(check_utf8(reader, start_as_chunk(reader), error));
     TRY(need_memory(buffer_reserve(&scratch[0], 2 * reader->start.size), error));
     struct cursor cursor = {reader->start.bytes, reader->start.bytes + reader->start.size, NULL,
                             CELL_FINE};
@@ -91,9 +89,9 @@ static percep_status take_declarations(struct reader *reader, struct buffer *scr
         if (span_among(keyword, "@attribute") && cells_next(&words, &cursor))
             TRY(take_attribute(reader, &cursor, &scratch[1], error));
         else if (!*done && !span_among(keyword, "@relation|@inputs|@outputs|@output"))
-            return fail_at(
-                reader, (&(struct chunk){.text = reader->start, .first_line = reader->line}), line,
-                error, "expected @attribute or @data, and found '%.*s'", SPAN_SHOWN(keyword));
+            return fail_at_start(reader, line, error,
+                                 "expected @attribute or @data, and found '%.*s'",
+                                 SPAN_SHOWN(keyword));
         while (!is_line_end(*cursor.at))
             cursor.at++;
     }
@@ -108,20 +106,20 @@ static percep_status open_sampled(struct reader *reader, struct buffer *scratch,
     layout->dialect = rows;
     for (bool done = false; !done;) {
         TRY(take_declarations(reader, scratch, &done, error));
-        if ((!done && reader->input.ended) || (done && !layout->names.size))
+        if ((!done && !input_ahead(&reader->input).size && reader->input.ended) ||
+            (done && !layout->names.size))
             return fail(error, PERCEP_BAD_DATA, "%s has no %s line", reader->input.name,
                         done ? "@attribute" : "@data");
         TRY(reader_look(reader, SAMPLE_BYTES, SAMPLE_LINES, error));
     }
-    TRY(check_utf8(reader, &(struct chunk){.text = reader->start, .first_line = reader->line},
-                   error));
+    TRY(check_utf8(reader, start_as_chunk(reader), error));
     struct span start = {reader->start.bytes, reader->start.size};
     struct cursor first = {start.start, span_end(start), NULL, CELL_FINE};
     layout->sparse = cells_seek_record(&rows, &first) && arff_row_is_sparse(first.at);
     for (size_t j = 0; j < layout->declared.size; j++)
         if (layout->declared.bytes[j] == KIND_EMPTY)
             layout->declared.bytes[j] = layout->sparse ? KIND_NUMBER : KIND_CATEGORY;
-    if (!layout->sparse && !reader_has_schema(reader))
+    if (!layout->sparse && (!reader_has_schema(reader) || reader->options.task == PERCEP_EVALUATE))
         TRY(need_memory(sample_split(sample, &rows, start, SIZE_MAX) &&
                             sample_profile(sample, layout->names.size, 0),
                         error));

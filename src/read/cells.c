@@ -62,6 +62,8 @@ struct span cells_take(const struct dialect *dialect, struct cursor *cursor) {
         struct span cell = take_quoted(dialect, start, &quoted);
         if (dialect->separator != ' ')
             quoted.at = skip_blanks(dialect, quoted.at);
+        if (*quoted.at == '%' && dialect->quoting == QUOTING_ARFF)
+            quoted.at = line_end(quoted.at);
         while (!ends_cell(dialect, *quoted.at)) {
             quoted.fault = CELL_TEXT_AFTER_QUOTE;
             quoted.at++;
@@ -76,6 +78,11 @@ struct span cells_take(const struct dialect *dialect, struct cursor *cursor) {
     while (!ends_cell(dialect, *at))
         at++;
     cursor->at = at;
+    for (const char *c = start + 1; dialect->quoting == QUOTING_ARFF && c < at; c++)
+        if (*c == '%' && is_blank(c[-1])) { /* a comment */
+            cursor->at = line_end(c);
+            at = c;
+        }
     return dialect->keep_blanks ? span_between(start, at) : span_trim(span_between(start, at));
 }
 
@@ -95,11 +102,18 @@ void cells_end_line(struct cursor *cursor) {
     cursor->at = at < cursor->end && *at == '\n' ? at + 1 : cursor->at + 1;
 }
 
+/* Alone on its line, "" is how a table of one column writes a missing value. */
+static bool is_empty_quoted(const struct dialect *dialect, const char *line, const char *at) {
+    return *at == '"' && at[1] == '"' && !dialect->form &&
+           (at[2] == dialect->separator || (at > line && is_line_end(at[2])));
+}
+
 bool cells_seek_record(const struct dialect *dialect, struct cursor *cursor) {
     while (cursor->at < cursor->end && dialect->form != LINES_PLAIN) {
         const char *at = cursor->at;
-        while (is_blank(*at) || *at == dialect->separator)
-            at++;
+        while (is_blank(*at) || *at == dialect->separator ||
+               is_empty_quoted(dialect, cursor->at, at))
+            at += *at == '"' ? 2 : 1;
         if (*at == '%' && dialect->quoting == QUOTING_ARFF)
             at = line_end(at);
         if (!is_line_end(*at))

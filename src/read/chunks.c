@@ -187,6 +187,9 @@ static percep_status commit(void *context, size_t worker, size_t piece, percep_e
         TRY(check_labels(reader, &data->schema.classes, false, error));
     chunk->block.first_row = data->rows;
     data->rows += chunk->block.rows;
+    /* A member of a team sees too few of the rows to tell. */
+    if (reader->format == &csv_format && !run->shared)
+        summary_watch(reader, chunk);
     return run->steps->commit(run->steps->context, worker, chunk, error);
 }
 
@@ -194,6 +197,7 @@ static void chunk_free(struct chunk *chunk, size_t columns) {
     for (size_t j = 0; chunk->values && j < columns; j++)
         dictionary_free(&chunk->values[j]);
     free(chunk->values);
+    free(chunk->recent);
     block_free(&chunk->block);
     buffer_free(&chunk->text);
     buffer_free(&chunk->room);
@@ -225,9 +229,11 @@ percep_status reader_run_file(struct reader *reader, const struct chunk_steps *s
                                .to = sized ? (double)(reader->file + 1) / (double)reader->files : 0,
                                .expected_pieces = input->file_size / run.chunk_bytes + 1};
     TRY(need_memory(NEW(run.chunks, steps->workers), error));
+    reader->summary_words = reader->summary_line = 0;
     percep_status status = relay_run(&run.relay, error);
     for (size_t i = 0; i < steps->workers; i++)
         chunk_free(&run.chunks[i], reader->data->schema.categories + 2);
     free(run.chunks);
-    return status;
+    TRY(status);
+    return summary_refuse(reader, error);
 }

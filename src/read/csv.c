@@ -36,12 +36,16 @@ static percep_status open_sampled(struct reader *reader, struct sample *sample,
     dialect->point = sample->point = (char)(options->decimal == DECIMAL_AUTO ? dialect_point(sample)
                                             : options->decimal == DECIMAL_COMMA ? ','
                                                                                 : '.');
-    TRY(header_find(reader, sample, error));
+    const char *rows = NULL;
+    TRY(header_find(reader, sample, &rows, error));
     if (!reader->file) {
         json_put(&reader->data->account, "separator", json_stringn(&dialect->separator, 1));
         json_put(&reader->data->account, "header", json_boolean(reader->layout.named));
     }
-    return columns_settle(reader, sample, error);
+    TRY(columns_settle(reader, sample, error));
+    TRY(dialect_check_points(reader, sample, error));
+    reader_consume(reader, rows); /* This moves the text that the sample's cells point into. */
+    return PERCEP_OK;
 }
 
 static percep_status open_csv(struct reader *reader, percep_error *error) {

@@ -2,23 +2,36 @@
 #include "base/number.h"
 #include "read/table.h"
 
-enum { RECORDS_TRIED = 400 };
-
 struct guess {
     struct span text;
     struct sample sample;
     struct dialect best;
-    double share;
+    struct shape shape;
 };
+
+/* The separator that splits more records alike wins. Between equals, the one that gives more
+ * numbers does, but a tab is hardly ever part of a cell. A space often is, so it needs more. */
+static bool is_better(const struct guess *guess, char separator, struct shape shape) {
+    const struct shape *best = &guess->shape;
+    if (shape.width < 2)
+        return false;
+    if (separator == ' ' && best->share >= 0.5)
+        return shape.alike >= best->alike &&
+               2 * shape.numbers > shape.alike * MIN(shape.width, 64) &&
+               shape.numbers > best->numbers && guess->best.separator == ',';
+    if (shape.alike != best->alike)
+        return shape.alike > best->alike;
+    return shape.numbers > best->numbers && guess->best.separator != '\t';
+}
 
 static bool try_dialect(struct guess *guess, char separator, enum quoting quoting) {
     struct dialect dialect = {.separator = separator, .point = '.', .quoting = quoting};
-    double share = 0;
-    if (!sample_split(&guess->sample, &dialect, guess->text, RECORDS_TRIED))
+    if (!sample_split(&guess->sample, &dialect, guess->text, RECORDS_WEIGHED))
         return false;
-    if (sample_usual_width(&guess->sample, &share) > 1 && share > guess->share) {
+    struct shape shape = sample_shape(&guess->sample);
+    if (is_better(guess, separator, shape)) {
         guess->best = dialect;
-        guess->share = share;
+        guess->shape = shape;
     }
     return true;
 }
@@ -57,11 +70,11 @@ percep_status dialect_guess(struct span start, const char *separator, bool space
     for (const char *next = separator ? (char[]){guess.best.separator, '\0'} : "\t;|,";
          enough && *next; next++)
         enough = try_separator(&guess, *next);
-    if (enough && !separator && spaces && guess.share < 0.5)
+    if (enough && !separator && spaces)
         enough = try_separator(&guess, ' ');
     sample_free(&guess.sample);
     *dialect = guess.best;
-    *share = guess.share;
+    *share = guess.shape.share;
     return need_memory(enough, error);
 }
 
@@ -73,17 +86,57 @@ static bool may_be_thousands(struct span cell) {
            !is_digit(cell.start[cell.size - 4]);
 }
 
-char dialect_point(const struct sample *sample) {
+/* The cells that can only be numbers with this decimal mark. */
+static size_t count_fractions(const struct sample *sample, char point) {
     const struct span *cells = (const struct span *)sample->cells.bytes;
-    size_t commas = 0, points = 0;
+    size_t count = 0;
     for (size_t i = 0; i < sample->cells.size / sizeof *cells; i++) {
         double value = 0;
-        if (may_be_thousands(cells[i]))
-            continue;
-        if (memchr(cells[i].start, ',', cells[i].size))
-            commas += number_parse(cells[i].start, cells[i].size, ',', &value);
-        else if (memchr(cells[i].start, '.', cells[i].size))
-            points += number_parse(cells[i].start, cells[i].size, '.', &value);
+        count += memchr(cells[i].start, point, cells[i].size) && !may_be_thousands(cells[i]) &&
+                 number_parse(cells[i].start, cells[i].size, point, &value);
     }
-    return commas > points ? ',' : '.';
+    return count;
+}
+
+char dialect_point(const struct sample *sample) {
+    size_t commas = count_fractions(sample, ',');
+    return commas && commas > count_fractions(sample, '.') ? ',' : '.';
+}
+
+/* A value with a point, in a column that also has hundreds without one. */
+static size_t find_thousands(const struct dictionary *values) {
+    size_t pointed = NONE;
+    bool hundreds = false;
+    for (size_t i = 0; i < values->size; i++) {
+        struct span value = dictionary_span(values, i);
+        if (memchr(value.start, '.', value.size))
+            pointed = may_be_thousands(value) ? i : pointed;
+        else if (value.size > 3 && *value.start != '-')
+            return NONE;
+        else
+            hundreds |= value.size >= 3 && *value.start != '-';
+    }
+    return hundreds ? pointed : NONE;
+}
+
+percep_status dialect_check_points(const struct reader *reader, const struct sample *sample,
+                                   percep_error *error) {
+    const struct layout *layout = &reader->layout;
+    if (reader->options.decimal || layout->dialect.separator == ',' || sample->point != '.')
+        return PERCEP_OK;
+    for (size_t j = 0; sample->rows && j < layout->names.size; j++) {
+        const struct dictionary *values = &sample->profiles[j].values;
+        size_t value = layout->columns[j].role == ROLE_NUMBER ? find_thousands(values) : NONE;
+        if (value == NONE)
+            continue;
+        if (count_fractions(sample, '.'))
+            break;
+        struct span text = dictionary_span(values, value);
+        const char *at = memmem(reader->start.bytes, reader->start.size, text.start, text.size);
+        return fail_at_start(reader, at ? at : reader->start.bytes, error,
+                             "column '%s' holds '%s', whose point may mark thousands; remove "
+                             "such marks or, if it is a fraction, use --decimal point",
+                             dictionary_name(&layout->names, j), text.start);
+    }
+    return PERCEP_OK;
 }

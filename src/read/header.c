@@ -1,15 +1,26 @@
-/* The top of a delimited file: titles, comments, and whether the first row names the columns. */
-#include "base/number.h"
-#include "data/select.h"
+/* The top of a delimited file: titles, comments, the header, and where the rows begin. */
+#include "read/heading.h"
 #include "read/table.h"
 
-enum { MOST_TITLE_RECORDS = 200 };
+enum { MOST_TITLES = 20 };
+
+struct top {
+    struct reader *reader;
+    struct sample *sample;
+    size_t width;
+    size_t header, rows; /* records; `header` may be NONE */
+};
+
+static percep_status check_width(size_t width, percep_error *error) {
+    if (width > MOST_COLUMNS)
+        return fail(error, PERCEP_BAD_DATA, "the table has more than the limit of %d columns",
+                    MOST_COLUMNS);
+    return PERCEP_OK;
+}
 
 percep_status layout_add_name(struct layout *layout, struct span name, percep_error *error) {
     size_t column = layout->names.size;
-    if (column == MOST_COLUMNS)
-        return fail(error, PERCEP_BAD_DATA, "the table has more than the limit of %d columns",
-                    MOST_COLUMNS);
+    TRY(check_width(column + 1, error));
     struct buffer distinct = {0};
     buffer_add(&distinct, name.start, name.size);
     if (!name.size)
@@ -17,17 +28,18 @@ percep_status layout_add_name(struct layout *layout, struct span name, percep_er
     while (!distinct.failed &&
            dictionary_find(&layout->names, span_of(buffer_string(&distinct))) != NONE)
         buffer_print(&distinct, " (%zu)", column + 1);
-    /* The count marks a column that had no name. */
+    size_t origin = !name.size                  ? NAME_MADE_UP
+                    : distinct.size > name.size ? NAME_REPEATED
+                                                : NAME_GIVEN;
     bool enough =
-        dictionary_add(&layout->names, span_of(buffer_string(&distinct)), !name.size) != NONE &&
+        dictionary_add(&layout->names, span_of(buffer_string(&distinct)), origin) != NONE &&
         !distinct.failed;
     buffer_free(&distinct);
     return need_memory(enough, error);
 }
 
-static bool is_comment(const struct sample *sample, size_t record) {
-    const char *start = sample_record(sample, record)->start;
-    return *start == '#' && !is_missing_mark(sample_cells(sample, record)[0]);
+static percep_status profile_from(struct top *top, size_t record, percep_error *error) {
+    return need_memory(sample_profile(top->sample, top->width, record), error);
 }
 
 static size_t count_numbers(const struct sample *sample, size_t record) {
@@ -37,201 +49,228 @@ static size_t count_numbers(const struct sample *sample, size_t record) {
     return numbers;
 }
 
-/* The usual number of cells, less those at the end that a trailing separator makes. */
-static size_t find_width(const struct reader *reader, const struct sample *sample) {
-    double share = 0;
-    size_t usual = sample_usual_width(sample, &share), width = 1;
+/* A record with as many cells as the table has columns. */
+static bool is_full(const struct top *top, size_t record) {
+    const struct record *about = sample_record(top->sample, record);
+    bool padded_title = top->width > 1 && about->filled == 1 && !count_numbers(top->sample, record);
+    return about->count >= top->width && about->filled <= top->width && !padded_title &&
+           !sample_is_comment(top->sample, record);
+}
+
+static size_t next_full(const struct top *top, size_t record) {
+    while (record < top->sample->count && !is_full(top, record))
+        record++;
+    return record;
+}
+
+/* A spreadsheet pads its titles with empty cells. */
+static bool is_padded(const struct top *top, size_t record) {
+    size_t empty = 0;
+    for (size_t j = 0; j < top->width; j++)
+        empty += !sample_cells(top->sample, record)[j].size;
+    return 2 * empty >= top->width || (top->width > 2 && empty + 2 >= top->width && empty);
+}
+
+/* The commonest number of cells, less the empty ones that trailing separators make. */
+static size_t filled_width(const struct sample *sample, size_t usual) {
+    size_t width = 1;
     for (size_t i = 0; i < sample->count; i++)
-        if (sample_record(sample, i)->count == usual)
+        if (sample_record(sample, i)->count == usual && !sample_is_comment(sample, i))
             width = MAX(width, sample_record(sample, i)->filled);
-    bool fits = !reader_has_schema(reader) || columns_count_fits(reader, width);
-    return fits || !columns_count_fits(reader, usual) ? width : usual;
+    return width == 1 && sample_is_comment(sample, sample->count - 1) ? usual : width;
 }
 
-static bool names_model_columns(const struct reader *reader, const struct sample *sample,
-                                size_t record) {
-    const percep_schema *schema = &reader->data->schema;
-    size_t count = sample_record(sample, record)->count, named = 0, numeric = 0;
-    if (!reader_has_schema(reader) || !schema->named)
-        return false;
-    for (size_t j = 0, misses = 0; j < count && misses < 100; j++) {
-        struct span cell = sample_cells(sample, record)[j];
-        bool found = column_named(&schema->names, cell) != NONE;
-        numeric += found && sample_is_number(sample, cell);
-        named += found;
-        misses += !found;
-    }
-    size_t inputs = schema->numbers + schema->categories + schema->texts;
-    return named > numeric ? 2 * named >= MIN(inputs, count) : named >= MAX(inputs, 3);
-}
-
-/* Names that are numbers, such as wavelengths or a data frame's 0, 1, 2, rise from left to right.
- */
-static bool numbers_rise(const struct sample *sample, size_t record, bool *by_one) {
-    double last = 0, value = 0;
-    size_t seen = 0;
-    *by_one = true;
-    for (size_t j = 0; j < sample->width; j++) {
-        struct span cell = sample_cells(sample, record)[j];
-        if (!number_parse(cell.start, cell.size, sample->point, &value))
+static bool find_known_header(struct top *top) {
+    const struct sample *sample = top->sample;
+    for (size_t i = 0, tried = 0; i < sample->count && tried < MOST_TITLES; i++) {
+        const struct record *record = sample_record(sample, i);
+        if (record->count < top->width)
             continue;
-        if (seen && value <= last)
-            return false;
-        *by_one &= value == (double)seen++ && cell.size && !memchr(cell.start, '.', cell.size);
-        last = value;
+        if (heading_is_known(top->reader, sample, i)) {
+            top->width = MAX(record->filled, top->width);
+            top->header = i;
+            top->rows = i + 1;
+            return true;
+        }
+        tried++;
+        if (!is_padded(top, i) && 2 * count_numbers(sample, i) > top->width)
+            break;
     }
-    return seen > 2;
+    return false;
 }
 
-/* Weighs a record against the profiles of those below it. */
-static bool looks_like_header(const struct reader *reader, const struct sample *sample,
-                              size_t record) {
-    const struct span *cells = sample_cells(sample, record);
-    size_t sure = 0, likely = 0, against = 0;
-    bool label_name = false;
-    for (size_t j = 0; j < sample->width; j++) {
-        const struct column_profile *below = &sample->profiles[j];
-        bool known = dictionary_find(&below->values, cells[j]) != NONE;
-        if (is_missing_mark(cells[j]))
+/* Steps over padded titles, if a header follows them. */
+static percep_status skip_padded(struct top *top, size_t *first, percep_error *error) {
+    size_t record = *first;
+    for (size_t i = 0; i < MOST_TITLES && record < top->sample->count && is_padded(top, record);
+         i++)
+        record = next_full(top, record + 1);
+    if (record == *first || record == top->sample->count)
+        return PERCEP_OK;
+    TRY(profile_from(top, record + 1, error));
+    if (heading_is_plain(top->reader, top->sample, record))
+        *first = record;
+    return PERCEP_OK;
+}
+
+/* R writes no name over its row names, which are distinct words or numbers from 1. */
+static bool is_r_header(const struct top *top, size_t record) {
+    const struct column_profile *names = &top->sample->profiles[0];
+    const size_t count = sample_record(top->sample, record)->count;
+    return count > 1 && count + 1 == top->width && !count_numbers(top->sample, record) &&
+           names->values.size == top->sample->rows && top->sample->rows &&
+           (!names->numbers || dictionary_find(&names->values, span_of("1")) != NONE ||
+            dictionary_find(&names->values, span_of("2")) != NONE);
+}
+
+/* NumPy writes its header as a comment. */
+static bool is_comment_header(const struct top *top, size_t record) {
+    const struct record *about = sample_record(top->sample, record);
+    return about->count == top->width && about->filled > 1 &&
+           heading_judge(top->reader, top->sample, record, NULL) == HEADING_YES;
+}
+
+static bool is_row_of_data(const struct top *top, size_t record) {
+    const struct sample *sample = top->sample;
+    const struct record *about = sample_record(sample, record);
+    struct span first = sample_cells(sample, record)[0];
+    if (sample_is_comment(sample, record)) /* as "#17" is an identifier */
+        return about->count == top->width && about->filled > 1 && !is_blank(about->start[1]);
+    return 2 * count_numbers(sample, record) > about->filled || sample_is_number(sample, first) ||
+           dictionary_find(&sample->profiles[0].values, first) != NONE;
+}
+
+/* The first full record is data. What precedes it may be a header of another form, titles, or
+ * damaged rows, which are left for the parser to report. */
+static percep_status look_above(struct top *top, percep_error *error) {
+    for (; top->rows; top->rows--) {
+        const size_t above = top->rows - 1;
+        const struct record *record = sample_record(top->sample, above);
+        const bool comment = sample_is_comment(top->sample, above);
+        if (top->reader->options.header != HEADER_NO &&
+            (comment ? is_comment_header(top, above) : is_r_header(top, above))) {
+            top->header = above;
+            break;
+        }
+        if (is_row_of_data(top, above))
             continue;
-        label_name |= named_like_label(cells[j]) && !known;
-        if (known || sample_is_number(sample, cells[j]))
-            against++;
-        else if (below->numbers > below->strings)
-            sure++;
-        else
-            likely += 2 * below->values.size <= below->strings;
+        if (comment || record->filled == 1 || 2 * record->filled <= top->width)
+            break;
+        return fail_at_start(
+            top->reader, record->start, error,
+            "this row has %zu fields and those below have %zu; if it is a title, use --skip",
+            record->count, top->width);
     }
-    /* A few rows for a model show little, and a lone one nothing. */
-    if (reader_has_schema(reader))
-        return label_name || sure > against ||
-               (!against && !sample->rows && reader->data->schema.numbers);
-    bool by_one = false, rising = numbers_rise(sample, record, &by_one);
-    if (label_name || sure > against || (!against && (likely || !sample->rows)))
-        return true;
-    const struct dictionary *last = &sample->profiles[sample->width - 1].values;
-    bool last_is_new = dictionary_find(last, cells[sample->width - 1]) == NONE;
-    return rising && (sure + likely > 0 ? by_one || against > 8 || sure
-                                        : by_one && last_is_new && sample->rows > 8);
+    return PERCEP_OK;
 }
 
-static percep_status name_columns(struct layout *layout, const struct sample *sample, size_t header,
-                                  percep_error *error) {
-    layout->named = header != NONE;
-    /* R writes no name over its row names. */
-    size_t shift = layout->named && sample_record(sample, header)->count < sample->width;
-    for (size_t j = 0; j < sample->width; j++) {
+static percep_status refuse_unclear(const struct top *top, size_t record, size_t column,
+                                    percep_error *error) {
+    column = column == NONE ? 0 : column;
+    return fail_at_start(top->reader, sample_record(top->sample, record)->start, error,
+                         "this row, with '%.*s' in column %zu, could be a header or data; use "
+                         "--header yes or --header no",
+                         SPAN_SHOWN(sample_cells(top->sample, record)[column]), column + 1);
+}
+
+/* Decides about `first`, the first full record. */
+static percep_status judge_first(struct top *top, size_t first, percep_error *error) {
+    struct sample *sample = top->sample;
+    const int wanted = top->reader->options.header;
+    const size_t second = first + 1;
+    TRY(profile_from(top, second + 1, error));
+    bool two_headers = second < sample->count && is_full(top, second) &&
+                       heading_is_plain(top->reader, sample, second);
+    TRY(need_memory(second == sample->count || sample_profile_record(sample, second), error));
+
+    size_t doubtful = NONE;
+    enum heading heading =
+        wanted == HEADER_NO ? HEADING_NO : heading_judge(top->reader, sample, first, &doubtful);
+    if (heading == HEADING_YES && two_headers && !wanted)
+        return fail_at_start(top->reader, sample_record(sample, second)->start, error,
+                             "this row, with '%.*s', looks like units or a second header; remove "
+                             "it or, if the row above is a title, use --skip",
+                             SPAN_SHOWN(sample_cells(sample, second)[top->width / 2]));
+    top->rows = first;
+    if (heading != HEADING_YES)
+        TRY(look_above(top, error));
+    if (top->header == NONE && (heading == HEADING_YES || wanted == HEADER_YES)) {
+        top->header = first;
+        top->rows = second;
+        return PERCEP_OK;
+    }
+    if (top->header == NONE && heading == HEADING_UNCLEAR)
+        return refuse_unclear(top, first, doubtful, error);
+    return need_memory(sample_profile_record(sample, first), error);
+}
+
+/* Without names, only the count of cells says which known columns a file has. */
+static percep_status fit_empty_ends(struct top *top, size_t usual, percep_error *error) {
+    const struct reader *reader = top->reader;
+    if (usual == top->width || !reader_has_schema(reader) || !columns_count_fits(reader, usual))
+        return PERCEP_OK;
+    if (columns_counts_conflict(reader, top->width, usual))
+        return fail_at_start(reader, sample_record(top->sample, top->rows)->start, error,
+                             "each row ends in a separator, which may or may not stand for a "
+                             "missing value; write NA after it, remove it, or add a header");
+    top->width = usual;
+    return profile_from(top, top->rows, error);
+}
+
+static percep_status find_top(struct top *top, percep_error *error) {
+    struct sample *sample = top->sample;
+    const percep_options *options = &top->reader->options;
+    const size_t usual = sample_shape(sample).width;
+    top->width = filled_width(sample, usual);
+    TRY(check_width(top->width, error));
+    if (options->header != HEADER_NO && find_known_header(top))
+        /* Profiles then serve only to find a repeating identifier. */
+        return profile_from(top, options->task == PERCEP_EVALUATE ? top->rows : sample->count,
+                            error);
+    size_t first = next_full(top, 0);
+    if (first == sample->count) {
+        first = 0;
+        top->width = MIN(top->width, sample_record(sample, 0)->count);
+    } else if (options->header != HEADER_NO) {
+        TRY(skip_padded(top, &first, error));
+    }
+    TRY(judge_first(top, first, error));
+    return top->header == NONE ? fit_empty_ends(top, usual, error) : PERCEP_OK;
+}
+
+static percep_status name_columns(const struct top *top, percep_error *error) {
+    struct layout *layout = &top->reader->layout;
+    layout->named = top->header != NONE;
+    size_t unnamed = top->width;
+    if (layout->named)
+        unnamed -= MIN(sample_record(top->sample, top->header)->count, top->width);
+    for (size_t j = 0; j < top->width; j++) {
         struct span name =
-            layout->named && j >= shift ? sample_cells(sample, header)[j - shift] : span_of("");
+            j < unnamed ? span_of("") : sample_cells(top->sample, top->header)[j - unnamed];
         if (!j && name.size > 1 && *name.start == '#')
             name = span_trim(span_after(name, 1));
         TRY(layout_add_name(layout, name, error));
     }
-    return PERCEP_OK;
+    if (layout->named)
+        buffer_add(&layout->header_line, sample_record(top->sample, top->header)->start,
+                   strcspn(sample_record(top->sample, top->header)->start, "\r\n"));
+    return need_memory(!layout->header_line.failed, error);
 }
 
-static bool is_full(const struct sample *sample, size_t record, size_t width) {
-    const struct record *about = sample_record(sample, record);
-    bool padded_title = width > 1 && about->filled == 1 && !count_numbers(sample, record);
-    return about->count >= width && about->filled <= width && !padded_title &&
-           !is_comment(sample, record);
-}
-
-static bool has_row_names(const struct sample *sample) {
-    const struct dictionary *first = &sample->profiles[0].values;
-    return first->size == sample->rows && sample->rows &&
-           (!sample->profiles[0].numbers || dictionary_find(first, span_of("1")) != NONE ||
-            dictionary_find(first, span_of("2")) != NONE);
-}
-
-struct top {
-    size_t header, rows; /* records; `header` may be NONE */
-};
-
-/* The first full record is data. What precedes it may be a header of another form, titles, or
- * damaged rows, which are left for the parser to report. */
-static percep_status look_above(struct reader *reader, const struct sample *sample, struct top *top,
-                                percep_error *error) {
-    for (; top->rows; top->rows--) {
-        size_t above = top->rows - 1, numbers = count_numbers(sample, above);
-        const struct record *record = sample_record(sample, above);
-        bool header_wanted = reader->options.header != HEADER_NO,
-             full = record->count == sample->width;
-        if (is_comment(sample, above)) {
-            if (full && header_wanted && record->filled > 1 &&
-                looks_like_header(reader, sample, above))
-                top->header = above;
-            if (!full || record->filled == 1 || top->header != NONE || is_blank(record->start[1]))
-                break;
-        } else if (!numbers && record->count + 1 == sample->width && record->count > 1 &&
-                   header_wanted && has_row_names(sample)) {
-            top->header = above;
-            break;
-        } else if (2 * numbers <= record->filled &&
-                   !sample_is_number(sample, sample_cells(sample, above)[0]) &&
-                   dictionary_find(&sample->profiles[0].values, sample_cells(sample, above)[0]) ==
-                       NONE) {
-            if (record->filled == 1 || 2 * record->filled <= sample->width)
-                break;
-            struct chunk start = {.text = reader->start, .first_line = reader->line};
-            return fail_at(
-                reader, &start, record->start, error,
-                "this row has %zu fields and those below have %zu; if it is a title, use --skip",
-                record->count, sample->width);
-        }
-    }
-    return PERCEP_OK;
-}
-
-static percep_status find_top(struct reader *reader, struct sample *sample, struct top *top,
-                              percep_error *error) {
-    size_t width = find_width(reader, sample), first = 0,
-           most = MIN(sample->count, MOST_TITLE_RECORDS);
-    int wanted = reader->options.header;
-    for (size_t i = 0; i < MIN(most, 20) && wanted != HEADER_NO; i++) {
-        const struct record *record = sample_record(sample, i);
-        if (record->count >= width && names_model_columns(reader, sample, i)) {
-            *top = (struct top){i, i + 1};
-            return need_memory(sample_profile(sample,
-                                              MAX(record->filled, MIN(width, record->count)),
-                                              sample->count),
-                               error);
-        }
-    }
-    while (first < sample->count && !is_full(sample, first, width))
-        first++;
-    first = first == sample->count ? 0 : first;
-    if (sample_record(sample, first)->count < width)
-        width = sample_record(sample, first)->count;
-    TRY(need_memory(sample_profile(sample, width, first + 1), error));
-    *top = (struct top){first, first + 1};
-    bool header = wanted != HEADER_NO && looks_like_header(reader, sample, first);
-    if (header || (wanted == HEADER_YES && !first))
-        return PERCEP_OK;
-    *top = (struct top){NONE, first};
-    TRY(look_above(reader, sample, top, error));
-    if (top->header == NONE && wanted == HEADER_YES) {
-        *top = (struct top){first, first + 1};
-        return PERCEP_OK;
-    }
-    return need_memory(sample_profile_record(sample, first), error);
-}
-
-percep_status header_find(struct reader *reader, struct sample *sample, percep_error *error) {
-    struct top top;
+percep_status header_find(struct reader *reader, struct sample *sample, const char **rows,
+                          percep_error *error) {
+    struct top top = {reader, sample, .header = NONE};
     if (!sample->count)
         return fail(error, PERCEP_BAD_DATA, "%s is empty", reader->input.name);
-    TRY(find_top(reader, sample, &top, error));
-    TRY(name_columns(&reader->layout, sample, top.header, error));
-    const char *end = reader->start.bytes + reader->start.size;
+    TRY(find_top(&top, error));
+    TRY(name_columns(&top, error));
     if (top.rows == sample->count && reader->start_is_all)
         return fail(error, PERCEP_BAD_DATA, "%s has a header and no rows", reader->input.name);
     size_t skipped = MIN(top.header, top.rows);
     if (skipped)
         notify(&reader->options.listener, "%s: skipped %zu title or comment line%s at the top",
                reader->input.name, skipped, plural(skipped));
-    if (top.rows < sample->count || top.header != NONE)
-        reader_consume(reader,
-                       top.rows < sample->count ? sample_record(sample, top.rows)->start : end);
+    *rows = top.rows < sample->count ? sample_record(sample, top.rows)->start
+                                     : reader->start.bytes + reader->start.size;
     return PERCEP_OK;
 }

@@ -31,7 +31,7 @@ percep_status chunk_add_label(const struct reader *reader, struct chunk *chunk, 
 }
 
 static bool looks_continuous(const struct reader *reader, const struct dictionary *values,
-                             size_t rows) {
+                             size_t rows, bool final) {
     enum { FEW_FRACTIONS = 10, FEW_WHOLES = 30 };
     bool fractions = false;
     double low = INFINITY, high = -INFINITY;
@@ -50,7 +50,8 @@ static bool looks_continuous(const struct reader *reader, const struct dictionar
     /* Many classes are usually numbered from 0 or 1 with few gaps, as ages and counts are not. */
     bool chosen = reader->options.label || reader->layout.sparse || reader->labels_only ||
                   named_like_label(span_of(label_column(reader)));
-    return !chosen && values->size > FEW_WHOLES &&
+    bool many = values->size > FEW_WHOLES || (values->size > 3 && 2 * values->size > rows);
+    return !chosen && many && (final || values->size > MOST_CLASSES) &&
            (low > 1 || high - low > 1.2 * (double)values->size);
 }
 
@@ -61,7 +62,7 @@ percep_status check_labels(const struct reader *reader, const struct dictionary 
     size_t rows = 0;
     for (size_t i = 0; i < values->size; i++)
         rows += dictionary_count(values, i);
-    if (looks_continuous(reader, values, rows))
+    if (looks_continuous(reader, values, rows, final))
         return fail(
             error, PERCEP_BAD_DATA,
             "%s: the label column '%s' looks continuous, with %zu different numbers such as %s, "

@@ -6,7 +6,6 @@ static const struct dialect labelled = {.separator = ' ', .point = '.', .form = 
 
 /* Words of any number after a first word that repeats, and no separator that makes a table. */
 static bool fits(struct span start) {
-    enum { LINES_TRIED = 400 };
     struct dialect dialect;
     double share = 0;
     if (span_starts(span_trim(start), "__label__"))
@@ -15,8 +14,7 @@ static bool fits(struct span start) {
         share >= (dialect.separator == ' ' ? 0.8 : 0.5))
         return false;
     struct sample sample = {0};
-    bool fit =
-        sample_split(&sample, &labelled, start, LINES_TRIED) && sample_profile(&sample, 2, 0);
+    bool fit = sample_split(&sample, &labelled, start, RECORDS_WEIGHED);
     size_t wordy = 0;
     for (size_t i = 0; fit && i < sample.count; i++) {
         struct span text = sample_cells(&sample, i)[1];
@@ -28,7 +26,7 @@ static bool fits(struct span start) {
 }
 
 static bool is_class(const percep_schema *model, struct span cell) {
-    return dictionary_find(&model->classes, cell) != NONE;
+    return schema_find_class(model, cell) != NONE;
 }
 
 static bool starts_table(const percep_schema *model, struct span line, char separator) {
@@ -61,12 +59,19 @@ static bool has_labels(const struct reader *reader) {
     const percep_schema *schema = &reader->data->schema;
     if (!reader->eager)
         return true;
+    const bool learned_from_lines =
+        !schema->named && dictionary_find(&schema->names, span_of("text")) != NONE;
     struct cursor cursor = {reader->start.bytes, reader->start.bytes + reader->start.size, NULL,
                             CELL_FINE};
-    struct span word = cells_take(&labelled, &cursor);
-    return span_starts(word, "__label__") ||
-           (!schema->named && dictionary_find(&schema->names, span_of("text")) != NONE &&
-            is_class(schema, word));
+    size_t lines = 0, with_label = 0;
+    for (; lines < RECORDS_WEIGHED && cells_seek_record(&labelled, &cursor); lines++) {
+        struct span word = cells_take(&labelled, &cursor);
+        with_label +=
+            span_starts(word, "__label__") || (learned_from_lines && is_class(schema, word));
+        while (!is_line_end(*cursor.at))
+            cursor.at++;
+    }
+    return 2 * with_label > lines;
 }
 
 static percep_status open_lines(struct reader *reader, percep_error *error) {

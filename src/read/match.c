@@ -3,10 +3,6 @@
 #include "data/select.h"
 #include "read/table.h"
 
-static bool is_input(enum role role) {
-    return role >= ROLE_NUMBER && role <= ROLE_TEXT;
-}
-
 static size_t count_inputs(const percep_schema *schema) {
     return schema->numbers + schema->categories + schema->texts;
 }
@@ -29,6 +25,14 @@ bool columns_count_fits(const struct reader *reader, size_t count) {
     return count == width || count + 1 == width || count == count_inputs(schema);
 }
 
+bool columns_counts_conflict(const struct reader *reader, size_t fewer, size_t more) {
+    const percep_schema *schema = &reader->data->schema;
+    bool only_label_differs =
+        more == schema_width(schema) && fewer + 1 == more && role_at(schema, fewer) == ROLE_LABEL;
+    return columns_count_fits(reader, fewer) && columns_count_fits(reader, more) &&
+           !only_label_differs;
+}
+
 /* A model's weights are for training only, and its groups matter only to intervals. */
 static bool is_wanted(const struct reader *reader, enum role role) {
     if (role == ROLE_LABEL)
@@ -38,7 +42,7 @@ static bool is_wanted(const struct reader *reader, enum role role) {
         return !reader->model || (reader->options.task == PERCEP_TRAIN && !reader->options.weight);
     if (role == ROLE_GROUP)
         return !reader->model || (reader->needs_labels && !reader->options.group);
-    return is_input(role);
+    return role_is_input(role);
 }
 
 static percep_status match_by_position(struct reader *reader, size_t label, percep_error *error) {
@@ -58,7 +62,7 @@ static percep_status match_by_position(struct reader *reader, size_t label, perc
                     width, width - 1);
     for (size_t i = 0, column = 0; i < width; i++) {
         enum role role = role_at(schema, i);
-        if (!is_input(role) && count < width - (role != ROLE_LABEL))
+        if (!role_is_input(role) && count < width - (role != ROLE_LABEL))
             continue;
         column += column == label;
         layout->columns[column++] = (struct destination){
@@ -72,7 +76,7 @@ static percep_status refuse_lack(const struct reader *reader, struct span name,
     const struct layout *layout = &reader->layout;
     struct suggestion nearest = {.typed = name};
     for (size_t j = 0; j < layout->names.size; j++)
-        if (column_named(&reader->data->schema.names, dictionary_span(&layout->names, j)) == NONE)
+        if (layout->columns[j].role == ROLE_UNUSED)
             suggestion_consider(&nearest, dictionary_name(&layout->names, j));
     return fail(error, PERCEP_BAD_DATA, "%s has no column '%.*s', which %s%s%s%s",
                 reader->input.name, SPAN_SHOWN(name),
@@ -81,22 +85,45 @@ static percep_status refuse_lack(const struct reader *reader, struct span name,
                 nearest.best ? "'?" : "");
 }
 
+/* Two columns with the name of one input leave no way to choose. */
+static percep_status refuse_repeats(const struct reader *reader, percep_error *error) {
+    const struct layout *layout = &reader->layout;
+    for (size_t j = 0; j < layout->names.size; j++) {
+        const char *name = dictionary_name(&layout->names, j);
+        if (dictionary_count(&layout->names, j) != NAME_REPEATED ||
+            dictionary_find(&reader->data->schema.names, span_of(name)) != NONE)
+            continue;
+        struct span given = span_between(name, strrchr(name, ' '));
+        size_t first = dictionary_find(&layout->names, given);
+        if (first != NONE && role_is_input(layout->columns[first].role))
+            return fail(error, PERCEP_BAD_DATA,
+                        "%s: columns %zu and %zu are both named '%.*s'; rename one",
+                        reader->input.name, first + 1, j + 1, SPAN_SHOWN(given));
+    }
+    return PERCEP_OK;
+}
+
 static percep_status match_by_name(struct reader *reader, percep_error *error) {
     const percep_schema *schema = &reader->data->schema;
     struct layout *layout = &reader->layout;
-    size_t places[ROLE_COUNT] = {0};
+    struct name_index index = {.names = &layout->names};
+    size_t places[ROLE_COUNT] = {0}, lacking = NONE;
     for (size_t i = 0; i < schema->names.size; i++) {
         enum role role = schema_role(schema, i);
         if (!is_wanted(reader, role))
             continue;
-        struct span name = dictionary_span(&schema->names, i);
-        size_t column = column_named(&layout->names, name);
+        size_t column = name_index_find(&index, dictionary_span(&schema->names, i));
         if (column != NONE && layout->columns[column].role == ROLE_UNUSED)
             layout->columns[column] = (struct destination){.role = role, .place = places[role]++};
-        else if (is_input(role) || !reader->model)
-            return refuse_lack(reader, name, error);
+        else if (role_is_input(role) || !reader->model)
+            lacking = MIN(lacking, i);
     }
-    return PERCEP_OK;
+    bool failed = index.key.failed;
+    name_index_free(&index);
+    TRY(need_memory(!failed, error));
+    if (lacking != NONE)
+        return refuse_lack(reader, dictionary_span(&schema->names, lacking), error);
+    return refuse_repeats(reader, error);
 }
 
 static percep_status take_option(struct reader *reader, const char *text, enum role role,
@@ -106,7 +133,7 @@ static percep_status take_option(struct reader *reader, const char *text, enum r
         return PERCEP_OK;
     TRY(select_column(&reader->layout.names, role_names[role], span_of(text), &column, error));
     struct destination *destination = &reader->layout.columns[column];
-    if (is_input(destination->role))
+    if (role_is_input(destination->role))
         return fail(error, PERCEP_BAD_USAGE,
                     "--%s names column '%s', which is an input of the model", role_names[role],
                     dictionary_name(&reader->layout.names, column));
@@ -177,6 +204,8 @@ percep_status columns_settle(struct reader *reader, const struct sample *sample,
     TRY(need_memory(NEW(layout->columns, width + 1) && !layout->declared.failed, error));
     TRY(reader_has_schema(reader) ? columns_match(reader, error)
                                   : columns_assign(reader, sample, error));
+    if (reader->model)
+        groups_guess(reader, sample);
     TRY(choose_copies(reader, error));
     for (size_t j = width; j--;) {
         struct destination *column = &layout->columns[j], *next = column + 1;
@@ -186,6 +215,8 @@ percep_status columns_settle(struct reader *reader, const struct sample *sample,
         layout->labelled |= column->role == ROLE_LABEL;
         layout->grouped |= column->role == ROLE_GROUP;
         layout->weighted |= column->role == ROLE_WEIGHT;
+        if (column->role == ROLE_GROUP && !reader->file && !reader->group_name.size)
+            buffer_text(&reader->group_name, dictionary_name(&layout->names, j));
     }
     if (reader->needs_labels && !layout->labelled && !reader->outside_labels) {
         const char *label = schema_input_name(&reader->data->schema, ROLE_LABEL, 0);

@@ -193,10 +193,13 @@ static percep_status parse(const struct reader *reader, struct chunk *chunk, per
     for (size_t at = 0; at + layout->row_bytes <= chunk->text.size; at += layout->row_bytes) {
         char *room = chunk->room.bytes;
         TRY(row_begin(&row, chunk->text.bytes + at, error));
+        bool finite = true;
         for (size_t j = 0; j < width;) {
             const struct destination *next = &layout->columns[j];
             const char *item = row.start + j * layout->item_size;
-            if (next->run && take_run(layout, item, next->run, row.numbers + next->place)) {
+            if (next->run && finite)
+                finite = take_run(layout, item, next->run, row.numbers + next->place);
+            if (next->run && finite) {
                 j += next->run;
                 continue;
             }

@@ -3,14 +3,21 @@
 
 #include "base/team.h"
 
+static void free_spellings(struct reader *reader) {
+    for (size_t j = 0; reader->spellings && j < reader->data->schema.categories + 2; j++)
+        spelling_free(&reader->spellings[j]);
+    free(reader->spellings);
+    reader->spellings = NULL;
+}
+
 static void reader_free(void *context) {
     struct reader *reader = context;
     if (!reader)
         return;
     reader_close_file(reader);
-    for (size_t j = 0; reader->spellings && j < reader->data->schema.categories + 2; j++)
-        spelling_free(&reader->spellings[j]);
-    free(reader->spellings);
+    free_spellings(reader);
+    buffer_free(&reader->group_name);
+    buffer_free(&reader->undecided);
     buffer_free(&reader->likely_labels);
     buffer_free(&reader->watched);
     percep_data_free(reader->outside_labels);
@@ -51,26 +58,6 @@ static percep_status run_files(struct reader *reader, const struct chunk_steps *
     return PERCEP_OK;
 }
 
-static percep_status settle_groups(struct reader *reader, percep_error *error) {
-    percep_data *data = reader->data;
-    const char *column = schema_input_name(&data->schema, ROLE_GROUP, 0);
-    if (!column || !data->groups.size)
-        return PERCEP_OK;
-    if (reader->group_guessed && data->groups.size == data->rows && !data->spool) {
-        dictionary_free(&data->groups);
-        buffer_free(&data->block.parts[PART_GROUPS]);
-        return PERCEP_OK;
-    }
-    if (reader->group_guessed)
-        notify(&reader->options.listener,
-               "the identifier '%s' repeats%s, so rows are grouped by it (%zu groups), and no "
-               "group is "
-               "split between training and testing",
-               column, reader->group_by_stem ? " but for its last number" : "", data->groups.size);
-    json_put(&data->account, "group", json_string(column));
-    return need_memory(data->account, error);
-}
-
 static percep_status read_all(struct reader *reader, percep_error *error) {
     percep_data *data = reader->data;
     const percep_options *options = &reader->options;
@@ -89,11 +76,13 @@ static percep_status read_all(struct reader *reader, percep_error *error) {
         TRY(spelling_settle(&reader->spellings[j], options, error));
     if (!reader->model && !reader->labels_only && !team_present(&options->team))
         TRY(check_labels(reader, &data->schema.classes, true, error));
+    free_spellings(reader);
+    TRY(columns_review(reader, error));
     TRY(collect_finish(reader, error));
     if (!reader->labels_only &&
         !(data->schema.numbers + data->schema.categories + data->schema.texts))
         return fail(error, PERCEP_BAD_DATA, "%s has no features to learn from", reader->paths[0]);
-    return settle_groups(reader, error);
+    return groups_settle(reader, error);
 }
 
 static percep_status reader_new(const char *const *paths, size_t count, const percep_schema *schema,
@@ -140,6 +129,9 @@ static percep_status read_outside_labels(struct reader *reader, percep_error *er
     }
     if (status == PERCEP_OK)
         status = read_all(inner, error);
+    if (status == PERCEP_OK && inner->layout.names.size > 1)
+        notify(&options.listener, "%s: labels are paired with rows by their order alone",
+               reader->options.labels);
     reader_free(inner);
     return status;
 }
@@ -215,7 +207,8 @@ static percep_status scan_files(void *context, const struct scan *scan, percep_e
         reader, &(struct chunk_steps){&job, scan->workers, lazy_work, lazy_commit}, error);
     for (size_t i = 0; i < scan->workers; i++)
         buffer_free(&job.positions[i]);
-    return status;
+    TRY(status);
+    return groups_settle(reader, error);
 }
 
 percep_status percep_data_open(const char *const *paths, size_t count, const percep_schema *schema,

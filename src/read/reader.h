@@ -8,6 +8,7 @@
 #include "data/scan.h"
 #include "read/cells.h"
 #include "read/input.h"
+#include "read/recent.h"
 #include "read/spelling.h"
 
 enum { MOST_RECORD_BYTES = 64 << 20, SAMPLE_LINES = 20 };
@@ -20,11 +21,14 @@ struct destination {
     size_t copy;  /* its place among the copied cells, or NONE */
 };
 
+enum name_origin { NAME_GIVEN, NAME_MADE_UP, NAME_REPEATED };
+
 /* One file's columns. Zeroed means empty. */
 struct layout {
     struct dialect dialect;
-    struct dictionary names;
+    struct dictionary names; /* each count is an enum name_origin */
     bool named;
+    struct buffer header_line;
     struct destination *columns;
     bool sparse, labelled, grouped, weighted;
 
@@ -49,6 +53,11 @@ struct chunk {
     percep_type exact_type;    /* the narrowest that holds every value */
     double largest;
     struct buffer room, cells, strings, codes;
+    struct recent_cell *recent;
+
+    const char *last_row;
+    size_t summary_words; /* rows whose first cell, which is no input, is a word such as "Total" */
+    bool last_row_summarises;
 };
 
 struct reader;
@@ -89,10 +98,13 @@ struct reader {
 
     struct spelling *spellings; /* parallel to a chunk's `values`; NULL before the first file */
     bool grouped, weighted;     /* as the first file is */
+    struct buffer group_name;
     bool group_guessed;
     bool group_by_stem;          /* a group is an identifier without its last number */
     struct buffer likely_labels; /* for messages */
     percep_data *outside_labels;
+    struct buffer undecided; /* size_t: the columns that only all the rows can show to be useless */
+    size_t summary_words, summary_line; /* the line is 0 unless the last row so far is a summary */
 
     /* Whether rounding to floats is known to be harmless, but for the `watched` columns. */
     bool may_round, rounding_judged;
@@ -151,6 +163,23 @@ percep_status locate_error(const struct reader *reader, const struct chunk *chun
 #define fail_at(reader, chunk, at, error, ...)                                                     \
     (error_set(error, PERCEP_BAD_DATA, __VA_ARGS__), locate_error(reader, chunk, at, error),       \
      PERCEP_BAD_DATA)
+
+/* The same for a place in the reader's `start`. */
+#define start_as_chunk(reader)                                                                     \
+    (&(struct chunk){.text = (reader)->start, .first_line = (reader)->line})
+#define fail_at_start(reader, at, error, ...)                                                      \
+    fail_at(reader, start_as_chunk(reader), at, error, __VA_ARGS__)
+
+/* summary.c */
+bool is_summary_word(struct span cell);
+/* Looks at a chunk of delimited text once it has the data's codes. */
+void summary_watch(struct reader *reader, const struct chunk *chunk);
+percep_status summary_refuse(const struct reader *reader, percep_error *error);
+
+/* groups.c: once all rows are read, tells of a guessed group, or drops one that never repeats. */
+percep_status groups_settle(struct reader *reader, percep_error *error);
+/* review.c: leaves out those undecided columns that are empty, constant or identifiers. */
+percep_status columns_review(struct reader *reader, percep_error *error);
 
 /* labels.c */
 /* Adds a row's label to the chunk, with a count of 0. `at` is where its record starts. */

@@ -135,6 +135,11 @@ percep_status row_take(struct row *row, size_t column, struct span cell, percep_
     const struct destination *destination = &reader->layout.columns[column];
     if (destination->copy != NONE)
         row->strings[reader->data->schema.texts + destination->copy] = cell;
+    if (!column && (destination->role == ROLE_UNUSED || destination->role == ROLE_GROUP) &&
+        is_summary_word(cell)) {
+        row->chunk->last_row_summarises = true;
+        row->chunk->summary_words++;
+    }
     switch (destination->role) {
     case ROLE_NUMBER:
         return take_number(row, column, cell, error);

@@ -9,10 +9,17 @@ bool sample_split(struct sample *sample, const struct dialect *dialect, struct s
     if (!buffer_reserve(&sample->room, 2 * text.size))
         return false;
     struct cursor cursor = {text.start, span_end(text), sample->room.bytes, CELL_FINE};
-    for (; sample->count < most_records && cells_seek_record(dialect, &cursor); sample->count++) {
+    for (size_t comments = 0;
+         sample->count - comments < most_records && cells_seek_record(dialect, &cursor);
+         sample->count++) {
+        comments += comments == sample->count && *cursor.at == '#';
         struct record record = {.start = cursor.at,
                                 .first_cell = sample->cells.size / sizeof(struct span)};
         cursor.fault = CELL_FINE;
+        /* NumPy's "# a b" has a cell more than its rows. */
+        if (dialect->separator == ' ' && !dialect->form &&
+            span_starts(span_between(cursor.at, cursor.end), "# "))
+            cursor.at++;
         record.count = record.filled = cells_record(dialect, &cursor, &sample->cells);
         record.faulty = cursor.fault != CELL_FINE;
         if (sample->cells.failed)
@@ -25,21 +32,64 @@ bool sample_split(struct sample *sample, const struct dialect *dialect, struct s
     return !sample->records.failed;
 }
 
-size_t sample_usual_width(const struct sample *sample, double *share) {
-    enum { RECORDS_WEIGHED = 400 };
-    size_t count = MIN(sample->count, RECORDS_WEIGHED), width = 1, most = 0;
-    /* Of two as common, the later wins: titles come first. */
-    for (size_t i = 0; i < count; i++) {
-        size_t alike = 0, cells = sample_record(sample, i)->count;
-        for (size_t j = 0; j < count && (cells != width || !most); j++)
-            alike += sample_record(sample, j)->count == cells && !sample_record(sample, j)->faulty;
-        if (alike && alike >= most) {
-            most = alike;
-            width = cells;
-        }
+bool sample_is_comment(const struct sample *sample, size_t record) {
+    const struct record *about = sample_record(sample, record);
+    /* In front of other cells, "#" names the row numbers and "#N/A" is a missing value. */
+    return *about->start == '#' &&
+           !(about->filled > 1 && span_among(sample_cells(sample, record)[0], "#|#n/a"));
+}
+
+static bool has_width(const struct sample *sample, size_t record, size_t width) {
+    return sample_record(sample, record)->count == width && !sample_record(sample, record)->faulty;
+}
+
+static size_t count_numbers_either_way(const struct sample *sample, size_t record) {
+    enum { CELLS_TRIED = 64 };
+    size_t numbers = 0;
+    for (size_t j = 0; j < MIN(sample_record(sample, record)->count, CELLS_TRIED); j++) {
+        struct span cell = sample_cells(sample, record)[j];
+        double value = 0;
+        numbers += number_parse(cell.start, cell.size, '.', &value) ||
+                   number_parse(cell.start, cell.size, ',', &value);
     }
-    *share = count ? (double)most / (double)count : 0;
-    return width;
+    return numbers;
+}
+
+/* The first record below the comments, and below any titles that a short table ends after. */
+static size_t first_weighed(const struct sample *sample) {
+    enum { MOST_TITLES = 20, LEAST_ROWS = 3 };
+    size_t first = 0;
+    while (first < sample->count && sample_is_comment(sample, first))
+        first++;
+    if (first == sample->count)
+        return 0;
+    size_t table = sample->count - 1, width = sample_record(sample, table)->count;
+    while (table > first && has_width(sample, table - 1, width))
+        table--;
+    bool short_table = width > 1 && table - first <= MOST_TITLES &&
+                       table + LEAST_ROWS <= sample->count &&
+                       count_numbers_either_way(sample, sample->count - 1);
+    for (size_t i = first; short_table && i < table; i++)
+        short_table = !sample_is_number(sample, sample_cells(sample, i)[0]) &&
+                      2 * count_numbers_either_way(sample, i) < sample_record(sample, i)->count;
+    return short_table ? table : first;
+}
+
+struct shape sample_shape(const struct sample *sample) {
+    const size_t first = first_weighed(sample), end = MIN(sample->count, first + RECORDS_WEIGHED);
+    struct shape shape = {.width = 1};
+    /* Of two as common, the later wins: titles come first. */
+    for (size_t i = first; i < end; i++) {
+        size_t alike = 0, width = sample_record(sample, i)->count;
+        for (size_t j = first; j < end && (width != shape.width || !shape.alike); j++)
+            alike += has_width(sample, j, width);
+        if (alike && alike >= shape.alike)
+            shape = (struct shape){width, alike, 0, (double)alike / (double)(end - first)};
+    }
+    for (size_t i = first; i < end; i++)
+        shape.numbers +=
+            has_width(sample, i, shape.width) ? count_numbers_either_way(sample, i) : 0;
+    return shape;
 }
 
 bool sample_is_number(const struct sample *sample, struct span cell) {
@@ -80,48 +130,6 @@ bool sample_profile(struct sample *sample, size_t width, size_t first) {
     for (size_t record = first; enough && record < sample->count; record++)
         enough = sample_profile_record(sample, record);
     return enough;
-}
-
-static bool has_digit(struct span text) {
-    for (size_t i = 0; i < text.size; i++)
-        if (is_digit(text.start[i]))
-            return true;
-    return false;
-}
-
-/* A column that is mostly numbers stays one, so that its stray cells are reported. */
-enum kind profile_kind(const struct column_profile *profile, struct span name) {
-    enum { FEW_VALUES = 12, MANY_CODES = 20 };
-    const struct dictionary *values = &profile->values;
-    if (!values->size)
-        return KIND_EMPTY;
-    if (!profile->strings)
-        return KIND_NUMBER;
-    enum kind kind = kind_of_strings(name, values);
-    size_t adorned = 0, codes = 0;
-    struct span first_unit = {0};
-    bool one_unit = true;
-    for (size_t i = 0; i < values->size; i++) {
-        struct span value = dictionary_span(values, i), unit = span_of("");
-        double number = 0;
-        if (number_parse(value.start, value.size, '.', &number))
-            continue;
-        if (is_adorned_number(value, &unit) ||
-            span_among(value, "inf|-inf|+inf|infinity|-infinity")) {
-            one_unit &= !adorned || span_equal(unit, first_unit);
-            first_unit = unit;
-            adorned += dictionary_count(values, i);
-        } else {
-            codes += has_digit(value);
-        }
-    }
-    size_t present = profile->numbers + profile->strings;
-    if (kind == KIND_DATE || (codes >= MANY_CODES && 10 * codes >= values->size))
-        return kind;
-    if (2 * profile->numbers > present || (profile->numbers && profile->strings == 1))
-        return KIND_NUMBER;
-    bool quantities = one_unit || profile->numbers || values->size > FEW_VALUES;
-    return quantities && adorned && 2 * (adorned + profile->numbers) > present ? KIND_NUMBER : kind;
 }
 
 void sample_free(struct sample *sample) {

@@ -3,6 +3,9 @@
 
 #include "read/reader.h"
 
+/* How many records decide the form of a file. */
+enum { RECORDS_WEIGHED = 400 };
+
 struct record {
     const char *start;
     size_t first_cell, count;
@@ -24,14 +27,20 @@ struct sample {
     struct column_profile *profiles;
 };
 
+/* Comments at the top do not count towards `most_records`. */
 bool sample_split(struct sample *sample, const struct dialect *dialect, struct span text,
                   size_t most_records);
 /* Starts profiles of `width` columns, and adds the records from `first` on that have them all. */
 bool sample_profile(struct sample *sample, size_t width, size_t first);
 bool sample_profile_record(struct sample *sample, size_t record);
-/* The commonest number of cells, and the share of records that have it. */
-size_t sample_usual_width(const struct sample *sample, double *share);
-enum kind profile_kind(const struct column_profile *profile, struct span name);
+/* Of the first records, but for any comments above them. */
+struct shape {
+    size_t width;          /* the commonest number of cells */
+    size_t alike, numbers; /* the records that have it, and their cells that are numbers */
+    double share;          /* of those records among all but a few titles */
+};
+
+struct shape sample_shape(const struct sample *sample);
 void sample_free(struct sample *sample);
 
 static inline const struct record *sample_record(const struct sample *sample, size_t record) {
@@ -43,3 +52,10 @@ static inline const struct span *sample_cells(const struct sample *sample, size_
 }
 
 bool sample_is_number(const struct sample *sample, struct span cell);
+bool sample_is_comment(const struct sample *sample, size_t record);
+
+/* NULL if there is no sample, or it has no rows. */
+static inline const struct column_profile *sample_column(const struct sample *sample,
+                                                         size_t column) {
+    return sample && sample->rows ? &sample->profiles[column] : NULL;
+}

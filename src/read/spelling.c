@@ -24,7 +24,9 @@ static struct span make_key(const struct spelling *spelling, struct span text, b
     double number = 0;
     key->size = 0;
     if ((spelling->is_label || (text.size <= LONGEST_NUMBER && spelling->mode != SPELLING_EXACT)) &&
-        number_parse(text.start, text.size, '.', &number) && number < 1e15 && number > -1e15) {
+        (number_parse(text.start, text.size, '.', &number) ||
+         (spelling->is_label && number_parse(text.start, text.size, ',', &number))) &&
+        number < 1e15 && number > -1e15) {
         buffer_text(key, number_format(number).text);
     } else if (spelling->mode == SPELLING_EXACT) {
         buffer_add(key, text.start, text.size);

@@ -12,6 +12,11 @@ static const struct {
     {"pk\x03\x04", "a workbook or zip archive; save the sheet as CSV, or unpack it"},
     {"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
     {"par1\x15", "a Parquet file; save it as CSV"},
+    {"bzh91ay", "compressed with bzip2; pipe it in through bzcat"},
+    {"\xfd"
+     "7zxz",
+     "compressed with xz; pipe it in through xzcat"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it in through zstdcat"},
     {"%pdf-", "a PDF document, not data"},
     {"\xff\xfe", "not UTF-8 from line 1; it looks like UTF-16, so use --encoding utf-16"},
     {"\xfe\xff", "not UTF-8 from line 1; it looks like UTF-16, so use --encoding utf-16"},
@@ -36,16 +41,21 @@ static percep_status refuse_foreign(const struct reader *reader, percep_error *e
 percep_status reader_look(struct reader *reader, size_t bytes, size_t lines, percep_error *error) {
     struct input *input = &reader->input;
     struct span text;
-    for (;; bytes = reader->eager ? text.size + 1 : 2 * MAX(text.size, 1)) {
-        TRY(input_look(input, bytes, error));
+    bool all = false;
+    for (;; bytes = reader->eager ? text.size + 1 : MIN(2 * bytes, MOST_RECORD_BYTES + 1)) {
+        TRY(input_look(input, bytes + !reader->eager, error));
         text = input_ahead(input);
+        all = input->ended && (reader->eager || text.size <= bytes);
+        /* A pipe hands over other amounts than a file, and must lead to the same guesses. */
+        text.size = reader->eager ? text.size : MIN(text.size, bytes);
         reader->newline =
             memchr(text.start, '\n', text.size) || !memchr(text.start, '\r', text.size) ? '\n'
                                                                                         : '\r';
-        if (input->ended || text.size > MOST_RECORD_BYTES || count_lines(reader, text) >= lines)
+        if (all || text.size > MOST_RECORD_BYTES ||
+            count_lines(reader, (struct span){text.start, whole_lines(text)}) >= lines)
             break;
     }
-    size_t size = input->ended ? text.size : whole_lines(text);
+    size_t size = all ? text.size : whole_lines(text);
     if (!size && text.size > MOST_RECORD_BYTES)
         return fail(error, PERCEP_BAD_DATA,
                     "%s, line %zu: the line is longer than the limit of %d MB", input->name,
@@ -54,7 +64,7 @@ percep_status reader_look(struct reader *reader, size_t bytes, size_t lines, per
     buffer_add(&reader->start, text.start, size);
     if (!size || !is_line_end(text.start[size - 1]))
         buffer_add(&reader->start, "\n", 1);
-    reader->start_is_all = input->ended && reader->files == 1;
+    reader->start_is_all = all && reader->files == 1;
     return need_memory(!reader->start.failed, error);
 }
 
@@ -73,7 +83,7 @@ static percep_status skip_lines(struct reader *reader, percep_error *error) {
         for (size_t line = reader->line; line <= reader->options.skip && cursor.at < cursor.end;)
             line += *cursor.at++ == reader->newline;
         reader_consume(reader, cursor.at);
-        TRY(reader_look(reader, 1, 1, error));
+        TRY(reader_look(reader, STAGE_BYTES * !reader->eager + 1, 1, error));
     }
     return PERCEP_OK;
 }
@@ -92,8 +102,19 @@ static percep_status look_at_text(struct reader *reader, percep_error *error) {
     if (!reader->eager && !cells_seek_record(&(struct dialect){.separator = ' '}, &cursor))
         return fail(error, PERCEP_BAD_DATA, "%s is empty%s", reader->input.name,
                     reader->options.skip ? " after the skipped lines" : "");
-    return check_utf8(reader, &(struct chunk){.text = reader->start, .first_line = reader->line},
-                      error);
+    return check_utf8(reader, start_as_chunk(reader), error);
+}
+
+/* JSON and markup have commas enough to pass for a table. */
+static percep_status refuse_markup(const struct reader *reader, percep_error *error) {
+    static const char *const openings[] = {"{\"", "[{",  "[[",    "{\n",       "[\n",
+                                           "{\r", "[\r", "<?xml", "<!doctype", "<html"};
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (span_starts((struct span){reader->start.bytes, reader->start.size}, openings[i]))
+            return fail(error, PERCEP_BAD_DATA,
+                        "%s looks like %s; save it as CSV, or name its --format",
+                        reader->input.name, *openings[i] == '<' ? "XML or HTML" : "JSON");
+    return PERCEP_OK;
 }
 
 static percep_status check_options(const struct reader *reader, percep_error *error) {
@@ -131,6 +152,12 @@ static percep_status choose_format(struct reader *reader, percep_error *error) {
         reader->format = &lines_format;
     if (!reader->format && (options->separator || (options->header && !reader->labels_only)))
         reader->format = &csv_format;
+    if (!reader->format)
+        TRY(refuse_markup(reader, error));
+    /* Rows that are all labels have no pair to know them by. */
+    if (!reader->format && reader->data->schema.indexed &&
+        !memchr(reader->start.bytes, ',', reader->start.size))
+        reader->format = &svmlight_format;
     for (size_t i = 1; !reader->format; i++)
         if (formats[i]->fits((struct span){reader->start.bytes, reader->start.size}) &&
             (formats[i] == &csv_format || !reader->labels_only))
@@ -188,6 +215,7 @@ void reader_close_file(struct reader *reader) {
     input_close(&reader->input);
     dictionary_free(&layout->names);
     free(layout->columns);
+    buffer_free(&layout->header_line);
     buffer_free(&layout->declared);
     buffer_free(&layout->unsaid);
     buffer_free(&layout->unsaid_text);

@@ -29,16 +29,26 @@ static bool is_pair(struct span word) {
             !memchr(word.start, ',', word.size));
 }
 
+/* As "age:3" or "2:0,5" after a numeric label: better refused here than read as words. */
+static bool is_broken_pair(struct span label, struct span word) {
+    double number = 0;
+    span_take(&word, ':');
+    return number_parse(label.start, label.size, '.', &number) &&
+           (number_parse(word.start, word.size, '.', &number) ||
+            number_parse(word.start, word.size, ',', &number));
+}
+
 static bool fits(struct span start) {
     enum { LINES_TRIED = 200 };
     struct cursor cursor = {start.start, span_end(start), NULL, CELL_FINE};
     size_t pairs = 0, others = 0;
-    for (size_t line = 0; line < LINES_TRIED && cells_seek_record(&words, &cursor); line++) {
-        struct span word = take_word(&cursor);
-        pairs += is_pair(word);
-        others += !is_pair(word) && word.size > 32;
-        while ((word = take_word(&cursor)).size)
-            ++*(is_pair(word) ? &pairs : &others);
+    for (size_t line = 0; line < LINES_TRIED && cells_seek_record(&words, &cursor);) {
+        struct span first = take_word(&cursor);
+        pairs += is_pair(first);
+        others += !is_pair(first) && first.size > 32;
+        for (struct span word = take_word(&cursor); word.size; word = take_word(&cursor))
+            ++*(is_pair(word) || is_broken_pair(first, word) ? &pairs : &others);
+        line += first.size && pairs + others; /* Comments and bare labels say nothing. */
     }
     return pairs > others;
 }

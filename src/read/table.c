@@ -34,6 +34,31 @@ static percep_status check_shape(const struct row *row, percep_error *error) {
     return PERCEP_OK;
 }
 
+static inline percep_status take_category(struct row *row, size_t column, struct cursor *cursor,
+                                          percep_error *error) {
+    const struct layout *layout = &row->reader->layout;
+    const size_t place = layout->columns[column].place;
+    struct recent_cell cell = {.column = (uint32_t)column + 1};
+    const char *end = cursor->at + recent_take(cursor->at, layout->dialect.separator, &cell);
+    struct recent_cell *known = &row->chunk->recent[recent_place(&cell)];
+    bool whole = *end == layout->dialect.separator || is_line_end(*end);
+    if (whole && recent_equal(known, &cell)) {
+        row->codes[place] = known->code;
+        dictionary_entry(&row->chunk->values[place], (size_t)known->code)->count++;
+        cursor->at = end;
+        return PERCEP_OK;
+    }
+    struct span text = cells_take(&layout->dialect, cursor);
+    TRY(row_take(row, column, text, error));
+    cell.code = row->codes[place];
+    /* What a bare quote means depends on the rest of its line, and a comment runs to its end. */
+    bool commented =
+        memchr(cell.words, '%', sizeof cell.words) && layout->dialect.quoting == QUOTING_ARFF;
+    if (cursor->at == end && !cursor->fault && !span_starts(text, "\"") && !commented)
+        *known = cell;
+    return PERCEP_OK;
+}
+
 static percep_status parse_cells(struct row *row, struct cursor *cursor, percep_error *error) {
     const struct layout *layout = &row->reader->layout;
     const struct dialect *dialect = &layout->dialect;
@@ -46,8 +71,11 @@ static percep_status parse_cells(struct row *row, struct cursor *cursor, percep_
             next->run ? number_parse_cells(&cursor->at, cursor->end, dialect->separator,
                                            dialect->point, row->numbers + next->place, next->run)
                       : 0;
-        percep_status status =
-            taken ? PERCEP_OK : row_take(row, column, cells_take(dialect, cursor), error);
+        percep_status status = PERCEP_OK;
+        if (next->role == ROLE_CATEGORY && next->copy == NONE)
+            status = take_category(row, column, cursor, error);
+        else if (!taken)
+            status = row_take(row, column, cells_take(dialect, cursor), error);
         if (status != PERCEP_OK) {
             TRY(check_shape(row, error));
             return status;
@@ -73,46 +101,42 @@ static percep_status parse_line(struct row *row, struct cursor *cursor, percep_e
         if (span_starts(cells[1], mark))
             return fail_at(row->reader, chunk, row->start, error,
                            "the line has several labels, and Percep takes one a row");
+    } else if (count == 2 && row->reader->eager &&
+               schema_find_class(row->reader->model, cells[0]) == NONE) {
+        cells[1] =
+            span_trim(span_between(cells[0].start, span_end(cells[1]))); /* It has no label. */
     }
     for (size_t j = 0; j < count; j++)
         TRY(row_take(row, j, cells[j], error));
     return PERCEP_OK;
 }
 
-/* A spreadsheet's last row may sum the others, and would pass for one of them. */
-static percep_status refuse_total(const struct row *row, percep_error *error) {
-    const struct layout *layout = &row->reader->layout;
-    struct chunk *chunk = row->chunk;
-    struct cursor cursor = cursor_at(chunk, row->start);
-    chunk->cells.size = 0;
-    size_t count = MIN(cells_record(&layout->dialect, &cursor, &chunk->cells), layout->names.size);
-    TRY(need_memory(!chunk->cells.failed, error));
-    for (size_t j = 0; j < count && layout->columns[j].role != ROLE_TEXT; j++) {
-        struct span cell = ((struct span *)chunk->cells.bytes)[j];
-        if ((j && layout->columns[j].role != ROLE_LABEL) ||
-            !span_among(cell, "total|totals|total:|grand total|sum|mean|average"))
-            continue;
-        const percep_schema *model = row->reader->model;
-        bool known =
-            model && (dictionary_find(&model->classes, cell) != NONE ||
-                      (layout->columns[j].role == ROLE_CATEGORY &&
-                       dictionary_find(&model->levels[layout->columns[j].place], cell) != NONE));
-        if (!known && !memmem(chunk->text.bytes, (size_t)(row->start - chunk->text.bytes),
-                              cell.start, cell.size))
-            return fail_at(row->reader, chunk, row->start, error,
-                           "the last row, '%.*s', looks like a summary of the others; remove it",
-                           SPAN_SHOWN(cell));
-    }
-    return PERCEP_OK;
+static bool repeats_header(const struct layout *layout, const struct cursor *cursor) {
+    const struct buffer *header = &layout->header_line;
+    return header->size && *cursor->at == *header->bytes && layout->names.size > 1 &&
+           (size_t)(cursor->end - cursor->at) > header->size &&
+           is_line_end(cursor->at[header->size]) &&
+           !memcmp(cursor->at, header->bytes, header->size);
 }
 
 percep_status table_parse(const struct reader *reader, struct chunk *chunk, percep_error *error) {
     const struct dialect *dialect = &reader->layout.dialect;
-    TRY(need_memory(buffer_reserve(&chunk->room, 2 * chunk->text.size), error));
+    TRY(need_memory(buffer_reserve(&chunk->room, 2 * chunk->text.size) &&
+                        buffer_reserve(&chunk->text, RECENT_BYTES) &&
+                        (chunk->recent || NEW(chunk->recent, 1 << RECENT_BITS)),
+                    error));
+    memset(chunk->text.bytes + chunk->text.size, 0, RECENT_BYTES);
+    memset(chunk->recent, 0, sizeof *chunk->recent << RECENT_BITS);
+    chunk->summary_words = 0;
     struct cursor cursor = cursor_at(chunk, chunk->text.bytes);
     struct row row = {.reader = reader, .chunk = chunk};
     while (cells_seek_record(dialect, &cursor)) {
         cursor.room = chunk->room.bytes;
+        if (repeats_header(&reader->layout, &cursor))
+            return fail_at(reader, chunk, cursor.at, error,
+                           "the header is repeated; remove it, or name each file on its own");
+        chunk->last_row = cursor.at;
+        chunk->last_row_summarises = false;
         TRY(row_begin(&row, cursor.at, error));
         if (dialect->form)
             TRY(parse_line(&row, &cursor, error));
@@ -122,6 +146,5 @@ percep_status table_parse(const struct reader *reader, struct chunk *chunk, perc
             TRY(parse_cells(&row, &cursor, error));
         TRY(row_end(&row, error));
     }
-    return chunk->last && row.start && reader->format == &csv_format ? refuse_total(&row, error)
-                                                                     : PERCEP_OK;
+    return PERCEP_OK;
 }

@@ -9,12 +9,32 @@ percep_status dialect_guess(struct span start, const char *separator, bool space
                             struct dialect *dialect, double *share, percep_error *error);
 /* The decimal mark that the sample's cells use. */
 char dialect_point(const struct sample *sample);
+/* Refuses an input column whose points could as well mark thousands, as in 950 and 1.250. */
+percep_status dialect_check_points(const struct reader *reader, const struct sample *sample,
+                                   percep_error *error);
 
 /* header.c: finds the header, or the lack of one; names the columns; profiles the rows; and
- * consumes all that precedes them. */
-percep_status header_find(struct reader *reader, struct sample *sample, percep_error *error);
+ * says where they begin. */
+percep_status header_find(struct reader *reader, struct sample *sample, const char **rows,
+                          percep_error *error);
 /* Adds a column to the layout, under a distinct name. An empty one becomes its number. */
 percep_status layout_add_name(struct layout *layout, struct span name, percep_error *error);
+
+/* guess.c: any kind but constant. `sample` may be NULL if the layout declares its columns. */
+enum kind guess_kind(const struct layout *layout, const struct sample *sample, size_t column);
+/* groups.c: makes an unused identifier that repeats the group, if the task has a use for one. */
+void groups_guess(struct reader *reader, const struct sample *sample);
+
+/* review.c */
+/* A textbook run takes its numbers as they are, a column of ones included. */
+bool takes_constants(const percep_options *options);
+json_t *left_out_entry(struct span name, const char *reason);
+/* Puts the number of inputs of each kind in the data's account. */
+void account_columns(percep_data *data);
+
+static inline bool role_is_input(enum role role) {
+    return role >= ROLE_NUMBER && role <= ROLE_TEXT;
+}
 
 /* assign.c: decides the role of each column of the first file, and makes the data's schema. */
 percep_status columns_assign(struct reader *reader, const struct sample *sample,
@@ -23,6 +43,8 @@ percep_status columns_assign(struct reader *reader, const struct sample *sample,
 percep_status columns_match(struct reader *reader, percep_error *error);
 /* Whether a file without a header can have this many columns. */
 bool columns_count_fits(const struct reader *reader, size_t count);
+/* Whether both counts fit, and would give some cell different meanings. */
+bool columns_counts_conflict(const struct reader *reader, size_t fewer, size_t more);
 /* Does one or the other, once the layout has its names. `sample` has profiles of those columns. */
 percep_status columns_settle(struct reader *reader, const struct sample *sample,
                              percep_error *error);

@@ -45,9 +45,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         file_with(0, cut ? span_between(all.start, cut) : all),
         file_with(1, cut ? span_between(cut + strlen(mark), span_end(all)) : all)};
     char settings[200];
-    (void)snprintf(settings, sizeof settings, "format=" FORMAT " epochs=1 threads=1 %s%s",
-                   choice < TWO_FILES ? variations[choice] : "labels=",
-                   choice == LABEL_FILE ? paths[1] : "");
+    (void)snprintf(
+        settings, sizeof settings, "format=" FORMAT " epochs=1 threads=1 %s%s",
+        choice < TWO_FILES ? variations[choice] : "labels=", choice == LABEL_FILE ? paths[1] : "");
     if (choice == TWO_FILES)
         *strrchr(settings, ' ') = '\0';
 
