@@ -15,10 +15,11 @@ static bool is_better(const struct guess *guess, char separator, struct shape sh
     const struct shape *best = &guess->shape;
     if (shape.width < 2)
         return false;
-    if (separator == ' ' && best->share >= 0.5)
-        return shape.alike >= best->alike &&
-               2 * shape.numbers > shape.alike * MIN(shape.width, 64) &&
-               shape.numbers > best->numbers && guess->best.separator == ',';
+    if (separator == ' ' && best->share >= 0.5) {
+        bool mostly_numbers = 2 * shape.numbers > shape.alike * MIN(shape.width, CELLS_TRIED);
+        return guess->best.separator == ',' && shape.numbers > best->numbers &&
+               shape.alike + mostly_numbers > best->alike;
+    }
     if (shape.alike != best->alike)
         return shape.alike > best->alike;
     return shape.numbers > best->numbers && guess->best.separator != '\t';
@@ -110,7 +111,7 @@ static size_t find_thousands(const struct dictionary *values) {
     for (size_t i = 0; i < values->size; i++) {
         struct span value = dictionary_span(values, i);
         if (memchr(value.start, '.', value.size))
-            pointed = may_be_thousands(value) ? i : pointed;
+            pointed = may_be_thousands(value) ? MIN(i, pointed) : pointed;
         else if (value.size > 3 && *value.start != '-')
             return NONE;
         else

@@ -3,8 +3,7 @@
 #include "base/number.h"
 #include "data/select.h"
 
-/* Some tests take time in proportion to the number of columns, so they try only the first cells. */
-enum { CELLS_TRIED = 64, WIDE = 8 };
+enum { WIDE = 8, MANY_REPEATS = 10 };
 
 /* A record's cells, counted by how they compare with the cells below them. */
 struct evidence {
@@ -39,10 +38,25 @@ static bool is_familiar(const struct column_profile *below, struct span cell) {
            is_sentence(dictionary_span(&below->values, 0));
 }
 
+/* Files that were joined have their header again, which makes its names no more like data. */
+static size_t count_copies(const struct sample *sample, size_t record) {
+    const char *start = sample_record(sample, record)->start;
+    size_t size = strcspn(start, "\r\n") + 1, copies = 0;
+    for (size_t i = record + 1; i + 1 < sample->count; i++)
+        copies += !strncmp(sample_record(sample, i)->start, start, size);
+    return copies;
+}
+
+static bool is_only_in_copies(const struct column_profile *below, struct span cell, size_t copies) {
+    size_t value = dictionary_find(&below->values, cell);
+    return value != NONE && dictionary_count(&below->values, value) <= copies &&
+           (below->numbers > below->strings || below->strings >= MANY_REPEATS * copies);
+}
+
 static struct evidence weigh(const struct reader *reader, const struct sample *sample,
                              size_t record) {
-    enum { MANY_REPEATS = 10 };
     struct evidence found = {.stranger = NONE};
+    const size_t copies = count_copies(sample, record);
     for (size_t j = 0; j < sample->width; j++) {
         const struct column_profile *below = &sample->profiles[j];
         struct span cell = sample_cells(sample, record)[j];
@@ -50,7 +64,8 @@ static struct evidence weigh(const struct reader *reader, const struct sample *s
             found.missing += j > 0; /* Row numbers often have no name. */
         } else if (sample_is_number(sample, cell)) {
             found.numbers++;
-        } else if (is_familiar(below, cell) || (j < CELLS_TRIED && model_knows(reader, cell))) {
+        } else if ((is_familiar(below, cell) && !is_only_in_copies(below, cell, copies)) ||
+                   (j < CELLS_TRIED && model_knows(reader, cell))) {
             found.familiar++;
         } else {
             size_t present = below->numbers + below->strings;

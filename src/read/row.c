@@ -82,7 +82,8 @@ static percep_status refuse_number(const struct row *row, size_t column, struct 
                 ? "remove thousands separators or, if that is the decimal mark, use --decimal comma"
                 : "other cells have a decimal comma; remove thousands separators";
     else if (is_adorned_number(cell, &unit) && !row->reader->model)
-        advice = "remove units and thousands separators, or use --categorical for the column";
+        advice = "remove units, thousands separators and special signs, or use --categorical for "
+                 "the column";
     else if (span_equal(cell, dictionary_span(&layout->names, column)))
         advice = "remove the repeated header";
     return fail_at(row->reader, row->chunk, row->start, error,

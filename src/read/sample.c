@@ -44,7 +44,6 @@ static bool has_width(const struct sample *sample, size_t record, size_t width) 
 }
 
 static size_t count_numbers_either_way(const struct sample *sample, size_t record) {
-    enum { CELLS_TRIED = 64 };
     size_t numbers = 0;
     for (size_t j = 0; j < MIN(sample_record(sample, record)->count, CELLS_TRIED); j++) {
         struct span cell = sample_cells(sample, record)[j];

@@ -3,8 +3,8 @@
 
 #include "read/reader.h"
 
-/* How many records decide the form of a file. */
-enum { RECORDS_WEIGHED = 400 };
+/* How many records decide the form of a file, and how many cells of each the costlier tests try. */
+enum { RECORDS_WEIGHED = 400, CELLS_TRIED = 64 };
 
 struct record {
     const char *start;

@@ -96,6 +96,11 @@ static percep_status parse_line(struct row *row, struct cursor *cursor, percep_e
     size_t count = cells_record(&row->reader->layout.dialect, cursor, &chunk->cells);
     TRY(need_memory(!chunk->cells.failed, error));
     struct span *cells = (struct span *)chunk->cells.bytes;
+    const char *gap = count == 2 ? memmem(cells[0].start, cells[0].size, "\xc2\xa0", 2) : NULL;
+    if (gap) { /* A no-break space ends the label too. */
+        cells[1] = span_trim(span_between(gap + 2, span_end(cells[1])));
+        cells[0] = span_between(cells[0].start, gap);
+    }
     if (count == 2 && span_starts(cells[0], mark)) {
         cells[0] = span_after(cells[0], strlen(mark));
         if (span_starts(cells[1], mark))
