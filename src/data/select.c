@@ -31,30 +31,45 @@ size_t name_index_find(struct name_index *index, struct span name) {
     return dictionary_count(&index->folded, found) - 1;
 }
 
-void name_index_free(struct name_index *index) {
+percep_status name_index_close(struct name_index *index, percep_error *error) {
+    bool failed = index->key.failed;
     dictionary_free(&index->folded);
     buffer_free(&index->key);
+    return need_memory(!failed, error);
 }
 
 size_t column_named(const struct dictionary *names, struct span name) {
-    struct name_index index = {.names = names};
-    size_t found = name_index_find(&index, name);
-    name_index_free(&index);
-    return found;
+    size_t found = dictionary_find(names, name), matches = 0;
+    if (found != NONE)
+        return found;
+    for (size_t i = 0; i < names->size; i++) {
+        struct span other = dictionary_span(names, i);
+        size_t same = 0;
+        while (other.size == name.size && same < name.size &&
+               to_lower(other.start[same]) == to_lower(name.start[same]))
+            same++;
+        if (same && same == name.size) {
+            found = i;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : NONE;
 }
 
-static size_t find(const struct dictionary *names, struct span text) {
-    size_t column = column_named(names, text);
+static size_t find(struct name_index *index, struct span text) {
+    size_t column = name_index_find(index, text);
     double number = 0;
     if (column == NONE && number_parse(text.start, text.size, '.', &number) && number >= 1 &&
-        number <= (double)names->size && number == (double)(size_t)number)
+        number <= (double)index->names->size && number == (double)(size_t)number)
         column = (size_t)number - 1;
     return column;
 }
 
 percep_status select_column(const struct dictionary *names, const char *option, struct span text,
                             size_t *column, percep_error *error) {
-    *column = find(names, span_trim(text));
+    struct name_index index = {.names = names};
+    *column = find(&index, span_trim(text));
+    TRY(name_index_close(&index, error));
     if (*column != NONE)
         return PERCEP_OK;
     struct suggestion nearest = {.typed = text};
@@ -70,13 +85,13 @@ percep_status select_column(const struct dictionary *names, const char *option, 
 }
 
 /* Names may hold dashes, so each dash is tried. */
-static bool find_range(const struct dictionary *names, struct span item, size_t *first,
-                       size_t *last) {
+static bool find_range(struct name_index *index, struct span item, size_t *first, size_t *last) {
     for (size_t dash = 1; dash < item.size; dash++) {
         if (item.start[dash] != '-')
             continue;
-        *first = find(names, (struct span){item.start, dash});
-        *last = dash + 1 == item.size ? names->size - 1 : find(names, span_after(item, dash + 1));
+        *first = find(index, (struct span){item.start, dash});
+        *last = dash + 1 == item.size ? index->names->size - 1
+                                      : find(index, span_after(item, dash + 1));
         if (*last != NONE && *first <= *last)
             return true;
     }
@@ -87,14 +102,19 @@ percep_status select_columns(const struct dictionary *names, const char *option,
                              struct buffer *columns, percep_error *error) {
     struct span rest = span_of(list ? list : "");
     bool one_name = dictionary_find(names, rest) != NONE;
-    while (rest.size) {
+    struct name_index index = {.names = names};
+    percep_status status = PERCEP_OK;
+    while (status == PERCEP_OK && rest.size) {
         struct span item = span_trim(span_take(&rest, one_name ? '\0' : ','));
-        size_t first = find(names, item), last = first;
-        if (first == NONE && !find_range(names, item, &first, &last))
-            return select_column(names, option, item, &first, error);
-        for (; first <= last; first++)
-            BUFFER_PUSH(columns, size_t, first);
+        size_t first = find(&index, item), last = first;
+        if (first == NONE && !find_range(&index, item, &first, &last))
+            status = select_column(names, option, item, &first, error);
+        else
+            for (; first <= last; first++)
+                BUFFER_PUSH(columns, size_t, first);
     }
+    TRY(name_index_close(&index, error));
+    TRY(status);
     return need_memory(!columns->failed, error);
 }
 

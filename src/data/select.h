@@ -12,8 +12,9 @@ struct name_index {
 
 /* By exact name or else, if that leaves no doubt, whatever the case. NONE if there is none. */
 size_t name_index_find(struct name_index *index, struct span name);
-void name_index_free(struct name_index *index);
-/* The same for one name. */
+/* Fails if memory ran out during a search. */
+percep_status name_index_close(struct name_index *index, percep_error *error);
+/* The same search without memory, and so for the case of ASCII letters only. Takes linear time. */
 size_t column_named(const struct dictionary *names, struct span name);
 /* One column, by name or by number from 1. */
 percep_status select_column(const struct dictionary *names, const char *option, struct span text,

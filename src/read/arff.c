@@ -8,7 +8,7 @@
 static const struct dialect rows = {.separator = ',', .point = '.', .quoting = QUOTING_ARFF};
 static const struct dialect words = {.separator = ' ', .point = '.', .quoting = QUOTING_ARFF};
 
-static bool fits(struct span start) {
+static bool fits(struct reader *reader, struct span start) {
     struct cursor cursor = {start.start, span_end(start), NULL, CELL_FINE};
     return cells_seek_record(&words, &cursor) &&
            span_starts(span_trim(span_between(cursor.at, cursor.end)), "@relation");

@@ -85,6 +85,21 @@ static void list_likely_labels(const struct assignment *job) {
     buffer_add(text, "", 1);
 }
 
+/* One column of words in front of numbers is a common layout with its label first. */
+static void doubt_last_label(const struct assignment *job) {
+    enum { FEW_CLASSES = 10 };
+    const struct column_profile *label = sample_column(job->sample, job->label);
+    size_t numbers = 0;
+    for (size_t j = 1; j < job->width; j++)
+        numbers += job->kinds[j] == KIND_NUMBER;
+    if (label && label->values.size > FEW_CLASSES && numbers + 1 == job->width &&
+        job->given[0] == NO_ROLE && job->kinds[0] == KIND_CATEGORY)
+        warn_user(&job->reader->options.listener,
+                  "the label is the last column, '%.*s', but only the first holds words; if those "
+                  "are the classes, use --label 1",
+                  SPAN_SHOWN(name_of(job, job->label)));
+}
+
 /* With the labels in another file, a copy of them here would give the answer away. */
 static bool is_spare_label(const struct assignment *job, size_t column) {
     return job->reader->outside_labels && !job->layout->sparse &&
@@ -185,6 +200,8 @@ static percep_status assign(struct assignment *job, percep_error *error) {
                     job->width == 1 ? ": each line is one cell; check --separator"
                                     : ", as all but the label are left out; --numeric, "
                                       "--categorical or --text keeps one");
+    if (job->label != NONE && !strcmp(job->label_choice, "last"))
+        doubt_last_label(job);
     return PERCEP_OK;
 }
 

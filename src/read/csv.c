@@ -1,7 +1,7 @@
 /* Delimited text. */
 #include "read/table.h"
 
-static bool fits(struct span start) {
+static bool fits(struct reader *reader, struct span start) {
     return true;
 }
 

@@ -3,17 +3,18 @@
 #include "read/table.h"
 
 /* How many different identifiers there are once each loses its last number. */
-static size_t count_stems(const struct dictionary *values) {
+static size_t count_stems(struct reader *reader, const struct dictionary *values) {
     struct dictionary stems = {0};
     for (size_t i = 0; i < values->size; i++)
-        (void)dictionary_add(&stems, identifier_stem(dictionary_span(values, i)), 1);
+        reader->guess_failed |=
+            dictionary_add(&stems, identifier_stem(dictionary_span(values, i)), 1) == NONE;
     size_t count = stems.size;
     dictionary_free(&stems);
     return count;
 }
 
 /* 0 if the identifier does not repeat. */
-static size_t count_groups(const struct reader *reader, const struct column_profile *profile,
+static size_t count_groups(struct reader *reader, const struct column_profile *profile,
                            bool *by_stem) {
     enum { LEAST_STEMS = 5 };
     const size_t distinct = profile->values.size, present = profile->numbers + profile->strings;
@@ -22,7 +23,7 @@ static size_t count_groups(const struct reader *reader, const struct column_prof
         return 0;
     if (distinct < present)
         return distinct;
-    size_t stems = profile->numbers ? distinct : count_stems(&profile->values);
+    size_t stems = profile->numbers ? distinct : count_stems(reader, &profile->values);
     *by_stem = stems >= LEAST_STEMS && 2 * stems <= present;
     /* It may repeat further on. A model's rows are not kept, so neither are all their names. */
     return *by_stem ? stems : !reader->start_is_all && !reader->model;

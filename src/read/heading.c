@@ -187,15 +187,13 @@ bool heading_is_known(const struct reader *reader, const struct sample *sample, 
     size_t words = 0, numbers = 0, misses = 0;
     if (!reader_has_schema(reader) || !schema->named)
         return false;
-    struct name_index index = {.names = &schema->names};
     for (size_t j = 0; j < count; j++) {
         struct span cell = sample_cells(sample, record)[j];
         if (sample_is_number(sample, cell))
             ++*(dictionary_find(&schema->names, cell) != NONE ? &numbers : &misses);
         else
-            words += name_index_find(&index, cell) != NONE;
+            words += column_named(&schema->names, cell) != NONE;
     }
-    name_index_free(&index);
     size_t expected = MIN(schema->numbers + schema->categories + schema->texts, count);
     if (words)
         return 2 * (words + numbers) >= expected && misses <= words + numbers;

@@ -5,16 +5,17 @@
 static const struct dialect labelled = {.separator = ' ', .point = '.', .form = LINES_LABELLED};
 
 /* Words of any number after a first word that repeats, and no separator that makes a table. */
-static bool fits(struct span start) {
+static bool fits(struct reader *reader, struct span start) {
     struct dialect dialect;
     double share = 0;
     if (span_starts(span_trim(start), "__label__"))
         return true;
-    if (dialect_guess(start, NULL, true, &dialect, &share, NULL) != PERCEP_OK ||
-        share >= (dialect.separator == ' ' ? 0.8 : 0.5))
+    reader->guess_failed |= dialect_guess(start, NULL, true, &dialect, &share, NULL) != PERCEP_OK;
+    if (reader->guess_failed || share >= (dialect.separator == ' ' ? 0.8 : 0.5))
         return false;
     struct sample sample = {0};
     bool fit = sample_split(&sample, &labelled, start, RECORDS_WEIGHED);
+    reader->guess_failed |= !fit;
     size_t wordy = 0;
     for (size_t i = 0; fit && i < sample.count; i++) {
         struct span text = sample_cells(&sample, i)[1];
@@ -29,11 +30,13 @@ static bool is_class(const percep_schema *model, struct span cell) {
     return schema_find_class(model, cell) != NONE;
 }
 
-static bool starts_table(const percep_schema *model, struct span line, char separator) {
+static bool starts_table(struct reader *reader, struct span line, char separator) {
+    const percep_schema *model = reader->model;
     struct sample sample = {0};
     struct dialect dialect = {.separator = separator, .point = '.', .quoting = QUOTING_ONE_LINE};
     bool table = false;
-    if (sample_split(&sample, &dialect, line, 1) && sample.count) {
+    reader->guess_failed |= !sample_split(&sample, &dialect, line, 1);
+    if (!reader->guess_failed && sample.count) {
         const struct span *cells = sample_cells(&sample, 0);
         size_t count = sample_record(&sample, 0)->count, label = schema_next(model, ROLE_LABEL, 0);
         for (size_t j = 0; model->named && j < count; j++)
@@ -45,10 +48,10 @@ static bool starts_table(const percep_schema *model, struct span line, char sepa
     return table;
 }
 
-bool plain_lines_fit(const struct reader *reader) {
+bool plain_lines_fit(struct reader *reader) {
     struct span start = {reader->start.bytes, reader->start.size};
     for (const char *separator = "\t;|,"; *separator; separator++)
-        if (starts_table(reader->model, start, *separator))
+        if (starts_table(reader, start, *separator))
             return false;
     return !span_starts(start, "@relation") && !span_starts(start, "% ") &&
            !span_starts(start, "sep=");

@@ -118,9 +118,7 @@ static percep_status match_by_name(struct reader *reader, percep_error *error) {
         else if (role_is_input(role) || !reader->model)
             lacking = MIN(lacking, i);
     }
-    bool failed = index.key.failed;
-    name_index_free(&index);
-    TRY(need_memory(!failed, error));
+    TRY(name_index_close(&index, error));
     if (lacking != NONE)
         return refuse_lack(reader, dictionary_span(&schema->names, lacking), error);
     return refuse_repeats(reader, error);

@@ -7,7 +7,7 @@
 
 enum { MAGIC_BYTES = 6, MOST_HEADER_BYTES = 1 << 16, LONGEST_STRING = 256 };
 
-static bool fits(struct span start) {
+static bool fits(struct reader *reader, struct span start) {
     return span_starts(start, "\x93numpy");
 }
 
@@ -102,7 +102,7 @@ static percep_status open_npy(struct reader *reader, percep_error *error) {
     struct layout *layout = &reader->layout;
     TRY(input_look(input, MOST_HEADER_BYTES, error));
     struct span start = input_ahead(input);
-    if (!fits(start) || start.size < MAGIC_BYTES + 6)
+    if (!fits(reader, start) || start.size < MAGIC_BYTES + 6)
         return damaged(reader, error);
     size_t length_bytes = start.start[MAGIC_BYTES] == 1 ? 2 : 4, length = 0, rows = 0, columns = 0;
     memcpy(&length, start.start + MAGIC_BYTES + 2, length_bytes);

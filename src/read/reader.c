@@ -64,8 +64,10 @@ static percep_status read_all(struct reader *reader, percep_error *error) {
     percep_options settings = *options;
     if (!reader->model)
         TRY(settings_resolve(options, &settings, error));
-    reader->may_round = !reader->model && settings.precision == PRECISION_SINGLE &&
-                        options->task & (PERCEP_TRAIN | PERCEP_CROSS_VALIDATE);
+    /* A resumed run must store its rows as the first run did. */
+    bool single =
+        reader->model ? reader->model->single_precision : settings.precision == PRECISION_SINGLE;
+    reader->may_round = single && options->task & (PERCEP_TRAIN | PERCEP_CROSS_VALIDATE);
     /* Growing a block can take one and a half times its size, and training needs room too. */
     reader->most_bytes = reader->labels_only ? SIZE_MAX : memory_limit() / 4;
     data->block.type = PERCEP_UINT8;

@@ -65,7 +65,7 @@ struct reader;
 struct format {
     const char *name;
     /* Whether a file that starts so is of this format. */
-    bool (*fits)(struct span start);
+    bool (*fits)(struct reader *reader, struct span start);
     /* Consumes the file's header and sets up the layout. */
     percep_status (*open)(struct reader *reader, percep_error *error);
     /* How many leading bytes are whole records. */
@@ -85,6 +85,7 @@ struct reader {
     bool needs_labels;
     bool labels_only; /* this is the file that --labels names */
     bool scanned;
+    bool guess_failed; /* for want of memory */
 
     struct input input;
     const struct format *format;
@@ -132,7 +133,7 @@ static inline bool reader_shares_files(const struct reader *reader) {
 }
 
 /* lines.c: whether the first line is text for the model to classify, not the start of a table. */
-bool plain_lines_fit(const struct reader *reader);
+bool plain_lines_fit(struct reader *reader);
 
 /* start.c */
 /* Opens the next file as far as its first record. */

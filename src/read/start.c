@@ -137,7 +137,7 @@ static percep_status choose_format(struct reader *reader, percep_error *error) {
     if (span_starts(input_ahead(&reader->input), "\x93"))
         TRY(input_look(&reader->input, 8, error));
     reader->format = options->format ? formats[options->format - 1] : NULL;
-    if (!reader->format && npy_format.fits(input_ahead(&reader->input)))
+    if (!reader->format && npy_format.fits(reader, input_ahead(&reader->input)))
         reader->format = &npy_format;
     if (reader->format && reader->format->binary)
         return PERCEP_OK;
@@ -159,7 +159,7 @@ static percep_status choose_format(struct reader *reader, percep_error *error) {
         !memchr(reader->start.bytes, ',', reader->start.size))
         reader->format = &svmlight_format;
     for (size_t i = 1; !reader->format; i++)
-        if (formats[i]->fits((struct span){reader->start.bytes, reader->start.size}) &&
+        if (formats[i]->fits(reader, (struct span){reader->start.bytes, reader->start.size}) &&
             (formats[i] == &csv_format || !reader->labels_only))
             reader->format = formats[i];
     return PERCEP_OK;
@@ -199,8 +199,12 @@ percep_status reader_open_file(struct reader *reader, percep_error *error) {
     reader->line = 1;
     TRY(input_open(&reader->input, reader->paths[reader->file], reader->options.encoding, error));
     TRY(choose_format(reader, error));
+    TRY(need_memory(!reader->guess_failed, error));
     TRY(check_options(reader, error));
     TRY(reader->format->open(reader, error));
+    TRY(need_memory(!reader->guess_failed && !reader->likely_labels.failed &&
+                        !reader->group_name.failed,
+                    error));
     buffer_free(&reader->start);
     if (!reader->spellings)
         return open_spellings(reader, error);

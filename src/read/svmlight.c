@@ -38,7 +38,7 @@ static bool is_broken_pair(struct span label, struct span word) {
             number_parse(word.start, word.size, ',', &number));
 }
 
-static bool fits(struct span start) {
+static bool fits(struct reader *reader, struct span start) {
     enum { LINES_TRIED = 200 };
     struct cursor cursor = {start.start, span_end(start), NULL, CELL_FINE};
     size_t pairs = 0, others = 0;

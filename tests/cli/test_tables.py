@@ -241,6 +241,11 @@ def test_a_column_that_cannot_be_the_label_is_refused(count, cell, cause):
     assert says(refusal("train", path), "'last'", cause, "--label", "'outcome'")
 
 
+def test_a_likelier_first_column_is_pointed_out():
+    path = write("t", "".join(f"{'abc'[i % 3]},{i % 7},{i % 16}\n" for i in range(64)))
+    assert "--label 1" in run("train", path).stderr
+
+
 def test_many_numbered_classes_are_not_continuous():
     rows = [[f"{i}.5" + "0" * 9000, str(i * 37 % 300)] for i in range(600)]
     assert len(train(save(rows, ["x", "y"]))["classes"]) == 300
