@@ -1,9 +1,11 @@
-/* Data copied from a caller's table. */
+/* Data copied from a caller's table. Its strings are read as a file's are with --spelling exact or,
+ * for a model that folds spellings, as that model's file was. */
 #include "base/number.h"
 #include "base/unicode.h"
 #include "data/data.h"
 #include "data/kinds.h"
 #include "data/select.h"
+#include "read/spelling.h"
 
 #include <math.h>
 
@@ -16,15 +18,31 @@ struct import {
     struct buffer sources[ROLE_COUNT]; /* for each input of a role, its column among the caller's */
     struct dictionary values;          /* of the column in hand */
     struct buffer codes;               /* for each row of that column, its place in `values` */
+    struct buffer meanings;            /* for each of `values`, its level or its number */
 };
 
-static percep_status add_value(struct import *job, const percep_column *column, struct span text,
-                               int32_t *code, percep_error *error) {
+static percep_status need_utf8(const percep_column *column, struct span text, percep_error *error) {
     if (unicode_valid_size(text) != text.size)
         return fail(error, PERCEP_BAD_DATA, "column '%s' has a value that is not UTF-8",
                     column->name);
+    return PERCEP_OK;
+}
+
+static percep_status add_value(struct import *job, const percep_column *column, struct span text,
+                               int32_t *code, percep_error *error) {
+    TRY(need_utf8(column, text, error));
+    text = span_trim(text);
+    *code = CODE_MISSING;
+    if (text.size <= 1 && is_missing_mark(text))
+        return PERCEP_OK;
     *code = (int32_t)dictionary_add(&job->values, text, 0);
     return need_memory(*code >= 0, error);
+}
+
+static percep_status need_known_code(const percep_column *column, size_t row, percep_error *error) {
+    if (!column->numbers && column->codes[row] >= (int64_t)column->level_count)
+        return fail(error, PERCEP_BAD_DATA, "column '%s' has a code past its levels", column->name);
+    return PERCEP_OK;
 }
 
 /* Numbers too can be categories. */
@@ -38,13 +56,11 @@ static percep_status list_values(struct import *job, const percep_column *column
     for (size_t i = 0; !column->numbers && i < column->level_count; i++)
         TRY(add_value(job, column, span_of(column->levels[i]), &of_level[i], error));
     for (size_t row = 0; row < job->rows; row++) {
+        TRY(need_known_code(column, row, error));
         codes[row] = CODE_MISSING;
         if (column->numbers && !isnan(column->numbers[row]))
             TRY(add_value(job, column, span_of(number_format(column->numbers[row]).text),
                           &codes[row], error));
-        else if (!column->numbers && column->codes[row] >= (int64_t)column->level_count)
-            return fail(error, PERCEP_BAD_DATA, "column '%s' has a code past its levels",
-                        column->name);
         else if (!column->numbers && column->codes[row] >= 0)
             codes[row] = of_level[column->codes[row]];
         if (codes[row] >= 0)
@@ -53,11 +69,25 @@ static percep_status list_values(struct import *job, const percep_column *column
     return PERCEP_OK;
 }
 
+/* A mark such as "?" among numbers makes most table readers keep the whole column as strings. */
+static bool holds_numbers_with_marks(const percep_column *column) {
+    size_t marks = 0;
+    for (size_t i = 0; i < column->level_count; i++) {
+        struct span text = span_trim(span_of(column->levels[i]));
+        double number = 0;
+        if (is_missing_mark(text))
+            marks++;
+        else if (!number_parse(text.start, text.size, '.', &number))
+            return false;
+    }
+    return marks && marks < column->level_count;
+}
+
 static percep_status choose_role(struct import *job, size_t index, uint8_t *role,
                                  percep_error *error) {
     const percep_column *column = &job->columns[index];
     *role = ROLE_NUMBER;
-    if (column->numbers)
+    if (column->numbers || holds_numbers_with_marks(column))
         return PERCEP_OK;
     TRY(list_values(job, column, error));
     enum kind kind = kind_of_strings(span_of(column->name), &job->values);
@@ -65,8 +95,8 @@ static percep_status choose_role(struct import *job, size_t index, uint8_t *role
             : kind == KIND_TEXT || job->count == 1 ? ROLE_TEXT
                                                    : ROLE_UNUSED;
     if (*role == ROLE_UNUSED)
-        notify(&job->options->listener, "left out column '%s', which holds %s", column->name,
-               kind == KIND_DATE ? "dates" : "identifiers");
+        warn_user(&job->options->listener, "left out column '%s', which holds %s", column->name,
+                  kind == KIND_DATE ? "dates" : "identifiers");
     return PERCEP_OK;
 }
 
@@ -82,7 +112,7 @@ static percep_status make_schema(struct import *job, uint8_t *roles, percep_erro
                         error));
         BUFFER_PUSH(&job->sources[roles[i]], size_t, i);
     }
-    schema->named = true;
+    schema->named = schema->exact = true;
     if (!(schema->numbers + schema->categories + schema->texts))
         return fail(error, PERCEP_BAD_DATA, "no column is left to learn from");
     return need_memory(schema_finish(schema), error);
@@ -119,6 +149,27 @@ static const percep_column *source_of(const struct import *job, enum role role, 
     return &job->columns[((size_t *)job->sources[role].bytes)[input]];
 }
 
+static percep_status parse_numbers(struct import *job, size_t input, double *out,
+                                   percep_error *error) {
+    const percep_column *column = source_of(job, ROLE_NUMBER, input);
+    TRY(list_values(job, column, error));
+    job->meanings.size = 0;
+    double *numbers = buffer_extend(&job->meanings, job->values.size * sizeof *numbers);
+    TRY(need_memory(numbers, error));
+    for (size_t i = 0; i < job->values.size; i++) {
+        struct span text = dictionary_span(&job->values, i);
+        numbers[i] = NAN;
+        if (dictionary_count(&job->values, i) && !is_missing_mark(text) &&
+            !number_parse(text.start, text.size, '.', &numbers[i]))
+            return fail(error, PERCEP_BAD_DATA, "column '%s' holds '%.*s' where a number is needed",
+                        column->name, SPAN_SHOWN(text));
+    }
+    const int32_t *codes = (int32_t *)job->codes.bytes;
+    for (size_t row = 0; row < job->rows; row++)
+        out[row * job->data->schema.numbers + input] = codes[row] < 0 ? NAN : numbers[codes[row]];
+    return PERCEP_OK;
+}
+
 static percep_status copy_numbers(struct import *job, percep_error *error) {
     enum { STRIP_ROWS = 512 };
     struct block *block = &job->data->block;
@@ -128,14 +179,32 @@ static percep_status copy_numbers(struct import *job, percep_error *error) {
     TRY(need_memory(values, error));
     for (size_t first = 0; first < job->rows; first += STRIP_ROWS)
         for (size_t j = 0; j < columns; j++) {
-            const percep_column *column = source_of(job, ROLE_NUMBER, j);
-            for (size_t row = first; row < MIN(first + STRIP_ROWS, job->rows); row++) {
-                if (!column->numbers && column->codes[row] >= 0)
-                    return fail(error, PERCEP_BAD_DATA,
-                                "column '%s' holds text where numbers are needed", column->name);
-                values[row * columns + j] = column->numbers ? column->numbers[row] : NAN;
-            }
+            const double *numbers = source_of(job, ROLE_NUMBER, j)->numbers;
+            for (size_t row = first; numbers && row < MIN(first + STRIP_ROWS, job->rows); row++)
+                values[row * columns + j] = numbers[row];
         }
+    for (size_t j = 0; j < columns; j++)
+        if (!source_of(job, ROLE_NUMBER, j)->numbers)
+            TRY(parse_numbers(job, j, values, error));
+    return PERCEP_OK;
+}
+
+/* Other spellings are prepared only once a value fails to match as it stands. */
+static percep_status find_levels(struct import *job, struct spelling *spelling, int32_t *levels,
+                                 percep_error *error) {
+    for (size_t i = 0; i < job->values.size; i++) {
+        struct span text = dictionary_span(&job->values, i);
+        size_t level = dictionary_find(spelling->values, text);
+        levels[i] = level == NONE ? CODE_UNSEEN : (int32_t)level;
+        if (level != NONE || job->data->schema.exact || !dictionary_count(&job->values, i))
+            continue;
+        if (!spelling->known)
+            TRY(spelling_seed(spelling, error));
+        if (is_missing_mark(text))
+            levels[i] = CODE_MISSING;
+        else
+            TRY(spelling_find(spelling, text, &levels[i], error));
+    }
     return PERCEP_OK;
 }
 
@@ -146,17 +215,21 @@ static percep_status copy_levels(struct import *job, bool fixed, percep_error *e
         buffer_extend(&job->data->block.parts[PART_CODES], job->rows * columns * sizeof *out);
     TRY(need_memory(out, error));
     for (size_t j = 0; j < columns; j++) {
-        TRY(list_values(job, source_of(job, ROLE_CATEGORY, j), error));
+        const percep_column *column = source_of(job, ROLE_CATEGORY, j);
+        TRY(list_values(job, column, error));
         if (!fixed)
             TRY(need_memory(dictionary_add_all(&schema->levels[j], &job->values), error));
-        for (size_t row = 0; row < job->rows; row++) {
-            int32_t code = ((int32_t *)job->codes.bytes)[row];
-            size_t level = fixed && code >= 0
-                               ? dictionary_find(&schema->levels[j],
-                                                 dictionary_span(&job->values, (size_t)code))
-                               : (size_t)code;
-            out[row * columns + j] = code >= 0 && level == NONE ? CODE_UNSEEN : (int32_t)level;
-        }
+        job->meanings.size = 0;
+        int32_t *levels = buffer_extend(&job->meanings, job->values.size * sizeof *levels);
+        TRY(need_memory(levels, error));
+        struct spelling spelling = {
+            .column = column->name, .mode = job->options->spelling, .values = &schema->levels[j]};
+        percep_status status = find_levels(job, &spelling, levels, error);
+        spelling_free(&spelling);
+        TRY(status);
+        const int32_t *codes = (int32_t *)job->codes.bytes;
+        for (size_t row = 0; row < job->rows; row++)
+            out[row * columns + j] = codes[row] < 0 ? CODE_MISSING : levels[codes[row]];
     }
     return PERCEP_OK;
 }
@@ -167,15 +240,14 @@ static percep_status copy_texts(struct import *job, percep_error *error) {
     for (size_t row = 0; columns && row < job->rows; row++) {
         for (size_t j = 0; j < columns; j++) {
             const percep_column *column = source_of(job, ROLE_TEXT, j);
+            TRY(need_known_code(column, row, error));
             int64_t code = column->numbers ? -1 : column->codes[row];
             struct number_text number = {""};
             if (column->numbers && !isnan(column->numbers[row]))
                 number = number_format(column->numbers[row]);
             struct span text =
                 span_of((size_t)code < column->level_count ? column->levels[code] : number.text);
-            if (unicode_valid_size(text) != text.size)
-                return fail(error, PERCEP_BAD_DATA, "column '%s' has a value that is not UTF-8",
-                            column->name);
+            TRY(need_utf8(column, text, error));
             buffer_add(&block->parts[PART_TEXT], text.start, text.size + 1);
         }
         block_end_ragged(block, PART_TEXT_STARTS, block->parts[PART_TEXT].size);
@@ -220,6 +292,7 @@ percep_status percep_data_from_columns(const percep_column *columns, size_t coun
     dictionary_free(&job.names);
     dictionary_free(&job.values);
     buffer_free(&job.codes);
+    buffer_free(&job.meanings);
     for (enum role role = 0; role < ROLE_COUNT; role++)
         buffer_free(&job.sources[role]);
     if (status != PERCEP_OK) {
