@@ -6,8 +6,9 @@ from percep import _core
 from percep._base import FilePath
 from percep._linear import Perceptron
 from percep._multilayer import MultilayerPerceptron
+from percep._separable import Separability, separable
 
-__all__ = ["MultilayerPerceptron", "Perceptron", "load"]
+__all__ = ["MultilayerPerceptron", "Perceptron", "Separability", "load", "separable"]
 __version__ = _core.VERSION
 
 

@@ -54,7 +54,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     _model: _core.Model | None = None
 
     @abstractmethod
-    def _own_options(self) -> Options: ...
+    def _own_options(self, rows: int) -> Options: ...
 
     @staticmethod
     @abstractmethod
@@ -129,7 +129,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if sample_weight is not None:
             rows.data.set_weights(_inputs.row_weights(sample_weight, len(codes)))
 
-        options = self._shared_options(names) | self._own_options() | course
+        options = self._shared_options(names) | self._own_options(len(codes)) | course
         for option, parameter in _LASTING.items():
             if start and option in start.about["settings"] and option not in options:
                 raise ValueError(f"{parameter} cannot change when training goes on from a model")
@@ -156,17 +156,20 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         known = {}
         if start:
             classes = _labels.join(self.classes_, classes)
-            known = dict(zip(self.classes_.tolist(), start.about["classes"], strict=True))
+            known = dict(zip(_labels.items(self.classes_), start.about["classes"], strict=True))
         if classes is not present:
-            codes = _labels.recode(codes, present, classes)
-        names = {label: known.get(label) or _labels.name_of(label) for label in classes.tolist()}
+            _labels.recode(codes, present, classes)
+        names = {
+            label: known.get(label) or _labels.name_of(label) for label in _labels.items(classes)
+        }
         return classes, codes, names
 
     def _set_columns(self, count: int, names: list[str] | None) -> None:
         self.n_features_in_ = count
-        vars(self).pop("feature_names_in_", None)
         if names:
             self.feature_names_in_ = np.array(names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def _adopt(self, model: _core.Model, classes: NDArray[Any], earlier_epochs: int) -> None:
         self._model = model

@@ -383,3 +383,6 @@ def separable(Data data not None, Call call not None):
         status = percep_separable(data.data, call.options, &report.report, &error)
     call.finish(status, &error)
     return report
+
+
+include "_grouping.pxi"

@@ -12,6 +12,7 @@ from percep import _core
 from percep._frames import Frame, as_frame
 
 _READABLE = [np.float64, np.float32, np.uint8, np.bool_]
+_INPUTS = ("number", "category", "text")
 
 
 class Rows(NamedTuple):
@@ -22,7 +23,7 @@ class Rows(NamedTuple):
 
 def model_inputs(model: _core.Model) -> list[dict[str, Any]]:
     """The columns that a model reads. One trained on a bare matrix lists none."""
-    return [c for c in model.about["columns"] if c["role"] in ("number", "category", "text")]
+    return [c for c in model.about["columns"] if c["role"] in _INPUTS]
 
 
 def read(X: Any, model: _core.Model | None, call: _core.Call, reader: str) -> Rows:
@@ -38,8 +39,10 @@ def read(X: Any, model: _core.Model | None, call: _core.Call, reader: str) -> Ro
         return _read_numbers_as_table(matrix, model, call)
     if issparse(matrix):
         index_type = np.promote_types(matrix.indices.dtype, matrix.indptr.dtype)
-        indices, starts = (np.require(a, index_type, "CA") for a in (matrix.indices, matrix.indptr))
-        values = np.require(matrix.data, None, "CA")
+        indices, starts = (
+            np.require(a, index_type, ["C", "A"]) for a in (matrix.indices, matrix.indptr)
+        )
+        values = np.require(matrix.data, None, ["C", "A"])
         return Rows(_core.sparse(values, indices, starts, matrix.shape[1], call), matrix.shape[1])
     return _read_dense(matrix, None, call)
 
@@ -53,8 +56,10 @@ def _need_width(columns: int, model: _core.Model, reader: str) -> None:
 
 
 def _as_dense(X: Any) -> Any:
+    if isinstance(X, list | tuple):
+        X = np.asarray(X)
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         return X if X.dtype in _READABLE else X.astype(_float_for(X.dtype), order="C")
     return check_array(X, dtype=_READABLE, ensure_all_finite=False, input_name="X")
@@ -154,7 +159,9 @@ def _number_of(place: int, names: list[str]) -> str:
 def _match_columns(frame: Frame, model: _core.Model, reader: str) -> Sequence[int]:
     """For each of the model's inputs, its place in the frame."""
     wanted = [column["name"] for column in model_inputs(model)]
-    if frame.named and model.about["named"] and len(frame.labels) + len(wanted) > 2:
+    # A model fitted on a list of strings has no name of the user's for its column.
+    lone_text = len(frame.labels) == 1 and wanted == ["text"]
+    if frame.named and model.about["named"] and not lone_text:
         places = {name.strip(): place for place, name in enumerate(frame.labels)}
         places |= {name: place for place, name in enumerate(frame.labels)}
         if lacking := [name for name in wanted if name not in places]:
@@ -164,7 +171,7 @@ def _match_columns(frame: Frame, model: _core.Model, reader: str) -> Sequence[in
     every = model.about["columns"]
     for layout in every, [column for column in every if column["role"] != "label"]:
         if len(layout) == len(frame.labels):
-            return [place for place, column in enumerate(layout) if column["name"] in set(wanted)]
+            return [place for place, column in enumerate(layout) if column["role"] in _INPUTS]
     _need_width(len(frame.labels), model, reader)
     return range(len(frame.labels))
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-Encoded = tuple[NDArray[Any], NDArray[np.int32]]
+from percep import _core
 
-_WIDEST_TABLE = 1 << 16
+Encoded = tuple[NDArray[Any], NDArray[np.int32]]
 
 
 def name_of(value: Any) -> str:
@@ -16,6 +16,11 @@ def name_of(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)
+
+
+def items(classes: NDArray[Any]) -> list[Any]:
+    """As Python's own objects, but for times, which NumPy may turn into bare integers."""
+    return list(classes if classes.dtype.kind in "mM" else classes.tolist())
 
 
 def from_names(names: list[str]) -> NDArray[Any]:
@@ -36,70 +41,56 @@ def encode(y: Any) -> Encoded:
     if y is None:
         raise ValueError("training requires y to be passed, but the target y is None")
     labels = np.asarray(y)
+    if labels.dtype.kind == "T":  # These strings are not held in the array's own bytes.
+        labels = labels.astype(object)
     if labels.ndim != 1 or labels.dtype.kind == "c":
         labels = column_or_1d(labels, warn=True)
     if not labels.size:
         raise ValueError("y is empty")
-    if labels.dtype.kind in "biuf":
-        return _encode_numbers(labels)
-    if labels.dtype.kind in "mM":
-        if np.isnat(labels).any():
-            raise ValueError("y has a missing label")
-        return _encode_by_sorting(labels)
-    return _encode_objects(labels)
+    # Sorting every label would take longer than training, so only one of each kind is sorted.
+    labels = np.ascontiguousarray(labels)
+    samples, codes = _core.group(labels)
+    classes, places = _sort(labels[samples])
+    _core.renumber(codes, places)
+    return classes, codes
 
 
-def _encode_by_sorting(labels: NDArray[Any]) -> Encoded:
-    classes, codes = np.unique(labels, return_inverse=True)
-    return classes, codes.astype(np.int32)
+def _sort(labels: NDArray[Any]) -> Encoded:
+    if labels.dtype.kind == "O":
+        return _sort_objects(labels)
+    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise ValueError("Input y contains NaN or infinity")
+    if labels.dtype.kind == "f" and (labels != np.floor(labels)).any():
+        raise ValueError("Unknown label type: continuous. A classifier needs discrete classes.")
+    if labels.dtype.kind in "mM" and np.isnat(labels).any():
+        raise ValueError("y has a missing label")
+    classes, places = np.unique(labels, return_inverse=True)
+    return classes, places.astype(np.int32)
 
 
-def _encode_numbers(labels: NDArray[Any]) -> Encoded:
-    low, high = labels.min(), labels.max()
-    if labels.dtype.kind == "f":
-        if not np.isfinite(low) or not np.isfinite(high):
-            raise ValueError("Input y contains NaN or infinity")
-        if (labels != np.floor(labels)).any():
-            raise ValueError("Unknown label type: continuous. A classifier needs discrete classes.")
-    first, last = int(low), int(high)
-    if last - first >= _WIDEST_TABLE or max(-first, last) >= 2**31:
-        return _encode_by_sorting(labels)
-    # A table of the values seen takes a few passes, where sorting would take longer than training.
-    offsets = labels.astype(np.int32)
-    offsets -= first
-    seen = np.ones(last - first + 1, dtype=bool)
-    if len(seen) > 2:
-        seen[:] = False
-        seen[offsets] = True
-    classes = (np.flatnonzero(seen) + first).astype(labels.dtype)
-    if len(classes) == len(seen):
-        return classes, offsets
-    return classes, (np.cumsum(seen, dtype=np.int32) - 1).take(offsets)
-
-
-def _encode_objects(labels: NDArray[Any]) -> Encoded:
-    items = labels.tolist()
+def _sort_objects(labels: NDArray[Any]) -> Encoded:
+    values = labels.tolist()
     try:
-        distinct = sorted(set(items))
+        distinct = sorted(set(values))
         missing = any(label is None or label != label for label in distinct)
     except TypeError as error:
         raise ValueError(f"Unknown label type: y has missing or mixed labels ({error})") from None
     if missing:
         raise ValueError("y has a missing label")
     places = {label: place for place, label in enumerate(distinct)}
-    codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
-    return np.fromiter(distinct, labels.dtype, len(distinct)), codes
+    codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
+    return np.fromiter(distinct, object, len(distinct)), codes
 
 
 def join(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
     """The sorted classes of both. NumPy alone would turn numbers into strings to unite them."""
-    if set(second.tolist()) <= set(first.tolist()):
+    if set(items(second)) <= set(items(first)):
         return first
     if isinstance(first[0], str) != isinstance(second[0], str):
         raise ValueError(f"the labels {second[:5]} are not of the type of the classes {first[:5]}")
     return np.union1d(first, second)
 
 
-def recode(codes: NDArray[np.int32], classes: NDArray[Any], wider: NDArray[Any]) -> NDArray[Any]:
-    places = {label: place for place, label in enumerate(wider.tolist())}
-    return np.array([places[label] for label in classes.tolist()], dtype=np.int32).take(codes)
+def recode(codes: NDArray[np.int32], classes: NDArray[Any], wider: NDArray[Any]) -> None:
+    places = {label: place for place, label in enumerate(items(wider))}
+    _core.renumber(codes, np.array([places[label] for label in items(classes)], dtype=np.int32))

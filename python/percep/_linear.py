@@ -160,7 +160,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             raise ValueError(f"l1_ratio takes a number from 0 to 1, not {self.l1_ratio!r}")
         return self.l1_ratio if self.penalty == "elasticnet" else float(self.penalty == "l1")
 
-    def _own_options(self) -> Options:
+    def _own_options(self, rows: int) -> Options:
         l1_share = self._l1_share()
         strength = self.alpha if self.penalty else 0
         return given(

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from percep._base import Classifier
+from percep._network import Network
 from percep._options import Options, given, number
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+
+def _penalty_rows(batch_size: Any) -> int:
+    """MLPClassifier divides alpha by the rows of a batch, which by default are 200."""
+    return max(int(batch_size), 1) if isinstance(batch_size, Integral) else 200
 
 
 class MultilayerPerceptron(Classifier):
@@ -32,6 +39,8 @@ n_iter_no_change
 
     Attributes
     ----------
+    coefs_, intercepts_ : lists of arrays
+        The weights of each layer of a model on numbers alone; the first is in the units of X.
     classes_, n_features_in_, feature_names_in_, n_iter_, stop_, history_
         As in `Perceptron`.
     """
@@ -42,7 +51,7 @@ n_iter_no_change
         activation: str = "relu",
         *,
         solver: str = "adam",
-        alpha: float | None = None,
+        alpha: float = 0.0,
         batch_size: int | str | None = "auto",
         learning_rate_init: float | None = None,
         max_iter: int | None = None,
@@ -87,15 +96,30 @@ n_iter_no_change
         """Learns from the rows."""
         return self._fit(X, y, sample_weight, {})
 
+    @property
+    def coefs_(self) -> list[NDArray[np.float64]]:
+        return [weights for weights, _ in self._raw_layers()]
+
+    @property
+    def intercepts_(self) -> list[NDArray[np.float64]]:
+        return [bias for _, bias in self._raw_layers()]
+
+    def _raw_layers(self) -> list[tuple[NDArray[np.float64], NDArray[np.float64]]]:
+        if not self._fitted().matrix_columns:
+            raise AttributeError("only a model on numbers alone has a weight for each column")
+        return Network(self._fitted(), self._sign()).raw_layers()
+
     def _has_probabilities(self) -> bool:
         return True
 
-    def _own_options(self) -> Options:
+    def _own_options(self, rows: int) -> Options:
+        if not isinstance(self.alpha, Real):
+            raise ValueError(f"alpha takes a number of 0 or more, not {self.alpha!r}")
         return given(
             hidden=",".join(map(str, np.ravel(self.hidden_layer_sizes))),
             activation=self.activation,
             solver=self.solver,
-            l2=self.alpha,
+            l2=self.alpha / min(_penalty_rows(self.batch_size), rows),
             rate=self.learning_rate_init,
             momentum=self.momentum if self.solver == "sgd" else None,
         )
@@ -106,7 +130,7 @@ n_iter_no_change
             "hidden_layer_sizes": tuple(int(float(n)) for n in settings["hidden"].split(",")),
             "activation": settings.get("activation"),
             "solver": settings.get("solver"),
-            "alpha": number(settings, "l2"),
+            "alpha": (number(settings, "l2") or 0) * _penalty_rows(number(settings, "batch")),
             "learning_rate_init": number(settings, "rate"),
             "momentum": number(settings, "momentum"),
         }

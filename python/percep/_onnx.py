@@ -1,0 +1,96 @@
+"""A model on numbers as an ONNX graph of standard operators."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from percep import _core
+from percep._network import Network
+
+try:
+    from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+except ImportError as error:
+    raise ImportError("to_onnx needs the onnx package: pip install onnx") from error
+
+_OPSET, _IR_VERSION = 14, 7
+_ACTIVATIONS = {"relu": "Relu", "tanh": "Tanh", "logistic": "Sigmoid"}
+
+
+class _Graph:
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self.dtype = dtype
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def constant(self, values: NDArray[Any]) -> str:
+        self.constants.append(numpy_helper.from_array(values, f"constant{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def add(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+        """Inputs are the names of values, or numbers. Returns the name of the result."""
+        names = [
+            x if isinstance(x, str) else self.constant(np.array(x, self.dtype)) for x in inputs
+        ]
+        output = output or f"value{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+
+def _add_scores(graph: _Graph, network: Network, activation: str) -> None:
+    missing = graph.add("Not", graph.add("Equal", "X", "X"))
+    filled = graph.add("Where", missing, network.fill, "X")
+    values = graph.add("Mul", graph.add("Sub", filled, network.shift), network.scale)
+    for weights, bias in network.layers[:-1]:
+        values = graph.add(_ACTIVATIONS[activation], graph.add("Gemm", values, weights, bias))
+    graph.add("Gemm", values, *network.layers[-1], output="scores")
+
+
+def _for_each_class(graph: _Graph, values: str, classes: int) -> str:
+    """The one score of two classes is the second's lead over the first."""
+    return graph.add("MatMul", values, [[0, 1]]) if classes == 2 else values
+
+
+def _labels(classes: NDArray[Any]) -> NDArray[Any]:
+    if classes.dtype.kind in "biuf":
+        return classes.astype({"b": np.bool_, "f": np.float64}.get(classes.dtype.kind, np.int64))
+    return np.array([str(label) for label in classes], dtype=object)
+
+
+def convert(
+    model: _core.Model, classes: NDArray[Any], sign: int, dtype: np.dtype[Any]
+) -> ModelProto:
+    if not model.matrix_columns:
+        raise ValueError("to_onnx needs a model on numbers alone, without categories or text")
+    if dtype not in (np.float32, np.float64):
+        raise ValueError(f"dtype takes float32 or float64, not {dtype}")
+    network, graph, labels = Network(model, sign), _Graph(dtype), _labels(classes)
+    _add_scores(graph, network, model.about["settings"].get("activation", ""))
+    # A tie goes to the positive class of two, and to the first of more.
+    best = graph.add(
+        "ArgMax",
+        _for_each_class(graph, "scores", len(classes)),
+        axis=1,
+        keepdims=0,
+        select_last_index=int(len(classes) == 2 and sign > 0),
+    )
+    graph.add("Gather", graph.constant(labels), best, output="label")
+
+    def value(name: str, kind: np.dtype[Any], *columns: int) -> Any:
+        element = helper.np_dtype_to_tensor_dtype(kind)
+        return helper.make_tensor_value_info(name, element, ["rows", *columns])
+
+    outputs = [value("label", labels.dtype), value("scores", dtype, len(network.layers[-1][1]))]
+    if network.slope:
+        odds = graph.add("Mul", "scores", network.slope)
+        odds = _for_each_class(graph, graph.add("Add", odds, network.offset), len(classes))
+        outputs.append(value("probabilities", dtype, len(classes)))
+        graph.add("Softmax", odds, output="probabilities", axis=1)
+    inputs = [value("X", dtype, model.matrix_columns)]
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "percep", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="percep",
+        producer_version=_core.VERSION,
+    )
