@@ -90,10 +90,11 @@ static percep_status check_two_classes(const struct training *training, percep_e
 }
 
 /* Decides where the count of epochs starts, and forgets what held for other rows only. */
-static void set_course(struct training *training) {
+static percep_status set_course(struct training *training, percep_error *error) {
     percep_options *settings = &training->settings;
     struct course *course = &training->model->course;
-    double fingerprint = (double)(data_fingerprint(training->rows.data) >> 16);
+    double fingerprint = 0;
+    TRY(data_identify(training->rows.data, &fingerprint, error));
     team_sum(&settings->team, &fingerprint, 1);
     if (course->epochs == 0 || fingerprint != course->fingerprint) {
         course->fingerprint = fingerprint;
@@ -110,6 +111,7 @@ static void set_course(struct training *training) {
             (size_t)(course->epochs - course->earlier_epochs) + settings->more_epochs;
         course->stop = STOP_UNFINISHED;
     }
+    return PERCEP_OK;
 }
 
 static percep_status open_state(struct training *training, percep_error *error) {
@@ -167,7 +169,7 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     TRY(learning->start ? continue_model(training, learning->start, counts, error)
                         : begin_model(training, counts, error));
     TRY(check_two_classes(training, error));
-    set_course(training);
+    TRY(set_course(training, error));
     training->learner->choose(training);
     TRY(open_rows(training, counts, error));
     TRY(open_state(training, error));
