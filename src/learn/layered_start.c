@@ -9,13 +9,21 @@ static double clamp(double value, double low, double high) {
     return fmin(fmax(value, low), high);
 }
 
+/* A setting that reads well, and on which the last bits of a sum leave no mark. */
+static double two_digits(double fraction) {
+    double scale = 1;
+    while (fraction * scale < 10)
+        scale *= 10;
+    return round(fraction * scale) / scale;
+}
+
 /* Adam moves every weight by about the rate, so the more inputs a unit has, the more it feels. */
 static double usual_rate(const struct training *training) {
     const double norm = training->facts.mean_squared_norm;
     const double rate = training->settings.solver == SOLVER_ADAM
                             ? clamp(0.025 / sqrt(norm), 0.001, 0.003)
                             : clamp(10 / norm, 0.01, 0.1);
-    return round(rate * 1e4) / 1e4;
+    return two_digits(rate);
 }
 
 static size_t usual_epochs(const struct training *training) {
@@ -33,6 +41,10 @@ void layered_choose(struct training *training) {
         settings->batch = USUAL_BATCH;
     if (settings->rate == 0)
         settings->rate = usual_rate(training);
+    /* A unit normal prior on the weights, eased for small tables. The rows of one lesson among many
+     * say nothing of how many will come. */
+    if (!options_given(settings, "l2") && !settings->more_epochs)
+        settings->l2 = two_digits(fmin(1 / (double)training->team_rows, 0.001));
     if (!settings->epochs)
         settings->epochs = usual_epochs(training);
 }

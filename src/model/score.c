@@ -98,7 +98,9 @@ static percep_status commit(void *context, size_t worker, const struct rows *row
 
 struct scan model_scan_plan(const percep_model *model, struct view view,
                             const percep_options *options, const char *stage) {
-    const size_t outputs = model->layers[0].outputs;
+    size_t outputs = 0;
+    for (size_t i = 0; i < model->depth; i++)
+        outputs = MAX(outputs, model->layers[i].outputs);
     size_t row_bytes = feed_row_bytes(&model->encoder, view.data) + outputs * sizeof(double);
     struct scan scan = scan_plan(view, options, stage, row_bytes);
     if (outputs > 8)

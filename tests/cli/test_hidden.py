@@ -49,6 +49,15 @@ def test_a_bent_boundary_is_learnt(options):
     assert run_json("eval", "model.percep", rings("new.csv", seed=1))["accuracy"] > 0.93
 
 
+@pytest.mark.parametrize(
+    ("rows", "options", "penalty"), [(50, [], 0.001), (4000, [], 0.00025), (50, ["--l2", 0], 0)]
+)
+def test_the_penalty_follows_the_rows_unless_given(rows, options, penalty):
+    run("train", rings(rows=rows), "--hidden", 2, "--epochs", 1, *options, "-o", "model.percep")
+    report = run_json("train", rings(rows=2000), "--resume", "model.percep")
+    assert float(report["settings"]["l2"]) == penalty
+
+
 def test_the_positive_class_may_be_the_first():
     run("train", XOR, "--hidden", 16, "--positive", 0, "-o", "model.percep")
     assert predictions("model.percep", XOR) == ["0", "1", "1", "0"]
