@@ -36,6 +36,24 @@ def pandas(rows: str, model: str) -> None:
     fit_table(frame.to_numpy(), labels.to_numpy(), model)
 
 
+def column_transformer(rows: str, model: str) -> None:
+    import pandas as pd
+    from sklearn.compose import ColumnTransformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import SGDClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    frame = pd.read_csv(rows).drop(columns="id")
+    labels = frame.pop("label")
+    numeric = list(frame.select_dtypes("number"))
+    columns = ColumnTransformer(
+        [("numbers", make_pipeline(SimpleImputer(), StandardScaler()), numeric)],
+        remainder=OneHotEncoder(handle_unknown="ignore"),
+    )
+    save(make_pipeline(columns, SGDClassifier(random_state=0)).fit(frame, labels), model)
+
+
 def mlpack(rows: str, model: str) -> None:
     import mlpack
     import polars as pl

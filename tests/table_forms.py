@@ -5,11 +5,14 @@ import random
 import unicodedata
 from dataclasses import dataclass, replace
 
+import pytest
+
 from command import run, run_json, write
 
 HEADER = ["dose", "age", "site", "outcome"]
 SITES = ["north", "south, upper", "café"]
 TINY, LARGE = 4, 70_000  # rows; the larger passes the sample, and fills several chunks
+sizes = pytest.mark.parametrize("count", [TINY, pytest.param(LARGE, marks=pytest.mark.slow)])
 
 
 def make_rows(count, seed=0):

@@ -73,7 +73,7 @@ static enum kind kind_of_values(const struct column_profile *profile, struct spa
         return kind;
     bool marked = strings.count <= FEW_MARKS && /* as by "ND" or "-", however often */
                   (distinct > FEW_VALUES || measure(profile, point).fractions);
-    if (2 * profile->numbers > present || marked || (profile->numbers && profile->strings == 1))
+    if (2 * profile->numbers >= present || marked || (profile->numbers && profile->strings == 1))
         return KIND_NUMBER;
     bool alike = strings.one_unit || profile->numbers || distinct > FEW_VALUES;
     return alike && strings.quantities && 2 * (strings.quantities + profile->numbers) > present
@@ -109,8 +109,11 @@ static bool is_identifier(const struct layout *layout, const struct sample *samp
         return false;
     if (by_name)
         return 2 * extent.zeros <= sample->rows;
-    return layout->named ? profile->values.size == sample->rows
-                         : kind == KIND_NUMBER && numbers_identify(profile, extent);
+    if (!layout->named)
+        return kind == KIND_NUMBER && numbers_identify(profile, extent);
+    /* The row numbers of data frames that were joined start again. */
+    return profile->values.size == sample->rows ||
+           (kind == KIND_NUMBER && extent.high - extent.low + 1 == (double)extent.count);
 }
 
 /* Such as 20240131, a spreadsheet's count of days, or Unix time. */

@@ -113,10 +113,14 @@ static percep_status skip_padded(struct top *top, size_t *first, percep_error *e
     return PERCEP_OK;
 }
 
-/* R writes no name over its row names, which are distinct words or numbers from 1. */
+/* R writes no name over its row names, which are distinct words or numbers from 1. Bare numbers
+ * before a comma could as well be the whole parts of fractions. */
 static bool is_r_header(const struct top *top, size_t record) {
     const struct column_profile *names = &top->sample->profiles[0];
     const size_t count = sample_record(top->sample, record)->count;
+    if (names->numbers && top->reader->layout.dialect.separator == ',' &&
+        *sample_record(top->sample, record + 1)->start != '"')
+        return false;
     return count > 1 && count + 1 == top->width && !count_numbers(top->sample, record) &&
            names->values.size == top->sample->rows && top->sample->rows &&
            (!names->numbers || dictionary_find(&names->values, span_of("1")) != NONE ||

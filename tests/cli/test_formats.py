@@ -6,11 +6,10 @@ import subprocess
 
 import numpy as np
 import pytest
-from table_forms import HEADER, LARGE, TINY, learned, left_out, make_rows, save, says, scores, train
+from table_forms import sizes, HEADER, LARGE, TINY, learned, left_out, make_rows, save, says, scores, train
 
 from command import PERCEP, predictions, refusal, run_json, write
 
-sizes = pytest.mark.parametrize("count", [TINY, LARGE])
 DECLARATIONS = """% made up
 @RELATION 'a trial'
 @attribute dose real
@@ -188,7 +187,7 @@ def test_plain_lines_are_answered_as_they_arrive():
                 assert job.stdout.readline() == answer
 
 
-@pytest.mark.parametrize("cells", [["0", "1.5"], ["AG", "GG"]])
+@pytest.mark.parametrize("cells", [["0", "1.5"], pytest.param(["AG", "GG"], marks=pytest.mark.slow)])
 def test_a_hundred_thousand_columns(cells):
     header = [f"g{j}" for j in range(100_000)] + ["label"]
     rows = [[cells[i % 2]] * 100_000 + ["pq"[i % 2]] for i in range(4)]

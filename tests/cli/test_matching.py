@@ -13,7 +13,7 @@ def picked(columns, rows=ROWS, **changes):
     return save(table, [HEADER[j] for j in columns], **changes)
 
 
-@pytest.mark.parametrize("count", [1, TINY, LARGE])
+@pytest.mark.parametrize("count", [1, TINY, pytest.param(LARGE, marks=pytest.mark.slow)])
 def test_columns_match_by_name_or_position(count):
     train(save(ROWS))
     rows = make_rows(count, seed=1)

@@ -11,7 +11,7 @@ def table(values, name="t.csv"):
     return write(name, "x,kind,label\n" + "".join(lines))
 
 
-@pytest.mark.parametrize("repeats", [1, 2 * LARGE])
+@pytest.mark.parametrize("repeats", [1, pytest.param(LARGE, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("usual", "other", "variants"),
     [

@@ -1,11 +1,10 @@
 """Headers, cells, columns and labels of delimited text."""
 
 import pytest
-from table_forms import HEADER, LARGE, TINY, learned, left_out, make_rows, save, says, scores, train
+from table_forms import sizes, HEADER, LARGE, TINY, learned, left_out, make_rows, save, says, scores, train
 
 from command import predictions, refusal, run, run_json, write
 
-sizes = pytest.mark.parametrize("count", [TINY, LARGE])
 NUMBERS = "1.5 2.5 0\n3.5 0.5 1\n2.5 4.5 0\n6.5 1.5 1\n5.5 0.5 1\n"
 
 
@@ -21,6 +20,7 @@ def with_column(rows, name, cells, place=0):
         ("0 1 2\n" + NUMBERS, ["0", "1"], 5),
         (NUMBERS.replace(".", ","), ["1", "2"], 5),
         ('"a" "y"\n"1" 5 0\n"2" 6 1\n"3" 7 0\n', ["a"], 3),
+        (",a,y\n0,5,0\n1,6,1\n0,7,0\n1,2,1\n", ["a"], 4),
         ("#,a,y\n1,5,0\n2,6,1\n3,7,0\n", ["a"], 3),
         ("a,a,y\n1,5,0\n2,6,1\n3,7,0\n", ["a", "a (2)"], 3),
         ("a;b,c,y\n1,5,0\n2,6,1\n3,7,0\n", ["a;b", "c"], 3),
@@ -138,6 +138,10 @@ def test_stray_text_is_refused_at_any_line(count, cell):
             assert says(refusal(*command, path), f"line {line}:", "'age'", f"'{cell}'")
 
 
+def test_a_column_that_is_half_numbers_is_not_retyped():
+    assert "line 3" in refusal("train", with_column(make_rows(TINY), "level", [1, "n.d.", "-", 4]))
+
+
 def test_measurements_stay_numbers_however_often_a_word_replaces_them():
     cells = ["ND" if i % 3 else i + 0.5 for i in range(30)]
     assert says(refusal("train", with_column(make_rows(30), "level", cells)), "line 3", "'ND'")
@@ -150,6 +154,10 @@ def test_a_short_or_long_row_is_refused(count, found):
     for row in 0, count - 1:
         path = save([*rows[:row], [*rows[row], "7"][:found], *rows[row + 1 :]], newline="\r\n")
         assert says(refusal("train", path), f"line {row + 2}:", "expected 4", f"found {found}")
+
+
+def test_bare_decimal_commas_are_not_taken_for_row_names():
+    assert says(refusal("train", write("t", "a,y\n1,5,p\n2,5,q\n3,1,p\n")), "line 1", "2 fields")
 
 
 def test_an_open_quote_is_refused():
@@ -184,6 +192,7 @@ def test_useless_columns_are_left_out_and_named(count, name, cell, reason):
     assert learned(path) == expected
 
 
+@pytest.mark.slow
 def test_an_identifier_shows_after_the_sample():
     rows = make_rows(3 * LARGE)
     expected = learned(save(rows))

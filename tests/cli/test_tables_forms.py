@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from table_forms import FORMS, LARGE, PLAIN, TINY, Form, learned, make_rows, save, scores, train
+from table_forms import sizes, FORMS, LARGE, PLAIN, TINY, Form, learned, make_rows, save, scores, train
 
 from command import run, run_json, write
 
@@ -19,7 +19,7 @@ def results(form, rows):
     return learned(*arguments), scores(*arguments), evaluation["confusion"], folds["confusion"]
 
 
-@pytest.mark.parametrize("count", [TINY, pytest.param(LARGE, marks=pytest.mark.slow)])
+@sizes
 def test_each_form_gives_the_same_results(count):
     rows = make_rows(count)
     assert train(save(rows))["rows"] == count
