@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from jobs_files import PEER_MODEL, ours, peer
 
 from harness import Contest, Job, Side
-from jobs_files import PEER_MODEL, ours, peer
 from workloads import cached
 
 NUMBERS = 8

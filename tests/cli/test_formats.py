@@ -6,7 +6,19 @@ import subprocess
 
 import numpy as np
 import pytest
-from table_forms import sizes, HEADER, LARGE, TINY, learned, left_out, make_rows, save, says, scores, train
+from table_forms import (
+    HEADER,
+    LARGE,
+    TINY,
+    learned,
+    left_out,
+    make_rows,
+    save,
+    says,
+    scores,
+    sizes,
+    train,
+)
 
 from command import PERCEP, predictions, refusal, run_json, write
 
@@ -187,7 +199,9 @@ def test_plain_lines_are_answered_as_they_arrive():
                 assert job.stdout.readline() == answer
 
 
-@pytest.mark.parametrize("cells", [["0", "1.5"], pytest.param(["AG", "GG"], marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "cells", [["0", "1.5"], pytest.param(["AG", "GG"], marks=pytest.mark.slow)]
+)
 def test_a_hundred_thousand_columns(cells):
     header = [f"g{j}" for j in range(100_000)] + ["label"]
     rows = [[cells[i % 2]] * 100_000 + ["pq"[i % 2]] for i in range(4)]

@@ -1,7 +1,19 @@
 """Headers, cells, columns and labels of delimited text."""
 
 import pytest
-from table_forms import sizes, HEADER, LARGE, TINY, learned, left_out, make_rows, save, says, scores, train
+from table_forms import (
+    HEADER,
+    LARGE,
+    TINY,
+    learned,
+    left_out,
+    make_rows,
+    save,
+    says,
+    scores,
+    sizes,
+    train,
+)
 
 from command import predictions, refusal, run, run_json, write
 

@@ -2,10 +2,21 @@
 
 from dataclasses import replace
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from table_forms import sizes, FORMS, LARGE, PLAIN, TINY, Form, learned, make_rows, save, scores, train
+from table_forms import (
+    FORMS,
+    LARGE,
+    PLAIN,
+    TINY,
+    Form,
+    learned,
+    make_rows,
+    save,
+    scores,
+    sizes,
+    train,
+)
 
 from command import run, run_json, write
 
