@@ -16,7 +16,7 @@ static bool is_better(const struct guess *guess, char separator, struct shape sh
     if (shape.width < 2)
         return false;
     if (separator == ' ' && best->share >= 0.5) {
-        bool mostly_numbers = 2 * shape.numbers > shape.alike * MIN(shape.width, CELLS_TRIED);
+        bool mostly_numbers = 2 * shape.numbers > (double)MIN(shape.width, CELLS_TRIED);
         return guess->best.separator == ',' && shape.numbers > best->numbers &&
                shape.alike + mostly_numbers > best->alike;
     }

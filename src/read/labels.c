@@ -65,9 +65,9 @@ percep_status check_labels(const struct reader *reader, const struct dictionary 
     if (looks_continuous(reader, values, rows, final))
         return fail(
             error, PERCEP_BAD_DATA,
-            "%s: the label column '%s' looks continuous, with %zu different numbers such as %s, "
+            "%s: the label column '%s' looks continuous, with many different numbers such as %s, "
             "and Percep predicts classes%s",
-            file, column, values->size, dictionary_name(values, 0), advice(reader));
+            file, column, dictionary_name(values, 0), advice(reader));
     if (values->size > MOST_CLASSES)
         return fail(error, PERCEP_BAD_DATA,
                     "%s: the label column '%s' has more than the limit of %d classes%s", file,

@@ -75,6 +75,7 @@ static size_t first_weighed(const struct sample *sample) {
 }
 
 struct shape sample_shape(const struct sample *sample) {
+    enum { RECORDS_PARSED = 12 };
     const size_t first = first_weighed(sample), end = MIN(sample->count, first + RECORDS_WEIGHED);
     struct shape shape = {.width = 1};
     /* Of two as common, the later wins: titles come first. */
@@ -83,11 +84,15 @@ struct shape sample_shape(const struct sample *sample) {
         for (size_t j = first; j < end && (width != shape.width || !shape.alike); j++)
             alike += has_width(sample, j, width);
         if (alike && alike >= shape.alike)
-            shape = (struct shape){width, alike, 0, (double)alike / (double)(end - first)};
+            shape = (struct shape){width, alike, (double)alike / (double)(end - first), 0};
     }
-    for (size_t i = first; i < end; i++)
-        shape.numbers +=
-            has_width(sample, i, shape.width) ? count_numbers_either_way(sample, i) : 0;
+    size_t tried = 0;
+    for (size_t i = end; i > first && tried < RECORDS_PARSED; i--)
+        if (has_width(sample, i - 1, shape.width)) {
+            shape.numbers += (double)count_numbers_either_way(sample, i - 1);
+            tried++;
+        }
+    shape.numbers /= (double)MAX(tried, 1);
     return shape;
 }
 
@@ -114,6 +119,9 @@ bool sample_profile_record(struct sample *sample, size_t record) {
         profile->numbers += number;
         profile->missing += missing;
         profile->strings += !number && !missing;
+        if (number && profile->values.size >= ENOUGH_FRACTIONS && !profile->strings &&
+            memchr(cells[j].start, sample->point, cells[j].size))
+            continue;
         if (!missing && dictionary_add(&profile->values, cells[j], 1) == NONE)
             return false;
     }

@@ -13,8 +13,11 @@ struct record {
     bool faulty;
 };
 
+/* More fractions than this say nothing new about a column. */
+enum { ENOUGH_FRACTIONS = 100 };
+
 struct column_profile {
-    struct dictionary values; /* all but the missing, with counts */
+    struct dictionary values; /* with counts; not the missing, nor further fractions */
     size_t numbers, missing, strings;
 };
 
@@ -35,9 +38,9 @@ bool sample_profile(struct sample *sample, size_t width, size_t first);
 bool sample_profile_record(struct sample *sample, size_t record);
 /* Of the first records, but for any comments above them. */
 struct shape {
-    size_t width;          /* the commonest number of cells */
-    size_t alike, numbers; /* the records that have it, and their cells that are numbers */
-    double share;          /* of those records among all but a few titles */
+    size_t width, alike; /* the commonest number of cells, and the records that have it */
+    double share;        /* of those records among all but a few titles */
+    double numbers;      /* how many of their cells are numbers, on average */
 };
 
 struct shape sample_shape(const struct sample *sample);
