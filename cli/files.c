@@ -113,6 +113,8 @@ percep_status check_outputs(struct run *run) {
     for (enum own_option which = 0; which < (int)OUTPUTS && !run->follower; which++) {
         if (!run->own[which])
             continue;
+        if (which != OWN_OUTPUT && strcmp(run->own[which], "-") == 0)
+            return refuse(run, PERCEP_BAD_USAGE, "--%s needs a file name, not -", own_options[which].name);
         if (replaces_input(run, which))
             return refuse(run, PERCEP_BAD_USAGE,
                           "--%s would overwrite %s, which this run also uses; choose another name",

@@ -61,11 +61,11 @@ static percep_status refuse_value(const struct option_entry *entry, const char *
     if (entry->type != OPTION_COUNT && entry->type != OPTION_REAL)
         return fail(error, PERCEP_BAD_USAGE, "--%s takes %s, not '%s'", about->name, about->value,
                     text);
-    bool open = entry->traits & OPTION_OPEN_RANGE;
-    return fail(error, PERCEP_BAD_USAGE, "--%s takes a %snumber %s %s %s %s, not '%s'", about->name,
-                entry->type == OPTION_COUNT ? "whole " : "", open ? "above" : "from",
-                number_format(entry->low).text, open ? "and below" : "to",
-                number_format(entry->high).text, text);
+    bool open = entry->traits & OPTION_OPEN_RANGE, bounded = entry->high < 1e15;
+    return fail(error, PERCEP_BAD_USAGE, "--%s takes a %snumber %s %s%s%s, not '%s'", about->name,
+                entry->type == OPTION_COUNT ? "whole " : "", open || (entry->low > 0 && entry->low < 1) ? "above" : "from",
+                number_format(floor(entry->low)).text, !bounded ? "" : open ? " and below " : " up to ",
+                bounded ? number_format(entry->high).text : "", text);
 }
 
 void options_init(percep_options *options, percep_task task) {

@@ -211,7 +211,7 @@ INLINE void clip_weight(const struct layer *layer, struct l1_debt debt, size_t a
     const real before = *weight, owed = (real)debt.owed, factor = (real)layer->factor;
     real lowered = before - (owed + *paid) / factor, raised = before + (owed - *paid) / factor;
     real after = before > 0 ? (lowered > 0 ? lowered : 0) : (raised < 0 ? raised : 0);
-    after = (x != 0) & (before != 0) ? after : before;
+    after = ((x != 0) & (before != 0)) ? after : before;
     *paid += factor * (after - before);
     *weight = after;
     if (debt.sum)

@@ -221,7 +221,9 @@ static const struct scenario small[] = {
      {"epochs", "2", "batch", "4", "l1", "0.01", "init", "random", "trace", NULL, NULL},
      PERCEP_TRAIN},
     {"text.txt", {"epochs", "2", "keep", "best", NULL}, PERCEP_SHOW},
-    {"sparse.arff", {"epochs", "2", NULL}, PERCEP_SHOW},
+    {"sparse.arff", {"epochs", "2", NULL}, PERCEP_SEPARABLE},
+{"table.csv", {"hidden", "3", "epochs", "2", "plots", NULL, NULL}, PERCEP_EXPORT},
+{"sparse.arff", {"epochs", "1", "folds", "2", NULL}, PERCEP_COMPARE},
 };
 static const struct scenario streamed = {
     "long.csv", {"epochs", "2", "stream", NULL, "threads", "3", NULL}, PERCEP_EVALUATE};
