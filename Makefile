@@ -1,13 +1,14 @@
 # A thin front for CMake. docs/development.md describes each target.
 JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
 VENV := build/venv
 PYTEST := $(VENV)/bin/pytest -q -n $(JOBS) --dist loadfile
 STRICT := -DPERCEP_TESTS=ON -DPERCEP_WARNINGS_AS_ERRORS=$(if $(CI),ON,OFF)
 C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]' -o -name '*.cpp')
 
 # $(call build,FOLDER,CMAKE OPTIONS[,TARGET])
-build = cmake -S . -B $(1) $(2) --log-level=WARNING >/dev/null && \
-	cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3)) -- -s
+build = echo "Building in $(1)" && cmake -S . -B $(1) $(2) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null && \
+	cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
 
 .PHONY: all demo python test test-slow sanitize fuzz lint coverage bench clean
 .NOTPARALLEL:
@@ -54,6 +55,10 @@ sanitize: $(VENV)/ready
 	PERCEP_SANITIZED=1 PERCEP_COMMAND=build/thread/percep setarch -R $(PYTEST) -m "not slow" \
 		tests/cli/test_reproducible.py
 comma := ,
+
+fuzz:
+	@scripts/install-packages build slow
+	tests/fuzz/run.sh 20
 
 lint: $(VENV)/ready
 	@scripts/install-packages lint

@@ -158,8 +158,8 @@ typedef struct percep_column {
     size_t level_count;
 } percep_column;
 
-/* Copies a table. Strings are taken exactly, and become categories or free text as in a file.
- * With a `schema`, columns are matched by name. */
+/* Copies a table. Strings are read as a file's cells are with "spelling" exact, and become
+ * categories or free text. With a `schema`, columns and spellings are matched as a file's are. */
 percep_status percep_data_from_columns(const percep_column *columns, size_t count, size_t rows,
                                        const percep_schema *schema, const percep_options *options,
                                        percep_data **data, percep_error *error);

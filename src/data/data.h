@@ -46,8 +46,3 @@ static inline size_t data_row_bytes(const percep_data *data) {
 percep_status data_settle(percep_data *data, percep_error *error);
 /* Tells data sets apart by a sample of their rows. It has 36 bits, so sums of it stay exact. */
 percep_status data_identify(const percep_data *data, double *fingerprint, percep_error *error);
-static inline uint64_t data_fingerprint(const percep_data *data) {
-    double fingerprint = 0;
-    (void)data_identify(data, &fingerprint, NULL);
-    return (uint64_t)fingerprint << 16;
-}

@@ -77,6 +77,13 @@ size_t features_seen(const struct encoder *encoder) {
     return seen;
 }
 
+bool features_have_input(const struct encoder *encoder, size_t input) {
+    if (input >= encoder->schema.numbers)
+        return false;
+    struct feature feature = number_feature(encoder, input, NULL);
+    return feature.used || feature.shift != 0 || !encoder->schema.indexed;
+}
+
 void feature_name(const struct feature *feature, struct buffer *name) {
     if (feature->column)
         buffer_text(name, feature->column);

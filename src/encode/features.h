@@ -22,6 +22,8 @@ bool features_list(const struct encoder *encoder, bool every_index, struct buffe
 size_t features_count(const struct encoder *encoder);
 /* The same, but of an indexed file's numbers only those that training saw. */
 size_t features_seen(const struct encoder *encoder);
+/* Whether training saw a numeric input. */
+bool features_have_input(const struct encoder *encoder, size_t input);
 /* Writes a name such as "age" or "sex=male". An n-gram has none. */
 void feature_name(const struct feature *feature, struct buffer *name);
 

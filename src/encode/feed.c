@@ -1,5 +1,7 @@
 #include "encode/feed.h"
 
+#include "encode/features.h"
+
 size_t feed_row_bytes(const struct encoder *encoder, const percep_data *data) {
     enum { BYTES_PER_CHARACTER = 24 };
     size_t real_size = encoder->kernels->real_size, raw = data_row_bytes(data);
@@ -119,7 +121,7 @@ static bool encode_sparse(const struct feed *feed, const struct rows *rows, bool
     starts[0] = 0;
     for (size_t i = 0; i < rows->count; i++) {
         if (encoder->number_slots && !text_only)
-            numbers_sparse(encoder, rows, i, &pad->numbers, &pad->entries);
+            numbers_sparse(encoder, rows, i, &pad->entries);
         if (encoder->schema.categories && !text_only)
             encode_levels(feed, rows, i, pad);
         if (encoder->schema.texts)
@@ -134,10 +136,19 @@ static bool encode_sparse(const struct feed *feed, const struct rows *rows, bool
            !text_pad_failed(&pad->text);
 }
 
+static size_t count_unseen(const struct encoder *encoder, const struct block *block) {
+    size_t unseen = 0;
+    for (size_t entry = 0; entry < block_start(block, block->rows); entry++)
+        unseen += !features_have_input(encoder, block_index(block, entry));
+    return unseen;
+}
+
 percep_status feed_encode(const struct feed *feed, size_t worker, const struct rows *rows,
                           percep_error *error) {
     const struct encoder *encoder = feed->encoder;
     struct pad *pad = &feed->pads[worker];
+    if (feed->data->schema.indexed && feed->data->lazy.scan) /* Epochs need not pay for this. */
+        pad->unseen_indices += count_unseen(encoder, rows->block);
     pad->tile.rows = rows->count;
     pad->tile.width = encoder->width;
     return need_memory(encode_dense(encoder, *rows, pad) &&
@@ -192,7 +203,7 @@ percep_status feed_remember_text(struct feed *feed, const percep_options *option
 void feed_notify(const struct feed *feed, const percep_listener *listener) {
     size_t indices = 0, levels = 0, texts = 0;
     for (size_t i = 0; i < feed->workers; i++) {
-        indices += feed->pads[i].numbers.unseen;
+        indices += feed->pads[i].unseen_indices;
         levels += feed->pads[i].unseen_levels;
         texts += feed->pads[i].blank_texts;
     }

@@ -11,7 +11,7 @@ struct pad {
     struct entries entries;
     struct number_pad numbers;
     struct text_pad text;
-    size_t unseen_levels, blank_texts;
+    size_t unseen_indices, unseen_levels, blank_texts;
 };
 
 struct feed {

@@ -5,14 +5,14 @@ static size_t input_at(const struct block *block, size_t start, size_t entry) {
 }
 
 static void spread_row(const struct encoder *encoder, const struct block *block, size_t row,
-                       struct number_pad *pad, double *out) {
+                       double *out) {
     const size_t start = block_start(block, row), end = block_start(block, row + 1);
     const bool all_dense = encoder_all_dense(encoder);
     for (size_t entry = start; entry < end; entry++) {
         size_t column = input_at(block, start, entry);
         if (column >= encoder->schema.numbers)
-            pad->unseen += all_dense;
-        else if (all_dense || (column = keymap_find(&encoder->column_of, (uint32_t)column)) != NONE)
+            continue;
+        if (all_dense || (column = keymap_find(&encoder->column_of, (uint32_t)column)) != NONE)
             out[column] += value_get(PART(block, PART_VALUES, void), block->type, entry);
     }
 }
@@ -34,7 +34,7 @@ bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct numb
         return false;
     memset(spread, 0, pad->spread.size);
     for (size_t i = 0; i < rows->count; i++)
-        spread_row(encoder, block, rows->index[i], pad, spread + i * columns);
+        spread_row(encoder, block, rows->index[i], spread + i * columns);
     *dense = (struct dense_rows){spread, PERCEP_FLOAT64, rows->count, columns};
     rows->index = (const size_t *)pad->positions.bytes;
     return true;
@@ -87,7 +87,7 @@ static bool copy_row(const struct encoder *encoder, const struct block *block, s
 }
 
 void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size_t position,
-                    struct number_pad *pad, struct entries *entries) {
+                    struct entries *entries) {
     enum { ROWS_AHEAD = 4 };
     const struct block *block = rows->block;
     const size_t row = rows->index[position];
@@ -110,9 +110,7 @@ void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size
         else if (encoder->slot_of.size)
             slot = keymap_find(&encoder->slot_of, (uint32_t)slot);
         x = encoder->double_precision ? x : (float)x;
-        if (slot == NONE)
-            pad->unseen += x != 0;
-        else if (x != 0 && x == x && (!scales || scales[slot] != 0))
+        if (slot != NONE && x != 0 && x == x && (!scales || scales[slot] != 0))
             entries_add(entries, encoder->kernels->real_size, slot, scales ? x * scales[slot] : x);
     }
 }

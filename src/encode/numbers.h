@@ -10,7 +10,6 @@ struct entries {
 
 struct number_pad {
     struct buffer spread, positions;
-    size_t unseen; /* values whose index the encoder does not know */
 };
 
 /* Finds the dense columns of `rows`. If the block does not hold just those, they are spread out in
@@ -19,7 +18,7 @@ bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct numb
                    struct dense_rows *dense);
 /* Appends the slots of row `position` of `rows`. */
 void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size_t position,
-                    struct number_pad *pad, struct entries *entries);
+                    struct entries *entries);
 void number_pad_free(struct number_pad *pad);
 
 static inline void entries_add(struct entries *entries, size_t real_size, size_t slot,

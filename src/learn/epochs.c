@@ -22,7 +22,12 @@ struct loop {
 struct measure {
     const struct training *training;
     double errors, loss, rows;
-    double lowest, highest; /* of the predicted classes */
+};
+
+struct answers {
+    const struct training *training;
+    int32_t first;
+    bool varied, wrong;
 };
 
 static percep_status prepare_lesson(void *context, size_t worker, const struct rows *rows,
@@ -94,8 +99,6 @@ static percep_status tally(void *context, size_t worker, const struct rows *rows
         measure->errors += scored->classes[i] != class;
         measure->loss +=
             training->learner->loss(training, scored->scores + i * outputs, (size_t) class);
-        measure->lowest = MIN(measure->lowest, scored->classes[i]);
-        measure->highest = MAX(measure->highest, scored->classes[i]);
     }
     measure->rows += (double)rows->count;
     return PERCEP_OK;
@@ -111,7 +114,7 @@ static percep_status check_finite(const percep_model *model, percep_error *error
 
 static percep_status take_measure(const struct training *training, struct view view,
                                   struct measure *measure, percep_error *error) {
-    *measure = (struct measure){.training = training, .lowest = INFINITY, .highest = -INFINITY};
+    *measure = (struct measure){.training = training};
     struct scoring scoring = {.model = training->model,
                               .view = view,
                               .options = &training->settings,
@@ -258,10 +261,39 @@ static percep_status report_end(struct loop *loop, json_t **report, percep_error
     }
     if (loop->history)
         json_put(report, "history", json_incref(loop->history));
-    bool varied = team_total(&settings->team, measure.lowest < measure.highest);
-    if (!varied && measure.errors > 0 && measure.rows > 0 && isfinite(measure.lowest))
-        warn_user(&settings->listener, "the model predicts '%s' for every training row",
-                  percep_model_class(training->model, (size_t)measure.lowest));
+    return PERCEP_OK;
+}
+
+/* Ends its scan at the second answer, which is nearly always in the first piece. */
+static percep_status seek_second_answer(void *context, size_t worker, const struct rows *rows,
+                                        const struct scored *scored, percep_error *error) {
+    struct answers *answers = context;
+    const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (answers->first >= 0 && scored->classes[i] != answers->first)
+            answers->varied = true;
+        answers->first = scored->classes[i];
+        answers->wrong |=
+            answers->training->class_of_label[labels[rows->index[i]]] != answers->first;
+    }
+    return answers->varied ? fail(error, PERCEP_CANCELLED, "found") : PERCEP_OK;
+}
+
+static percep_status warn_of_one_answer(const struct training *training, percep_error *error) {
+    percep_options alone = training->settings;
+    alone.threads = 1;
+    struct answers answers = {.training = training, .first = -1};
+    struct scoring scoring = {.model = training->model,
+                              .view = training->rows,
+                              .options = &alone,
+                              .feed = &training->feed,
+                              .context = &answers,
+                              .commit = seek_second_answer};
+    percep_status status = scoring_run(&scoring, error);
+    TRY(answers.varied ? PERCEP_OK : status);
+    if (!team_total(&alone.team, answers.varied) && answers.wrong)
+        warn_user(&alone.listener, "the model predicts '%s' for every training row",
+                  percep_model_class(training->model, (size_t)answers.first));
     return PERCEP_OK;
 }
 
@@ -275,6 +307,9 @@ percep_status run_epochs(struct training *training, json_t **report, percep_erro
     }
     bool ready = NEW(loop.rooms, training->feed.workers) && (loop.history || !tracing);
     percep_status status = ready ? run_all(&loop, error) : fail_memory(error);
+    if (status == PERCEP_OK &&
+        (training->settings.listener.notice || team_present(&training->settings.team)))
+        status = warn_of_one_answer(training, error);
     if (status == PERCEP_OK && report)
         status = report_end(&loop, report, error);
     for (size_t i = 0; loop.rooms && i < training->feed.workers; i++) {
