@@ -7,7 +7,7 @@
 struct round {
     const struct folding *folding;
     struct split split;
-    size_t repeat, threads;
+    size_t repeat, cores, workers;
     atomic_bool cancelled;
     struct fold_seat {
         struct round *round;
@@ -56,6 +56,12 @@ static percep_status score_probe(struct scoring scoring, const struct view *prob
     return scoring_run(&scoring, error);
 }
 
+/* Folds run in waves, and the last may be short, which leaves more cores for each of its folds. */
+static size_t threads_of(const struct round *round, size_t fold) {
+    size_t wave_start = fold / round->workers * round->workers;
+    return round->cores / MIN(round->workers, round->split.folds - wave_start);
+}
+
 static percep_status work(void *context, size_t worker, size_t fold, percep_error *error) {
     struct round *round = context;
     struct fold_seat *seat = &round->seats[worker];
@@ -66,7 +72,7 @@ static percep_status work(void *context, size_t worker, size_t fold, percep_erro
 
     percep_options options = *round->folding->learning.options;
     options.listener = (percep_listener){.context = seat, .progress = relay_progress};
-    options.threads = round->threads;
+    options.threads = threads_of(round, fold);
     struct learning learning = {.options = &options, .start = round->folding->learning.start};
     struct scoring scoring = {.options = &options, .context = seat, .commit = keep_outcomes};
     percep_status status = split_view(&round->split, fold, false, &learning.view, error);
@@ -104,13 +110,13 @@ static percep_status run_round(struct round *round, percep_error *error) {
     if (round->split.folds < 2)
         return fail(error, PERCEP_BAD_DATA, "folds need at least two %s",
                     view.data->groups.size ? "groups" : "rows");
-    size_t cores = relay_workers(options->threads, view.data->bytes * WORK_PER_BYTE);
+    round->cores = relay_workers(options->threads, view.data->bytes * WORK_PER_BYTE);
+    round->workers = MIN(round->cores, round->split.folds);
     struct relay relay = {.context = round,
-                          .workers = MIN(cores, round->split.folds),
+                          .workers = round->workers,
                           .pieces = round->split.folds,
                           .work = work,
                           .commit = commit};
-    round->threads = cores / relay.workers;
     return relay_run(&relay, error);
 }
 

@@ -103,6 +103,8 @@ static void write_confusion(const json_t *root, struct buffer *out) {
     }
     buffer_text(out, "\n");
     grid_write(&grid, out);
+    if (json_count_at(root, "repeats") > 1)
+        buffer_text(out, "Each row counts once per repeat.\n");
 }
 
 static void write_stability(const json_t *list, struct buffer *out) {
@@ -116,7 +118,7 @@ static void write_stability(const json_t *list, struct buffer *out) {
         const char *class = json_text_at(entry, "class");
         grid_cell(&grid, "%s%s%s", json_text_at(entry, "feature"), class[0] ? ", for " : "", class);
         grid_cell(&grid, "%s", number_format_rounded(json_number_at(entry, "mean"), 4).text);
-        grid_cell(&grid, "%s", number_format_rounded(json_number_at(entry, "deviation"), 2).text);
+        grid_cell(&grid, "%s", number_format_rounded(json_number_at(entry, "deviation"), 4).text);
         grid_cell(&grid, "%s", percent(json_number_at(entry, "same_sign")).text);
     }
     buffer_text(out, "\n");
