@@ -128,3 +128,10 @@ def test_parkinsons_recordings_score_lower_by_patient(data):
     by_row = run_json("cv", without_first_column(path), *options)
     assert by_patient["groups"] == 32
     assert by_patient["auc"] < 0.8 < 0.85 < by_row["auc"]
+
+
+def test_eval_resamples_by_a_repeating_identifier():
+    run("train", write_visits(0), "-o", "m.percep")
+    guessed = run_json("eval", "m.percep", write_visits(1))
+    told = run_json("eval", "m.percep", "visits.csv", "--group", "patient")
+    assert (guessed["groups"], guessed["intervals"]) == (60, told["intervals"])
