@@ -11,14 +11,12 @@
 /* The values that the CBLAS standard fixes. */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
 
-#define GEMM(name, real)                                                                           \
-    void (*name)(int, int, int, int, int, int, real, const void *, int, const void *, int, real,   \
-                 void *, int)
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    GEMM(sgemm, float);
-    GEMM(dgemm, double);
+    void (*sgemm)(int, int, int, int, int, int, float, const void *, int, const void *, int, float,
+                  void *, int);
+    void (*dgemm)(int, int, int, int, int, int, double, const void *, int, const void *, int,
+                  double, void *, int);
     int (*get_threads)(void);
     void (*set_threads)(int);
     const char *(*processor)(void);
