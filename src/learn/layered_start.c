@@ -31,7 +31,12 @@ static size_t usual_epochs(const struct training *training) {
     /* With a weight for every rare word, the rows are learnt by heart in a few hundred steps. */
     if (training->model->encoder.slots > MAX(training->team_rows, MOST_EAGER_SLOTS))
         return (size_t)clamp(40000 / rows, 10, 100);
-    return (size_t)fmax(clamp(1000000 / rows, 20, 100), fmin(16000 / rows, 1000));
+    /* The fewer units feed the scores, the less a step changes them. */
+    const percep_model *model = training->model;
+    const double steps = 12800 / (double)model->layers[model->depth - 2].outputs;
+    const double batches = ceil(rows / (double)training->settings.batch);
+    const double least = fmin(fmax(16000 / rows, steps / batches), 1000);
+    return (size_t)fmax(clamp(1000000 / rows, 20, 100), least);
 }
 
 void layered_choose(struct training *training) {

@@ -58,6 +58,12 @@ def test_the_penalty_follows_the_rows_unless_given(rows, options, penalty):
     assert float(report["settings"]["l2"]) == penalty
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_narrow_network_gets_enough_steps(seed):
+    report = run_json("train", EXAMPLES / "iris.csv", "--hidden", 8, "--seed", seed)
+    assert report["train_errors"] <= 5
+
+
 def test_the_positive_class_may_be_the_first():
     run("train", XOR, "--hidden", 16, "--positive", 0, "-o", "model.percep")
     assert predictions("model.percep", XOR) == ["0", "1", "1", "0"]
