@@ -40,7 +40,7 @@ static percep_status take_attribute(struct reader *reader, struct cursor *cursor
                                     struct buffer *copy, percep_error *error) {
     struct layout *layout = &reader->layout;
     const char *line = cursor->at;
-    struct span name = cells_take(&words, cursor), unsaid = span_of("0");
+    struct span name = cells_take(&words, cursor), unsaid;
     const char *brace =
         name.start >= line && name.start < cursor->at ? memchr(name.start, '{', name.size) : NULL;
     if (brace) {
@@ -163,7 +163,7 @@ percep_status arff_parse_sparse(struct row *row, struct cursor *cursor, percep_e
     struct cursor inside = {0};
     bool closed = take_braces(cursor, &row->chunk->cells, &inside);
     TRY(need_memory(!row->chunk->cells.failed, error));
-    if (!closed || memmem(inside.at, row->chunk->cells.size, "},", 2))
+    if (!closed || !inside.at || memmem(inside.at, row->chunk->cells.size, "},", 2))
         return fail_at(row->reader, row->chunk, row->start, error,
                        "a sparse row must be one pair of braces, with no weight after it");
     size_t next = 0;

@@ -12,7 +12,7 @@ static bool all_bytes(const double *values, size_t count) {
         double misses = 0;
         for (size_t i = first; i < MIN(first + STRETCH, count); i++) {
             double x = values[i];
-            misses = (x >= 0) & (x <= 255) & (x + 0x1p52 - 0x1p52 == x) ? misses : 1;
+            misses = ((x >= 0) & (x <= 255) & (x + 0x1p52 - 0x1p52 == x)) ? misses : 1;
         }
         if (misses != 0)
             return false;

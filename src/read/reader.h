@@ -195,5 +195,5 @@ percep_status attach_outside_labels(struct reader *reader, struct chunk *chunk,
 /* collect.c: the steps that keep every row in the data. */
 percep_status collect_measure(void *reader, size_t worker, struct chunk *chunk,
                               percep_error *error);
-percep_status collect_keep(void *reader, size_t worker, struct chunk *chunk, percep_error *error);
+percep_status collect_keep(void *context, size_t worker, struct chunk *chunk, percep_error *error);
 percep_status collect_finish(struct reader *reader, percep_error *error);

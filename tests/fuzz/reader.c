@@ -4,6 +4,10 @@
 
 #include <stdio.h>
 
+#ifndef FORMAT
+#define FORMAT "auto"
+#endif
+
 static const char mark[] = "\f\f";
 
 static const char *const variations[] = {
