@@ -80,6 +80,7 @@ double seconds_elapsed(void);
 /* files.c */
 void handle_signals(void);
 bool pipe_broke(void);
+bool is_standard_output(const char *path);
 /* Refuses, before any work, outputs that cannot be written or that would replace an input. */
 percep_status check_outputs(struct run *run);
 percep_status open_output(struct run *run, enum own_option which);

@@ -87,14 +87,39 @@ percep_status write_output(struct run *run, enum own_option which, percep_bytes 
     return commit_output(run, which);
 }
 
+static bool same_node(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* For files that do not exist yet. */
+static bool same_place(const char *first, const char *second) {
+    const char *paths[] = {first, second}, *names[2];
+    struct stat folders[2];
+    for (size_t i = 0; i < 2; i++) {
+        char folder[PATH_MAX];
+        names[i] = strrchr(paths[i], '/') ? strrchr(paths[i], '/') + 1 : paths[i];
+        (void)snprintf(folder, sizeof folder, "%.*s.", (int)(names[i] - paths[i]), paths[i]);
+        if (stat(folder, &folders[i]) != 0)
+            return false;
+    }
+    return same_node(&folders[0], &folders[1]) && strcmp(names[0], names[1]) == 0;
+}
+
+bool is_standard_output(const char *path) {
+    struct stat named, standard;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+            same_node(&named, &standard));
+}
+
 static bool same_file(const char *output, const char *other) {
     struct stat a, b;
     if (!other || strcmp(output, "-") == 0)
         return false;
     if (stat(output, &a) != 0)
-        return strcmp(output, other) == 0;
+        return same_place(output, other);
     bool found = (strcmp(other, "-") == 0 ? fstat(STDIN_FILENO, &b) : stat(other, &b)) == 0;
-    return found && S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return found && S_ISREG(a.st_mode) && same_node(&a, &b);
 }
 
 static bool replaces_input(const struct run *run, enum own_option which) {
@@ -114,7 +139,8 @@ percep_status check_outputs(struct run *run) {
         if (!run->own[which])
             continue;
         if (which != OWN_OUTPUT && strcmp(run->own[which], "-") == 0)
-            return refuse(run, PERCEP_BAD_USAGE, "--%s needs a file name, not -", own_options[which].name);
+            return refuse(run, PERCEP_BAD_USAGE, "--%s needs a file name, not -",
+                          own_options[which].name);
         if (replaces_input(run, which))
             return refuse(run, PERCEP_BAD_USAGE,
                           "--%s would overwrite %s, which this run also uses; choose another name",

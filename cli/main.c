@@ -71,6 +71,10 @@ int main(int count, char **arguments) {
     percep_status status = dispatch(&run, count, arguments);
     if (status == PERCEP_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = refuse(&run, PERCEP_SYSTEM_FAULT, "cannot write standard output");
+    if (status == PERCEP_NO_MEMORY && run.data && run.command->task == PERCEP_TRAIN)
+        refuse(
+            &run, status,
+            "out of memory in training; try --stream, --threads 1, or fewer features or classes");
     /* `| head` has had all that it wants, which is nothing to complain of. */
     if (status != PERCEP_OK && !(pipe_broke() && !run.own[OWN_OUTPUT]))
         console_say("error", run.error.message);

@@ -1,7 +1,5 @@
 #include "cli.h"
 
-#include <string.h>
-
 static percep_status save(struct run *run, const percep_model *model, enum own_option which) {
     percep_bytes bytes;
     TRY(percep_model_to_bytes(model, which == OWN_CHECKPOINT, &bytes, &run->error));
@@ -43,8 +41,7 @@ static percep_status train(struct run *run) {
         TRY(save(run, run->model, OWN_CHECKPOINT));
     if (output)
         TRY(save(run, run->model, OWN_OUTPUT));
-    bool model_on_stdout =
-        output && (strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0);
+    bool model_on_stdout = output && is_standard_output(output);
     TRY(deliver_report(run, !model_on_stdout && (run->json || run->trace || !run->own[OWN_QUIET])));
     if (!output && !run->json && !run->own[OWN_QUIET])
         console_say("note", "the model is not saved; -o FILE saves it");

@@ -82,7 +82,7 @@ static void take_textbook_defaults(percep_options *settings) {
         settings->scale = SCALE_NONE;
     if (!options_given(settings, "keep"))
         settings->keep = KEEP_LAST;
-    if (!options_given(settings, "epochs"))
+    if (!options_given(settings, "epochs") && !settings->epochs)
         settings->epochs = 1000;
     if (!options_given(settings, "precision"))
         settings->precision = PRECISION_DOUBLE;

@@ -44,5 +44,6 @@ static inline size_t data_row_bytes(const percep_data *data) {
 
 /* Counts and lists the live rows of `block`. */
 percep_status data_settle(percep_data *data, percep_error *error);
-/* Tells data sets apart by a sample of their rows. It has 36 bits, so sums of it stay exact. */
-percep_status data_identify(const percep_data *data, double *fingerprint, percep_error *error);
+/* A number that tells labelled data sets apart, over the whole team. */
+percep_status data_identify(const percep_data *data, const percep_options *options,
+                            double *fingerprint, percep_error *error);

@@ -192,6 +192,15 @@ static percep_status keep_seen(const struct fitting *fitting, const struct surve
     return PERCEP_OK;
 }
 
+/* Whether many weights would be spent on indices that no row has. */
+static bool mostly_unused(const struct fitting *fitting) {
+    const struct buffer *seen = &fitting->encoder->arrays[ARRAY_SLOT_SEEN];
+    size_t unused = 0;
+    for (size_t i = 0; i < seen->size; i++)
+        unused += !seen->bytes[i];
+    return 4 * unused > 3 * seen->size && unused * fitting->outputs > 16 * SMALL_WIDTH;
+}
+
 static percep_status fit(const struct fitting *fitting, struct survey *survey,
                          percep_error *error) {
     struct encoder *encoder = fitting->encoder;
@@ -217,8 +226,12 @@ static percep_status fit(const struct fitting *fitting, struct survey *survey,
     encoder->number_slots = inputs;
     survey->compact =
         inputs > most || (encoder->schema.indexed && (double)inputs > SMALL_WIDTH + entries);
-    if (survey->seen && !survey->compact)
+    if (survey->seen && !survey->compact) {
         TRY(keep_seen(fitting, survey, scan.workers, error));
+        survey->compact = mostly_unused(fitting);
+        if (survey->compact)
+            buffer_free(&encoder->arrays[ARRAY_SLOT_SEEN]);
+    }
     if (scaled || survey->compact)
         TRY(measure_slots(fitting, survey, scan, error));
     if (scaled)

@@ -81,7 +81,7 @@ percep_status plots_open(struct plots *plots, const percep_model *model, const p
     *plots = (struct plots){.model = model, .data = data, .root = json_object()};
     describe_outline(model, &plots->root);
     if (model->encoder.schema.texts)
-        json_put(&plots->root, "words", describe_words(model));
+        describe_words(model, &plots->root);
     struct raw_weights raw;
     percep_status status = raw_weights_of(model, false, &raw, error);
     if (status == PERCEP_OK)

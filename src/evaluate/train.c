@@ -15,7 +15,7 @@ percep_status train_model(const struct learning *learning, percep_model **model,
     if (folds.start && folds.start->course.epochs != course->earlier_epochs)
         folds.start = NULL;
     /* Starting afresh, they need all the epochs that the model has had on these rows. */
-    if (!folds.start && whole.more_epochs) {
+    if (!folds.start && learning->start) {
         whole.more_epochs = 0;
         whole.epochs = (size_t)(course->epochs - course->earlier_epochs);
         folds.options = &whole;

@@ -3,7 +3,7 @@
 #include "export/lists.h"
 #include "export/text.h"
 
-enum { MOST_LISTED = 8 };
+enum { MOST_LISTED = 8, MOST_SHOWN_WEIGHTS = 100000 };
 
 static void write_rest(struct buffer *out, size_t count) {
     if (count > MOST_LISTED)
@@ -228,7 +228,14 @@ void text_model(const json_t *root, struct buffer *out) {
     write_settings(root, out);
     write_stop(root, out);
     buffer_text(out, "\n");
-    if (json_object_get(root, "weights") && json_array_size(json_object_get(root, "features"))) {
+    size_t features = json_array_size(json_object_get(root, "features"));
+    if (features * json_array_size(json_object_get(root, "weights")) > MOST_SHOWN_WEIGHTS) {
+        terminal_heading(out, "Weights");
+        terminal_print(out, "too many to print, on %s features; --json gives them",
+                       grouped_digits(features).text);
+        buffer_text(out, "\n");
+    } else if (json_object_get(root, "weights") &&
+               json_array_size(json_object_get(root, "strengths"))) {
         buffer_text(out, "\nWeights, per unit of each input\n");
         text_weights(root, out);
     }

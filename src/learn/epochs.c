@@ -237,6 +237,8 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
         course->stop = epochs_left ? STOP_UNFINISHED : STOP_MAX_EPOCHS;
     while (course->stop == STOP_UNFINISHED) {
         TRY(run_epoch(loop, error));
+        if (course->earlier_epochs > 0 && course->epochs == course->earlier_epochs + 1)
+            feed_notify(&training->feed, listener);
         TRY(decide_stop(training, error));
         if (loop->history || listener->checkpoint)
             TRY(publish_kept(training, error));

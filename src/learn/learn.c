@@ -7,8 +7,6 @@
 #include "learn/classes.h"
 #include "learn/layered.h"
 
-#include <math.h>
-
 static percep_status hold_out(struct training *training, struct view view, percep_error *error) {
     const percep_options *settings = &training->settings;
     training->rows = view;
@@ -89,31 +87,6 @@ static percep_status check_two_classes(const struct training *training, percep_e
     return PERCEP_OK;
 }
 
-/* Decides where the count of epochs starts, and forgets what held for other rows only. */
-static percep_status set_course(struct training *training, percep_error *error) {
-    percep_options *settings = &training->settings;
-    struct course *course = &training->model->course;
-    double fingerprint = 0;
-    TRY(data_identify(training->rows.data, &fingerprint, error));
-    team_sum(&settings->team, &fingerprint, 1);
-    if (course->epochs == 0 || fingerprint != course->fingerprint) {
-        course->fingerprint = fingerprint;
-        course->earlier_epochs = course->epochs;
-        course->stop = STOP_UNFINISHED;
-    }
-    if (course->epochs == course->earlier_epochs ||
-        !training->model->state[STATE_CURRENT][0].weights) {
-        course->best_errors = course->best_loss = course->record = INFINITY;
-        course->stale_epochs = 0;
-    }
-    if (settings->more_epochs) {
-        settings->epochs =
-            (size_t)(course->epochs - course->earlier_epochs) + settings->more_epochs;
-        course->stop = STOP_UNFINISHED;
-    }
-    return PERCEP_OK;
-}
-
 static percep_status open_state(struct training *training, percep_error *error) {
     percep_model *model = training->model;
     model->decision = (struct decision){.slope = model->depth > 1};
@@ -169,7 +142,7 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     TRY(learning->start ? continue_model(training, learning->start, counts, error)
                         : begin_model(training, counts, error));
     TRY(check_two_classes(training, error));
-    TRY(set_course(training, error));
+    TRY(course_set(training, error));
     training->learner->choose(training);
     TRY(open_rows(training, counts, error));
     TRY(open_state(training, error));

@@ -37,12 +37,16 @@ static bool learns_jointly(const struct training *training) {
 static void choose(struct training *training) {
     enum { USUAL_EPOCHS = 20, MOST_EPOCHS = 1000, LEAST_ROWS_VISITED = 8000 };
     percep_options *settings = &training->settings;
-    if (settings->rate == 0) {
+    bool automatic = settings->rate == 0;
+    if (automatic) {
         double norm = training->facts.mean_squared_norm;
         /* Rounded, so that the order in which the norm was summed leaves no mark. */
         settings->rate = norm > 1e-30 && norm < 1e30 ? (float)(1 / norm) : norm > 0 ? 1 / norm : 1;
         settings->rate /= learns_jointly(training) ? 2 : 1; /* A joint step moves two classes. */
     }
+    /* Mixing averages the members' steps, and so shortens them. */
+    if (automatic && settings->batch != BATCH_ALL && team_present(&settings->team))
+        settings->rate *= sqrt((double)settings->team.size);
     if (!settings->epochs)
         settings->epochs =
             MIN(MAX(LEAST_ROWS_VISITED / training->team_rows, USUAL_EPOCHS), MOST_EPOCHS);
@@ -51,7 +55,7 @@ static void choose(struct training *training) {
 
 /* Often enough to keep the members alike, and seldom enough to cost a few per cent. */
 static size_t mixes_an_epoch(const struct training *training) {
-    enum { WORK_PER_WEIGHT_BYTE = 128, MOST_MIXES = 32 };
+    enum { WORK_PER_WEIGHT_BYTE = 32, MOST_MIXES = 64 };
     const percep_team *team = &training->settings.team;
     const percep_model *model = training->model;
     size_t work = team_total(team, training->rows.rows *
@@ -206,11 +210,11 @@ static void mix_until(struct training *training, size_t mixes) {
                    (double)training->rows.rows / (double)training->team_rows);
 }
 
-static percep_status learn(struct training *training, const struct lesson *lesson,
-                           percep_error *error) {
+static percep_status learn_rows(struct training *training, const struct lesson *lesson,
+                                size_t first, size_t end, percep_error *error) {
     struct linear *linear = training->learner_state;
     size_t updates = 0;
-    for (size_t row = 0; row < lesson->tile->rows; row++) {
+    for (size_t row = first; row < end; row++) {
         judge(linear, lesson, row);
         updates += linear->move_count > 0;
         if (linear->batch == 1)
@@ -219,8 +223,25 @@ static percep_status learn(struct training *training, const struct lesson *lesso
             TRY(update_later(linear, lesson->tile, row, error));
     }
     training->updates += updates;
-    linear->epoch_rows += lesson->tile->rows;
-    mix_until(training, linear->mixes * (linear->epoch_rows - 1) / training->rows.rows);
+    return PERCEP_OK;
+}
+
+static percep_status learn(struct training *training, const struct lesson *lesson,
+                           percep_error *error) {
+    struct linear *linear = training->learner_state;
+    for (size_t first = 0, end = 0; first < lesson->tile->rows; first = end) {
+        end = lesson->tile->rows;
+        size_t next_mix =
+            linear->mixes ? divide_up((linear->mixed + 1) * training->rows.rows, linear->mixes) : 0;
+        if (next_mix > linear->epoch_rows)
+            end = MIN(end, first + next_mix - linear->epoch_rows);
+        TRY(learn_rows(training, lesson, first, end, error));
+        linear->epoch_rows += end - first;
+        /* The last mix waits for the end of the epoch. */
+        if (linear->mixes)
+            mix_until(training, MIN(linear->mixes * linear->epoch_rows / training->rows.rows,
+                                    linear->mixes - 1));
+    }
     return PERCEP_OK;
 }
 

@@ -1,5 +1,9 @@
-/* The settings with which training goes on from a model. */
+/* Going on from a model: with which settings, and from which epoch. */
+#include "base/number.h"
+#include "base/team.h"
 #include "learn/learn.h"
+
+#include <math.h>
 
 /* Saved settings that an option replaces, although it has another name. */
 static const struct {
@@ -33,12 +37,21 @@ percep_status settings_resume(const percep_model *model, const percep_options *o
     merged->listener = options->listener;
     merged->team = options->team;
     TRY(check_fixed(model, options, error));
+    if (options_given(options, "init"))
+        return fail(error, PERCEP_BAD_USAGE,
+                    "--init does not apply when training goes on from a model");
     json_t *saved = json_deep_copy(model->settings);
     TRY(need_memory(saved, error));
     for (size_t i = 0; i < COUNT_OF(replaced); i++)
         if (options_given(options, replaced[i].given) &&
             (options->rule == RULE_CLASSIC || strcmp(replaced[i].given, "rule") != 0))
             json_object_del(saved, replaced[i].saved);
+    /* Left out of `given`, which must show whether the user asks for epochs now. */
+    double epochs = 0;
+    (void)number_parse(json_text_at(saved, "epochs"), strlen(json_text_at(saved, "epochs")), '.',
+                       &epochs);
+    merged->epochs = epochs > 0 && epochs < 1e18 ? (size_t)epochs : 0;
+    json_object_del(saved, "epochs");
     percep_status status = options_from_json(merged, saved, error);
     json_decref(saved);
     TRY(status);
@@ -46,5 +59,69 @@ percep_status settings_resume(const percep_model *model, const percep_options *o
     TRY(options_copy(merged, options, 0, error));
     if (merged->rate == 0) /* "auto" was settled on the first data. */
         merged->rate = rate;
+    return PERCEP_OK;
+}
+
+static bool setting_changed(const struct training *training, const char *name, const char *given) {
+    const char *saved = json_string_value(json_object_get(training->model->settings, name));
+    double old = 0, new = 0;
+    if (!given || strcmp(given, "auto") == 0 || (saved && strcmp(saved, given) == 0))
+        return false;
+    (void)number_parse(saved ? saved : "", saved ? strlen(saved) : 0, '.', &old);
+    return !number_parse(given, strlen(given), '.', &new) || old != new;
+}
+
+/* Whether a finished run must go on. The rows held out cannot change: the model has seen the rest.
+ */
+static percep_status compare_settings(const struct training *training, bool *changed,
+                                      percep_error *error) {
+    const percep_options *settings = &training->settings;
+    for (size_t i = 0; i < option_count; i++) {
+        const char *name = option_table[i].about.name;
+        if (!(option_table[i].traits & OPTION_SAVED) || strcmp(name, "epochs") == 0 ||
+            !setting_changed(training, name, settings->given[i]))
+            continue;
+        *changed = true;
+        if (settings->validate > 0 && span_among(span_of(name), "validate|seed"))
+            return fail(
+                error, PERCEP_BAD_USAGE,
+                "with a new --%s, the rows held out would be ones that the model has learned from",
+                name);
+    }
+    return PERCEP_OK;
+}
+
+percep_status course_set(struct training *training, percep_error *error) {
+    percep_options *settings = &training->settings;
+    struct course *course = &training->model->course;
+    double fingerprint = 0;
+    bool changed = false, has_state = training->model->state[STATE_CURRENT][0].weights;
+    TRY(data_identify(training->rows.data, settings, &fingerprint, error));
+    if (course->epochs == 0 || fingerprint != course->fingerprint) {
+        course->fingerprint = fingerprint;
+        course->earlier_epochs = course->epochs;
+        changed = true;
+    } else {
+        TRY(compare_settings(training, &changed, error));
+    }
+    if (changed || !has_state) {
+        course->best_errors = course->best_loss = course->record = INFINITY;
+        course->stale_epochs = 0;
+    }
+    if (!has_state && course->epochs > 0)
+        notify(&settings->listener, "a model this large holds no learner's state, so a new average "
+                                    "starts from its weights; --checkpoint keeps the state");
+
+    /* Epochs that a finished run has had already can only mean more, unless a job is being rerun.
+     */
+    size_t done = (size_t)(course->epochs - course->earlier_epochs);
+    bool rerun = team_total(&settings->team, settings->listener.checkpoint != NULL);
+    if (course->stop == STOP_MAX_EPOCHS && options_given(settings, "epochs") &&
+        settings->epochs <= done && !rerun && !settings->more_epochs)
+        settings->more_epochs = settings->epochs;
+    if (settings->more_epochs)
+        settings->epochs = done + settings->more_epochs;
+    if (changed || settings->more_epochs)
+        course->stop = STOP_UNFINISHED;
     return PERCEP_OK;
 }

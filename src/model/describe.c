@@ -56,7 +56,7 @@ static percep_status put_weights(const percep_model *model, json_t **root, perce
         json_object_del(*root, "strengths");
     }
     if (model->encoder.schema.texts)
-        json_put(root, "words", describe_words(model));
+        describe_words(model, root);
     return status;
 }
 

@@ -7,5 +7,6 @@
 void describe_outline(const percep_model *model, json_t **object);
 /* The names and roles of the columns, with the levels of each category column. */
 json_t *describe_columns(const percep_schema *schema);
-/* For each class, the words that speak for it most. */
-json_t *describe_words(const percep_model *model);
+/* Puts "words" in a JSON object: for each class, those that speak for it most. If the object has
+ * "features" and "weights", they gain those words too. */
+void describe_words(const percep_model *model, json_t **object);

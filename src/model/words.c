@@ -20,6 +20,8 @@ struct search {
     struct entries entries;
     void *zeros;
     struct scored scored, blank;
+    struct buffer name;
+    struct dictionary listed;
 };
 
 static bool score_word(struct search *search, size_t column, const char *word,
@@ -89,20 +91,51 @@ static json_t *list_words(const struct search *search, size_t class) {
     return list;
 }
 
-json_t *describe_words(const percep_model *model) {
-    const size_t classes = percep_model_classes(model);
+static bool list_as_feature(struct search *search, const struct strong_word *word, json_t *object) {
+    const percep_schema *schema = &search->model->encoder.schema;
+    struct buffer *name = &search->name;
+    name->size = 0;
+    if (schema->texts > 1 || schema->numbers || schema->categories)
+        buffer_print(name, "%s:", schema_input_name(schema, ROLE_TEXT, word->column));
+    buffer_text(name, word->word);
+    size_t known = search->listed.size,
+           number = dictionary_add(&search->listed, span_of(buffer_string(name)), 0);
+    if (number != known || name->failed)
+        return number != NONE && !name->failed;
+    json_t *weights = json_object_get(object, "weights");
+    bool enough =
+        score_word(search, word->column, word->word, &search->scored) &&
+        json_array_append_new(json_object_get(object, "features"), json_string(name->bytes)) == 0;
+    for (size_t k = 0; enough && k < json_array_size(weights); k++)
+        enough = json_array_append_new(
+                     json_array_get(weights, k),
+                     json_finite(search->scored.scores[k] - search->blank.scores[k])) == 0;
+    return enough;
+}
+
+static json_t *find_words(struct search *search, json_t *object) {
+    const size_t classes = percep_model_classes(search->model);
+    if (!search->zeros || !NEW(search->strongest, classes * WORDS_SHOWN) || !rank_words(search))
+        return NULL;
+    for (size_t i = 0; json_object_get(object, "weights") && i < classes * WORDS_SHOWN; i++)
+        if (search->strongest[i].word && !list_as_feature(search, &search->strongest[i], object))
+            return NULL;
+    json_t *lists = json_array();
+    for (size_t k = 0; k < classes; k++)
+        json_push(&lists, list_words(search, k));
+    return lists;
+}
+
+void describe_words(const percep_model *model, json_t **object) {
     struct search search = {.model = model,
                             .zeros = allocate(model->encoder.width, sizeof(double))};
-    json_t *lists = NULL;
-    if (search.zeros && NEW(search.strongest, classes * WORDS_SHOWN) && rank_words(&search))
-        lists = json_array();
-    for (size_t k = 0; lists && k < classes; k++)
-        json_push(&lists, list_words(&search, k));
+    json_put(object, "words", find_words(&search, *object));
     free(search.zeros);
     free(search.strongest);
     text_pad_free(&search.text);
     entries_free(&search.entries);
     scored_free(&search.scored);
     scored_free(&search.blank);
-    return lists;
+    buffer_free(&search.name);
+    dictionary_free(&search.listed);
 }

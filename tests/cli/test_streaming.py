@@ -113,7 +113,7 @@ def test_several_files_are_one_data_set():
         "--calibrate",
     ],
 )
-@pytest.mark.parametrize("rest", ["--epochs 4", "--more-epochs 2"])
+@pytest.mark.parametrize("rest", ["--epochs 4", "--epochs 2", "--more-epochs 2"])
 def test_two_epochs_and_two_more_are_four(options, rest):
     run("train", CANCER, *options.split(), "--epochs", 4, "-o", "four")
     run("train", CANCER, *options.split(), "--epochs", 2, "--checkpoint", "two")
@@ -156,4 +156,34 @@ def test_a_finished_model_goes_on_with_new_rows_and_classes():
     assert run_json("eval", "new", EXAMPLES / "iris.csv")["accuracy"] > 0.94
     assert "cannot change" in refusal(
         "train", "two.csv", "--resume", "old", "--scale", "none", status=2
+    )
+
+
+def test_rerunning_a_finished_job_changes_nothing():
+    job = ["train", CANCER, "--epochs", 3, "--checkpoint", "state"]
+    run(*job, "-o", "first")
+    run(*job, "--resume", "state", "-o", "again")
+    assert Path("first").read_bytes() == Path("again").read_bytes()
+
+
+def test_new_labels_or_settings_set_a_converged_model_learning_again():
+    run("train", EXAMPLES / "and.csv", "--keep", "last", "-o", "and")
+    write("nor.csv", "a,b,label\n0,0,1\n0,1,0\n1,0,0\n1,1,0\n")
+    run("train", "nor.csv", "--resume", "and", "-o", "nor")
+    assert predictions("nor", "nor.csv") == ["1", "0", "0", "0"]
+    run("train", EXAMPLES / "and.csv", "--resume", "and", "--margin", 10, "-o", "wide")
+    scores = run_json("predict", "wide", EXAMPLES / "and.csv", "--scores")["predictions"]
+    assert min(abs(row["score"]) for row in scores) > 10
+
+
+def test_the_same_rows_are_known_however_they_are_stored(large):
+    run("train", large / "mixed.csv", "--stream", "--epochs", 1, "-o", "one")
+    assert run_json("train", large / "sorted.csv", "--resume", "one", "--epochs", 2)["epochs"] == 2
+
+
+@pytest.mark.parametrize("option", ["--validate 0.3", "--init random"])
+def test_resuming_refuses_what_would_mislead(option):
+    run("train", CANCER, "-o", "model")
+    assert option.split()[0] in refusal(
+        "train", CANCER, "--resume", "model", *option.split(), status=2
     )

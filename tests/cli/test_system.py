@@ -68,6 +68,7 @@ def test_outputs_are_checked_before_the_data_is_read():
     os.link(rows, "alias")
     assert "would overwrite" in refusal("train", rows, "-o", "alias", status=2)
     assert rows.read_bytes() == IRIS.read_bytes()
+    assert "would overwrite" in refusal("train", rows, "-o", "same", "--report", "./same", status=2)
 
 
 def test_a_failed_save_leaves_the_old_model(model):

@@ -23,6 +23,8 @@ def test_show_lists_the_words_that_matter(model):
         {"hammer", "wrench", "chisel"},
     ]
     assert "kitten" in run("show", model).stdout
+    shown = run_json("show", model)
+    assert shown["weights"][1][shown["features"].index("kitten")] > 0
 
 
 def test_case_width_and_word_forms_do_not_matter(model):
