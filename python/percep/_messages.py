@@ -1,5 +1,6 @@
 """The library's messages, which speak of command-line options, as Python users meet them."""
 
+import os
 import re
 import sys
 import warnings
@@ -34,9 +35,17 @@ def in_python_terms(message: str) -> str:
     )
 
 
+def _depth_of_caller() -> int:
+    """A warning should point at the user's line, not at one of this package."""
+    depth, frame = 1, sys._getframe(1)
+    while frame.f_back and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
+        depth, frame = depth + 1, frame.f_back
+    return depth
+
+
 def deliver(notices: Iterable[tuple[bool, str]], verbose: bool) -> None:
     for warning, message in notices:
         if warning:
-            warnings.warn(in_python_terms(message), UserWarning, stacklevel=3)
+            warnings.warn(in_python_terms(message), UserWarning, stacklevel=_depth_of_caller())
         elif verbose:
             print(f"note: {in_python_terms(message)}", file=sys.stderr)

@@ -18,7 +18,7 @@ import percep
 from sklearn.datasets import load_iris
 
 X, y = load_iris(return_X_y=True)
-for model in percep.Perceptron(), percep.MultilayerPerceptron(8):
+for model in percep.Perceptron(), percep.MultilayerPerceptron():
     assert model.fit(X, y).score(X, y) > 0.9
 assert percep.load("command.percep").score(X, percep.load("command.percep").classes_[y]) > 0.9
 print(open("/proc/self/maps").read())
@@ -40,7 +40,7 @@ def install_and_run(requirement):
     """In a new environment. Gives the files that Python had mapped once the job was done."""
     venv.create("fresh", with_pip=True)
     call("fresh/bin/pip", "install", "--no-compile", requirement)
-    call("fresh/bin/percep", "train", EXAMPLES / "iris.csv", "--hidden", 8, "-o", "command.percep")
+    call("fresh/bin/percep", "train", EXAMPLES / "iris.csv", "--hidden", 100, "-o", "command.percep")
     return {
         line.split()[-1] for line in call("fresh/bin/python", "-c", MAIN_JOB).splitlines() if line
     }

@@ -204,8 +204,9 @@ def test_numbers_with_a_missing_mark_stay_numbers():
 
 def test_identifiers_are_left_out_with_a_warning():
     rows = pd.DataFrame({"patient": [f"P{i}" for i in range(200)], "a": X[:, 0]})
-    with pytest.warns(UserWarning, match="left out column 'patient'"):
+    with pytest.warns(UserWarning, match="left out column 'patient'") as caught:
         model = Perceptron().fit(rows, y)
+    assert caught[0].filename == __file__
     assert np.array_equal(model.predict(rows), Perceptron().fit(X[:, :1], y).predict(X[:, :1]))
 
 
