@@ -51,7 +51,7 @@ n_iter_no_change
         activation: str = "relu",
         *,
         solver: str = "adam",
-        alpha: float = 0.0,
+        alpha: float | None = None,
         batch_size: int | str | None = "auto",
         learning_rate_init: float | None = None,
         max_iter: int | None = None,
@@ -113,13 +113,14 @@ n_iter_no_change
         return True
 
     def _own_options(self, rows: int) -> Options:
-        if not isinstance(self.alpha, Real):
+        if self.alpha is not None and not isinstance(self.alpha, Real):
             raise ValueError(f"alpha takes a number of 0 or more, not {self.alpha!r}")
+        batch = min(_penalty_rows(self.batch_size), rows)
         return given(
             hidden=",".join(map(str, np.ravel(self.hidden_layer_sizes))),
             activation=self.activation,
             solver=self.solver,
-            l2=self.alpha / min(_penalty_rows(self.batch_size), rows),
+            l2=None if self.alpha is None else self.alpha / batch,
             rate=self.learning_rate_init,
             momentum=self.momentum if self.solver == "sgd" else None,
         )

@@ -40,7 +40,9 @@ def install_and_run(requirement):
     """In a new environment. Gives the files that Python had mapped once the job was done."""
     venv.create("fresh", with_pip=True)
     call("fresh/bin/pip", "install", "--no-compile", requirement)
-    call("fresh/bin/percep", "train", EXAMPLES / "iris.csv", "--hidden", 100, "-o", "command.percep")
+    call(
+        "fresh/bin/percep", "train", EXAMPLES / "iris.csv", "--hidden", 100, "-o", "command.percep"
+    )
     return {
         line.split()[-1] for line in call("fresh/bin/python", "-c", MAIN_JOB).splitlines() if line
     }

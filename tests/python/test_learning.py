@@ -102,8 +102,8 @@ def test_weights_are_in_the_units_of_x():
 
 @pytest.mark.parametrize("kind", [Perceptron, MultilayerPerceptron])
 def test_partial_fits_add_up_to_one_fit_even_through_pickles(kind):
-    whole = kind(max_iter=6).fit(X, y)
-    model = kind()
+    whole = kind(max_iter=6, alpha=0.01).fit(X, y)
+    model = kind(alpha=0.01)
     for _ in range(6):
         model = pickle.loads(pickle.dumps(model.partial_fit(X, y)))
     assert np.array_equal(model.decision_function(X), whole.decision_function(X))
@@ -172,9 +172,9 @@ def test_a_wrong_parameter_is_named(parameters, words):
         Perceptron(**parameters).fit(X, y)
 
 
-def test_a_model_that_predicts_one_class_draws_a_warning_when_traced():
+def test_a_model_that_predicts_one_class_draws_a_warning():
     with pytest.warns(UserWarning, match="for every training row"):
-        Perceptron(trace=True).fit(np.ones((9, 1)), [0] * 8 + [1])
+        Perceptron().fit(np.ones((9, 1)), [0] * 8 + [1])
 
 
 def test_only_verbose_prints(capsys):
