@@ -14,7 +14,7 @@ percep_status team_gather(const percep_team *team, struct buffer *bytes, percep_
         size_t size = bytes->size;
         team->broadcast(team->context, &size, sizeof size, root);
         char *place = buffer_extend(&all, size);
-        if (place && size && root == team->rank)
+        if (place && bytes->bytes && root == team->rank)
             memcpy(place, bytes->bytes, size);
         if (place)
             team->broadcast(team->context, place, size, root);

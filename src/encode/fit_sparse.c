@@ -186,8 +186,9 @@ static percep_status keep_seen(const struct fitting *fitting, const struct surve
             survey->seen[i] |= survey->seen[worker * inputs + i];
     buffer_add(kept, survey->seen, inputs);
     TRY(team_gather(&fitting->settings->team, kept, error));
-    for (size_t i = inputs; i < kept->size; i++)
-        kept->bytes[i % inputs] = (char)(kept->bytes[i % inputs] | kept->bytes[i]);
+    for (size_t member = inputs; member < kept->size; member += inputs)
+        for (size_t i = 0; i < inputs; i++)
+            kept->bytes[i] = (char)(kept->bytes[i] | kept->bytes[member + i]);
     kept->size = inputs;
     return PERCEP_OK;
 }

@@ -56,7 +56,7 @@ void text_grams(struct text_pad *pad, size_t column, struct span text) {
     pad->normal.size = pad->words.size = 0;
     unicode_normalise(&pad->normal, text, true);
     buffer_add(&pad->normal, " ", 1);
-    if (pad->normal.failed)
+    if (pad->normal.failed || !pad->normal.bytes)
         return;
     struct window window = {.seed = random_scramble(column + 1)};
     uint64_t hash = 0, previous = window.seed;

@@ -199,7 +199,7 @@ static percep_status decide_stop(struct training *training, percep_error *error)
 static percep_status trace_epoch(struct loop *loop, percep_error *error) {
     struct training *training = loop->training;
     const percep_model *model = training->model;
-    struct measure measure, held_out;
+    struct measure measure, held_out = {0};
     TRY(take_measure(training, training->rows, &measure, error));
     if (training->settings.validate > 0)
         TRY(take_measure(training, training->held_out, &held_out, error));
@@ -309,7 +309,8 @@ percep_status run_epochs(struct training *training, json_t **report, percep_erro
     }
     bool ready = NEW(loop.rooms, training->feed.workers) && (loop.history || !tracing);
     percep_status status = ready ? run_all(&loop, error) : fail_memory(error);
-    if (status == PERCEP_OK &&
+    /* One of many small lessons proves nothing by a single answer. */
+    if (status == PERCEP_OK && !training->settings.more_epochs &&
         (training->settings.listener.notice || team_present(&training->settings.team)))
         status = warn_of_one_answer(training, error);
     if (status == PERCEP_OK && report)
