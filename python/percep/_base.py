@@ -223,7 +223,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
         model, data, call = self._rows(X)
-        return self.classes_.take(model.classes(data, call))
+        return model.labels(data, call, self.classes_)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A score for each class or, of two classes, one score that favours `classes_[1]`."""

@@ -8,6 +8,7 @@ from cpython.buffer cimport (
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 from libc.stdlib cimport free
 from libc.string cimport memset, strcmp, strlen
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
@@ -324,9 +325,21 @@ cdef class Model:
             status = percep_predict(self.model, data.data, call.options, &out, &error)
         return call.finish(status, &error)
 
-    def classes(self, Data data not None, Call call not None):
-        out = empty(percep_data_rows(data.data), INT32)
-        self.predict(data, call, percep_predictions(<int32_t *>address(out), NULL, NULL))
+    def labels(self, Data data not None, Call call not None, classes):
+        """The item of `classes` for each row."""
+        cdef size_t rows = percep_data_rows(data.data), row
+        if classes.dtype.kind not in "iuf" or classes.itemsize != 8 or not classes.flags.c_contiguous:
+            codes = empty(rows, INT32)
+            self.predict(data, call, percep_predictions(<int32_t *>address(codes), NULL, NULL))
+            return classes.take(codes)
+        # NumPy's take would cost a third of the whole call. The codes wait in the later half.
+        out = empty(rows, classes.dtype)
+        cdef char *items = <char *>address(out)
+        cdef const char *known = <char *>address(classes)
+        cdef int32_t *waiting = <int32_t *>items + rows
+        self.predict(data, call, percep_predictions(waiting, NULL, NULL))
+        for row in range(rows):
+            memcpy(items + 8 * row, known + 8 * waiting[row], 8)
         return out
 
     def scores(self, Data data not None, Call call not None):

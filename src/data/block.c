@@ -1,5 +1,26 @@
 #include "data/block.h"
 
+static void prefetch_part(const struct block *block, enum part part, size_t item_size, size_t first,
+                          size_t end) {
+    if (!block_has(block, part))
+        return;
+    const char *at = block->parts[part].bytes + first * item_size,
+               *last = block->parts[part].bytes + end * item_size;
+    for (; at < last; at += LINE_BYTES)
+        __builtin_prefetch(at, 0, 2);
+    __builtin_prefetch(last - 1, 0, 2);
+    __asm__ volatile(""); /* GCC drops calls to a function that only prefetches. */
+}
+
+void block_prefetch(const struct block *block, size_t first, size_t end) {
+    const size_t start = block_start(block, first), stop = block_start(block, end);
+    prefetch_part(block, PART_VALUES, type_size(block->type), start, stop);
+    prefetch_part(block, PART_INDICES, block->long_indices ? 8 : 4, start, stop);
+    prefetch_part(block, PART_LABELS, sizeof(int32_t), first, end);
+    if (block_has(block, PART_CODES))
+        prefetch_part(block, PART_CODES, block->parts[PART_CODES].size / block->rows, first, end);
+}
+
 void block_borrow(struct block *block, enum part part, const void *bytes, size_t size) {
     block->parts[part] = (struct buffer){.bytes = (char *)bytes, .size = size};
 }

@@ -60,6 +60,8 @@ static inline size_t block_start(const struct block *block, size_t row) {
                                          : row * block->columns;
 }
 
+/* Asks the processor to fetch these rows. */
+void block_prefetch(const struct block *block, size_t first, size_t end);
 void block_borrow(struct block *block, enum part part, const void *bytes, size_t size);
 /* Marks the end of a row in PART_STARTS or PART_TEXT_STARTS. */
 void block_end_ragged(struct block *block, enum part starts, size_t end);

@@ -1,6 +1,6 @@
 #include "data/order.h"
 
-enum { MOST_SHUFFLED_OUTRIGHT = 8 * WINDOW_ROWS };
+enum { MOST_SHUFFLED_OUTRIGHT = 16 * WINDOW_ROWS };
 
 bool order_init(struct order *order, size_t rows, struct random *random) {
     *order = (struct order){.rows = rows, .places = rows};
@@ -18,14 +18,19 @@ bool order_init(struct order *order, size_t rows, struct random *random) {
     return true;
 }
 
-static size_t window_rows(const struct order *order, size_t window, size_t first, size_t count,
-                          size_t *rows) {
+void order_runs(const struct order *order, size_t window, size_t starts[STRETCHES]) {
     struct random offsets = order->offsets;
-    size_t starts[STRETCHES], found = 0;
     for (size_t stretch = 0; stretch < STRETCHES; stretch++)
         starts[stretch] = order_draw(&offsets, stretch, window, order->windows) * RUN_ROWS;
+}
+
+static size_t window_rows(const struct order *order, size_t window, size_t first, size_t count,
+                          size_t *rows) {
+    size_t starts[STRETCHES], found = 0;
+    order_runs(order, window, starts);
     /* One table serves every window, each seeing it through its own mask. */
-    const size_t mask = random_scramble(offsets.state + window) % WINDOW_ROWS, end = order->rows;
+    const size_t mask = random_scramble(order->offsets.state + window) % WINDOW_ROWS,
+                 end = order->rows;
     const size_t *shuffled = order->shuffled + first;
     for (size_t i = 0; i < count; i++) {
         size_t place = shuffled[i] ^ mask, row = starts[place / RUN_ROWS] + place % RUN_ROWS;

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 
-enum { RUN_ROWS = 16, STRETCHES = 256, WINDOW_ROWS = RUN_ROWS * STRETCHES };
+enum { RUN_ROWS = 16, STRETCHES = 128, WINDOW_ROWS = RUN_ROWS * STRETCHES };
 
 struct order {
     size_t rows;
@@ -22,6 +22,8 @@ struct order {
 bool order_init(struct order *order, size_t rows, struct random *random);
 /* Writes the rows at `count` places from `first` on, and returns how many there are. */
 size_t order_rows(const struct order *order, size_t first, size_t count, size_t *rows);
+/* The first row of each run of a window. */
+void order_runs(const struct order *order, size_t window, size_t starts[STRETCHES]);
 void order_free(struct order *order);
 
 /* The run that a window takes from a stretch. Call it for each stretch in turn. */

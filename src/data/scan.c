@@ -2,7 +2,12 @@
 
 #include "data/order.h"
 
-enum { PIECE_BYTES = 256 << 10, MOST_PIECE_ROWS = WINDOW_ROWS, SEGMENTS_A_PIECE = 64 };
+enum {
+    PIECE_BYTES = 384 << 10,
+    SHORT_ROW_BYTES = 256,
+    MOST_PIECE_ROWS = WINDOW_ROWS,
+    SEGMENTS_A_PIECE = 64
+};
 
 struct seat {
     struct buffer index, scratch;
@@ -33,6 +38,14 @@ struct scan scan_plan(struct view view, const percep_options *options, const cha
                          .to = 1};
 }
 
+/* Short rows arrive sooner a run at a time than in the order they will be used. */
+static void fetch_window(const struct order *order, size_t window, const struct block *block) {
+    size_t starts[STRETCHES];
+    order_runs(order, window, starts);
+    for (size_t i = 0; i < STRETCHES && starts[i] < block->rows; i++)
+        block_prefetch(block, starts[i], MIN(starts[i] + RUN_ROWS, block->rows));
+}
+
 static percep_status list_resident(const struct visit *visit, size_t piece, struct seat *seat,
                                    percep_error *error) {
     const percep_data *data = visit->scan->view.data;
@@ -40,6 +53,9 @@ static percep_status list_resident(const struct visit *visit, size_t piece, stru
     size_t count = MIN(visit->scan->piece_rows, visit->order.places - first);
     size_t *index = buffer_extend(&seat->index, count * sizeof *index);
     TRY(need_memory(index, error));
+    if (visit->order.windows && count == WINDOW_ROWS && !data->live &&
+        data_row_bytes(data) <= SHORT_ROW_BYTES)
+        fetch_window(&visit->order, piece, &data->block);
     count = order_rows(&visit->order, first, count, index);
     for (size_t i = 0; data->live && i < count; i++)
         index[i] = data->live[index[i]];

@@ -119,6 +119,9 @@ static bool encode_sparse(const struct feed *feed, const struct rows *rows, bool
     if (!starts)
         return false;
     starts[0] = 0;
+    pad->tile.starts = starts;
+    if (numbers_copy(encoder, rows, &pad->entries, &pad->tile))
+        return true;
     for (size_t i = 0; i < rows->count; i++) {
         if (encoder->number_slots && !text_only)
             numbers_sparse(encoder, rows, i, &pad->entries);
@@ -129,7 +132,6 @@ static bool encode_sparse(const struct feed *feed, const struct rows *rows, bool
         starts[i + 1] = pad->entries.slots.size / sizeof(uint32_t);
     }
     bool enough = buffer_reserve(&pad->entries.slots, 0) && buffer_reserve(&pad->entries.values, 0);
-    pad->tile.starts = starts;
     pad->tile.slots = (uint32_t *)pad->entries.slots.bytes;
     pad->tile.values = pad->entries.values.bytes;
     return enough && !pad->entries.slots.failed && !pad->entries.values.failed &&

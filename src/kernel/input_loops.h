@@ -17,13 +17,9 @@ INLINE size_t rows_ahead(size_t row_bytes) {
 #define LOAD_CONVERTED(name, result, lanes, type, source)                                          \
     result name;                                                                                   \
     if ((type) == PERCEP_FLOAT32) {                                                                \
-        VECTOR_OF(float, lanes) raw;                                                               \
-        memcpy(&raw, source, sizeof raw);                                                          \
-        (name) = __builtin_convertvector(raw, result);                                             \
+        (name) = __builtin_convertvector(UNALIGNED(float, lanes, source), result);                 \
     } else if ((type) == PERCEP_FLOAT64) {                                                         \
-        VECTOR_OF(double, lanes) raw;                                                              \
-        memcpy(&raw, source, sizeof raw);                                                          \
-        (name) = __builtin_convertvector(raw, result);                                             \
+        (name) = __builtin_convertvector(UNALIGNED(double, lanes, source), result);                \
     } else {                                                                                       \
         int32_t widened[lanes];                                                                    \
         VECTOR_OF(int32_t, lanes) raw;                                                             \
@@ -50,32 +46,72 @@ INLINE vector scale_vector(const char *source, percep_type type, struct scaling 
     return choose(x == x, scaled, load((const real *)scaling.fill + column));
 }
 
-INLINE void scale_rows_of(percep_type type, const struct dense_rows *source, const size_t *rows,
-                          struct scaling scaling, struct tile *tile) {
-    const size_t size = type_size(type), columns = source->columns, row_bytes = columns * size;
-    const size_t whole = columns / LANES * LANES, ahead = rows_ahead(row_bytes);
-    const size_t count = tile->rows, width = tile->width;
-    const char *values = source->values, *end = values + source->rows * row_bytes;
-    mask tail;
+INLINE mask lanes_below(size_t count) {
+    mask numbers;
     for (size_t lane = 0; lane < LANES; lane++)
-        tail[lane] = whole + lane < columns ? -1 : 0;
-    real *out = tile->dense;
-    for (size_t i = 0; i < count; i++, out += width) {
+        numbers[lane] = (real_bits)lane;
+    return numbers < (real_bits)count;
+}
+
+/* Scales each row and either stores it in `tile` or, if there is a `layer`, scores it. */
+INLINE void scale_rows_of(percep_type type, const struct dense_rows *source, const size_t *rows,
+                          size_t count, struct scaling scaling, const struct tile *tile,
+                          const struct layer *layer, double *scores) {
+    const size_t size = type_size(type), columns = source->columns, row_bytes = columns * size;
+    const size_t whole = columns / LINE * LINE, ahead = rows_ahead(row_bytes),
+                 width = layer ? 0 : tile->width;
+    const char *values = source->values, *end = values + source->rows * row_bytes;
+    const real *w = layer ? layer->weights : NULL;
+    real *out = layer ? NULL : tile->dense;
+    mask tail[PARTS];
+    UNROLLED for (size_t p = 0; p < PARTS; p++) tail[p] =
+        lanes_below(columns - whole > p * LANES ? columns - whole - p * LANES : 0);
+    for (size_t i = 0; i < count; i++) {
         const char *row = values + rows[i] * row_bytes;
         const char *later = values + rows[i + ahead < count ? i + ahead : i] * row_bytes;
-        for (size_t j = 0; j < whole; j += LANES) {
-            for (size_t byte = 0; byte < LANES * size; byte += LINE_BYTES)
+        vector sums[PARTS];
+        UNROLLED for (size_t p = 0; p < PARTS; p++) sums[p] = (vector){0};
+#define TAKE_LINE(line, j, masked)                                                                 \
+    UNROLLED for (size_t p = 0; p < PARTS; p++) {                                                  \
+        vector x = scale_vector((line) + p * LANES * size, type, scaling, (j) + p * LANES);        \
+        x = (masked) ? (vector)((mask)x & tail[p]) : x;                                            \
+        if (layer)                                                                                 \
+            sums[p] += load(w + (j) + p * LANES) * x;                                              \
+        else                                                                                       \
+            store(out + i * width + (j) + p * LANES, x);                                           \
+    }
+        for (size_t j = 0; j < whole; j += LINE) {
+            for (size_t byte = 0; byte < LINE * size; byte += LINE_BYTES)
                 __builtin_prefetch(later + j * size + byte);
-            store(out + j, scale_vector(row + j * size, type, scaling, j));
+            TAKE_LINE(row + j * size, j, false)
         }
         __builtin_prefetch(later + row_bytes - 1);
         if (whole < columns) {
-            char room[LANES * sizeof(double)];
+            char room[LINE * sizeof(double)];
             __builtin_prefetch(later + whole * size);
-            const char *last = within(row + whole * size, LANES * size, end, room);
-            store(out + whole, (vector)((mask)scale_vector(last, type, scaling, whole) & tail));
+            const char *last = within(row + whole * size, LINE * size, end, room);
+            TAKE_LINE(last, whole, true)
         }
+        if (layer)
+            scores[i] = fold(sums) * layer->factor + layer->bias[0];
     }
+}
+
+INLINE void scale_rows_as(const struct dense_rows *source, const size_t *rows, size_t count,
+                          struct scaling scaling, const struct tile *tile,
+                          const struct layer *layer, double *scores) {
+    if (source->type == PERCEP_FLOAT32)
+        scale_rows_of(PERCEP_FLOAT32, source, rows, count, scaling, tile, layer, scores);
+    else if (source->type == PERCEP_FLOAT64)
+        scale_rows_of(PERCEP_FLOAT64, source, rows, count, scaling, tile, layer, scores);
+    else
+        scale_rows_of(PERCEP_UINT8, source, rows, count, scaling, tile, layer, scores);
+}
+
+static void score_source(const struct dense_rows *source, const size_t *rows, size_t count,
+                         const struct scaling *scaling, const struct layer *layer, double *scores) {
+    const struct layer copy = *layer;
+    scale_rows_as(source, rows, count, *scaling, NULL, &copy, scores);
 }
 
 /* Rounds only after the shift, for columns whose mean dwarfs their spread. */
@@ -95,12 +131,8 @@ static void scale_rows(const struct dense_rows *source, const size_t *rows,
                        const struct scaling *scaling, struct tile *tile) {
     if (scaling->wide && REAL_BYTES == 4)
         scale_rows_wide(source, rows, scaling, tile);
-    else if (source->type == PERCEP_FLOAT32)
-        scale_rows_of(PERCEP_FLOAT32, source, rows, *scaling, tile);
-    else if (source->type == PERCEP_FLOAT64)
-        scale_rows_of(PERCEP_FLOAT64, source, rows, *scaling, tile);
     else
-        scale_rows_of(PERCEP_UINT8, source, rows, *scaling, tile);
+        scale_rows_as(source, rows, tile->rows, *scaling, tile, NULL, NULL);
 }
 
 /* A strip of columns is summed in registers over a few rows, which stay in the cache for the next
@@ -154,19 +186,61 @@ static void sum_columns(const struct dense_rows *source, const size_t *rows, siz
         sum_columns_of(PERCEP_UINT8, source, rows, count, *sums);
 }
 
-INLINE void convert_from(percep_type type, const void *restrict source, size_t count,
-                         real *restrict out) {
-    for (size_t i = 0; i < count; i++) {
-        real x = (real)value_get(source, type, i);
-        out[i] = x == x ? x : 0;
+/* Whole lines are copied, past the end of a row too, so that each row has one unforeseeable branch.
+ * The next row overwrites the excess. */
+INLINE bool copy_rows_of(percep_type type, size_t index_size, struct sparse_rows source,
+                         const size_t *rows, size_t slots, struct tile tile) {
+    enum { ROWS_AHEAD = 6 };
+    const size_t size = type_size(type), *starts = source.starts;
+    const char *values = source.values, *values_end = values + starts[source.rows] * size;
+    const char *indices = source.indices, *indices_end = indices + starts[source.rows] * index_size;
+    uint64_t high_bits = 0;
+    size_t filled = tile.starts[0] = 0;
+    for (size_t i = 0; i < tile.rows; i++) {
+        __builtin_prefetch(starts + rows[i + 2 * ROWS_AHEAD < tile.rows ? i + 2 * ROWS_AHEAD : i]);
+        const size_t start = starts[rows[i]], count = starts[rows[i] + 1] - start;
+        const size_t later = starts[rows[i + ROWS_AHEAD < tile.rows ? i + ROWS_AHEAD : i]];
+        size_t j = 0;
+        for (; j < count; j += LINE) {
+            char room[LINE * sizeof(double)];
+            __builtin_prefetch(values + (later + j) * size);
+            __builtin_prefetch(indices + (later + j) * index_size);
+            const char *line = within(values + (start + j) * size, LINE * size, values_end, room);
+            UNROLLED for (size_t p = 0; p < PARTS; p++) {
+                LOAD_CONVERTED(x, vector, LANES, type, line + p * LANES * size)
+                store((real *)tile.values + filled + j + p * LANES, choose(x == x, x, (vector){0}));
+            }
+            line = within(indices + (start + j) * index_size, LINE * index_size, indices_end, room);
+            if (index_size == sizeof(uint32_t))
+                memcpy(tile.slots + filled + j, line, LINE * sizeof(uint32_t));
+            for (size_t lane = 0; index_size > sizeof(uint32_t) && lane < LINE; lane++) {
+                uint64_t index = 0;
+                memcpy(&index, line + lane * index_size, sizeof index);
+                tile.slots[filled + j + lane] = (uint32_t)index;
+                high_bits |= index;
+            }
+        }
+        __builtin_prefetch(values + (later + j) * size);
+        __builtin_prefetch(indices + (later + j) * index_size);
+        tile.starts[i + 1] = filled += count;
     }
+    uint32_t highest = 0;
+    for (size_t entry = 0; entry < filled; entry++)
+        highest = tile.slots[entry] > highest ? tile.slots[entry] : highest;
+    return highest < slots && !(high_bits >> 32);
 }
 
-static void convert(const void *source, percep_type type, size_t count, void *out) {
-    if (type == PERCEP_FLOAT32)
-        convert_from(PERCEP_FLOAT32, source, count, out);
-    else if (type == PERCEP_FLOAT64)
-        convert_from(PERCEP_FLOAT64, source, count, out);
-    else
-        convert_from(PERCEP_UINT8, source, count, out);
+INLINE bool copy_rows_with(size_t index_size, const struct sparse_rows *source, const size_t *rows,
+                           size_t slots, struct tile *tile) {
+    if (source->type == PERCEP_FLOAT32)
+        return copy_rows_of(PERCEP_FLOAT32, index_size, *source, rows, slots, *tile);
+    if (source->type == PERCEP_FLOAT64)
+        return copy_rows_of(PERCEP_FLOAT64, index_size, *source, rows, slots, *tile);
+    return copy_rows_of(PERCEP_UINT8, index_size, *source, rows, slots, *tile);
+}
+
+static bool copy_rows(const struct sparse_rows *source, const size_t *rows, size_t slots,
+                      struct tile *tile) {
+    return source->long_indices ? copy_rows_with(sizeof(uint64_t), source, rows, slots, tile)
+                                : copy_rows_with(sizeof(uint32_t), source, rows, slots, tile);
 }

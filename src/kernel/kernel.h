@@ -38,6 +38,15 @@ struct dense_rows {
     size_t rows, columns;
 };
 
+/* Compressed sparse rows in the caller's types. */
+struct sparse_rows {
+    const void *values, *indices;
+    percep_type type;
+    bool long_indices;
+    const size_t *starts;
+    size_t rows;
+};
+
 /* x becomes (x - shift) * scale, and NaN becomes `fill`. The arrays are padded to whole lines of
  * floats. They hold doubles if `wide` or in double precision, else floats. */
 struct scaling {
@@ -80,6 +89,13 @@ struct descent {
     double scale, l2, rate, momentum, memory, epsilon;
 };
 
+/* What two classes ask of a score: above `margin` for the positive one, else below -`margin`. */
+struct goal {
+    const int32_t *classes;
+    int32_t positive;
+    double margin;
+};
+
 struct kernels {
     size_t real_size;
 
@@ -90,10 +106,20 @@ struct kernels {
      * those of the unrounded values. */
     void (*sum_columns)(const struct dense_rows *source, const size_t *rows, size_t count,
                         const struct column_sums *sums);
-    /* Converts `count` values to the working precision; NaN becomes 0. */
-    void (*convert)(const void *source, percep_type type, size_t count, void *out);
+    /* Writes the listed rows to the sparse part of `tile`, which has room for a line more than they
+     * need. NaN becomes 0. False if an index is not below `slots`. */
+    bool (*copy_rows)(const struct sparse_rows *source, const size_t *rows, size_t slots,
+                      struct tile *tile);
+    /* Gives the same bits as scale_rows and then `score` with a layer of one output, with no tile.
+     */
+    void (*score_source)(const struct dense_rows *source, const size_t *rows, size_t count,
+                         const struct scaling *scaling, const struct layer *layer, double *scores);
 
     void (*score)(const struct layer *layer, const struct tile *tile, size_t row, double *scores);
+    /* For a layer of one output: the first row from `row` to before `end` whose score times its
+     * sign is at most `margin`, with that score; or `end`. */
+    size_t (*seek_short)(const struct layer *layer, const struct tile *tile, size_t row, size_t end,
+                         const struct goal *goal, double *score);
     /* Gives the same bits as `score` on every row, faster. */
     void (*score_tile)(const struct layer *layer, const struct tile *tile, double *scores);
     /* The position of the first of the largest scores. */

@@ -7,8 +7,10 @@
 
 /* As many sums at once as the registers hold. */
 enum {
-    OUTPUTS_AT_ONCE = 4,
-    ROWS_AT_ONCE = PARTS == 1 ? 4 : 1,
+    OUTPUTS_AT_ONCE = PARTS == 2 ? 3 : 4,
+    ROWS_AT_ONCE = PARTS == 1   ? 4
+                   : PARTS == 2 ? 2
+                                : 1,
     SPARSE_VECTORS_AT_ONCE = PARTS > 8 ? PARTS : 8,
 };
 
@@ -44,7 +46,7 @@ INLINE void dense_scores(const struct layer *layer, const real *x, size_t rows, 
     size_t k = 0;
     for (; k + OUTPUTS_AT_ONCE <= outputs; k += OUTPUTS_AT_ONCE)
         dense_dots(w + k * width, OUTPUTS_AT_ONCE, x, rows, width, dots + k, outputs);
-    if (outputs - k == 3)
+    if (OUTPUTS_AT_ONCE > 3 && outputs - k == 3)
         dense_dots(w + k * width, 3, x, rows, width, dots + k, outputs);
     else if (outputs - k == 2)
         dense_dots(w + k * width, 2, x, rows, width, dots + k, outputs);
@@ -52,15 +54,25 @@ INLINE void dense_scores(const struct layer *layer, const real *x, size_t rows, 
         dense_dots(w + k * width, 1, x, rows, width, dots + k, outputs);
 }
 
-/* Four sums hide the latency of the additions. */
+/* Four sums hide the latency of the additions. Left to itself, GCC packs each four loads into a
+ * vector, which is slower than using them as they come; the empty statement stops that. */
 INLINE real sparse_dot(const real *w, const uint32_t *slots, const real *values, size_t count) {
     real sums[4] = {0};
     size_t i = 0;
     for (; i + 4 <= count; i += 4) {
-        UNROLLED for (size_t s = 0; s < 4; s++) sums[s] += w[slots[i + s]] * values[i + s];
+        UNROLLED for (size_t s = 0; s < 4; s++) {
+            uint32_t slot = slots[i + s];
+            __asm__ volatile("" : "+r"(slot));
+            sums[s] += w[slot] * values[i + s];
+        }
     }
-    for (; i < count; i++)
-        sums[0] += w[slots[i]] * values[i];
+    /* The last few, with no branch on how many they are. */
+    UNROLLED for (size_t s = 0; count && s < 3; s++) {
+        static const real zero = 0;
+        size_t at = i + s < count ? i + s : count - 1;
+        const real *const factors[] = {&zero, values + at};
+        sums[s] += w[slots[at]] * *factors[i + s < count];
+    }
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
@@ -133,17 +145,58 @@ score_outputs(const struct layer *layer, const struct tile *tile, size_t row, do
     finish_scores(layer, tile, row, scores);
 }
 
+/* Takes copies, whose fields a loop can keep in registers. */
+INLINE double score_only_output(struct layer layer, struct tile tile, size_t row) {
+    double score = 0;
+    layer.outputs = 1;
+    if (layer.width)
+        dense_dots(layer.weights, 1, dense_row(&tile, row), 1, layer.width, &score, 1);
+    finish_scores(&layer, &tile, row, &score);
+    return score;
+}
+
 static void score(const struct layer *layer, const struct tile *tile, size_t row, double *scores) {
-    if (layer->outputs == 1) {
-        dense_dots(layer->weights, 1, dense_row(tile, row), 1, layer->width, scores, 1);
-        finish_scores(layer, tile, row, scores);
-    } else {
+    if (layer->outputs == 1)
+        scores[0] = score_only_output(*layer, *tile, row);
+    else
         score_outputs(layer, tile, row, scores);
+}
+
+INLINE size_t seek_short_in(struct layer layer, struct tile tile, size_t row, size_t end,
+                            struct goal goal, double *score) {
+    static const double signs[] = {-1, 1};
+    for (; row < end; row++) {
+        double sign = signs[goal.classes[row] == goal.positive],
+               found = score_only_output(layer, tile, row);
+        if (sign * found <= goal.margin) {
+            *score = found;
+            break;
+        }
     }
+    return row;
+}
+
+static __attribute__((noinline)) size_t seek_short_sparse(const struct layer *layer,
+                                                          const struct tile *tile, size_t row,
+                                                          size_t end, const struct goal *goal,
+                                                          double *score) {
+    return seek_short_in(*layer, *tile, row, end, *goal, score);
+}
+
+static size_t seek_short(const struct layer *layer, const struct tile *tile, size_t row, size_t end,
+                         const struct goal *goal, double *score) {
+    if (tile->starts)
+        return seek_short_sparse(layer, tile, row, end, goal, score);
+    return seek_short_in(*layer, (struct tile){.width = tile->width, .dense = tile->dense}, row,
+                         end, *goal, score);
 }
 
 static void score_tile(const struct layer *layer, const struct tile *tile, double *scores) {
     size_t row = 0;
+    for (; layer->outputs == 1 && row < tile->rows; row++)
+        scores[row] = score_only_output(*layer, *tile, row);
+    if (layer->outputs == 1)
+        return;
     for (; layer->width && row + ROWS_AT_ONCE <= tile->rows; row += ROWS_AT_ONCE)
         dense_scores(layer, dense_row(tile, row), ROWS_AT_ONCE, scores + row * layer->outputs);
     for (size_t done = 0; done < row; done++)

@@ -30,24 +30,27 @@ typedef VECTOR_OF(real_bits, LANES) mask;
 typedef VECTOR_OF(double, DOUBLE_LANES) doubles;
 typedef VECTOR_OF(int64_t, DOUBLE_LANES) doubles_mask;
 
+/* A vector at any address. With memcpy instead, GCC also keeps a copy on the stack. */
+#define UNALIGNED(type, lanes, address)                                                            \
+    (*(struct __attribute__((packed, may_alias)) {                                                 \
+        VECTOR_OF(type, lanes) lanes_there;                                                        \
+    } *)(address))                                                                                 \
+        .lanes_there
+
 INLINE vector load(const real *source) {
-    vector value;
-    memcpy(&value, source, sizeof value);
-    return value;
+    return UNALIGNED(real, LANES, source);
 }
 
 INLINE void store(real *target, vector value) {
-    memcpy(target, &value, sizeof value);
+    UNALIGNED(real, LANES, target) = value;
 }
 
 INLINE doubles load_doubles(const double *source) {
-    doubles value;
-    memcpy(&value, source, sizeof value);
-    return value;
+    return UNALIGNED(double, DOUBLE_LANES, source);
 }
 
 INLINE void store_doubles(double *target, doubles value) {
-    memcpy(target, &value, sizeof value);
+    UNALIGNED(double, DOUBLE_LANES, target) = value;
 }
 
 INLINE vector choose(mask condition, vector yes, vector no) {
@@ -60,10 +63,12 @@ INLINE doubles choose_doubles(doubles_mask condition, doubles yes, doubles no) {
 
 /* Declares `result` as the sum of the two halves of `whole`, a vector of `bytes`. */
 #define ADD_HALVES(result, whole, bytes)                                                           \
-    VECTOR_OF(real, (bytes) / 2 / REAL_BYTES) result, result##_upper;                              \
-    memcpy(&(result), &(whole), (bytes) / 2);                                                      \
-    memcpy(&result##_upper, (const char *)&(whole) + (bytes) / 2, (bytes) / 2);                    \
-    (result) += result##_upper
+    const union {                                                                                  \
+        VECTOR_OF(real, (bytes) / REAL_BYTES) all;                                                 \
+        VECTOR_OF(real, (bytes) / 2 / REAL_BYTES) halves[2];                                       \
+    } result##_split = {whole};                                                                    \
+    VECTOR_OF(real, (bytes) / 2 / REAL_BYTES)                                                      \
+    result = result##_split.halves[0] + result##_split.halves[1]
 
 /* The sum of a line's lanes, folded in halves. */
 INLINE real fold(vector *parts) {

@@ -195,8 +195,9 @@ static void learn_slots(const struct backprop *backprop, size_t number) {
 
 static void copy_bias(const struct backprop *backprop, size_t layer) {
     const struct layer *weights = current(backprop, layer);
-    backprop->model->encoder.kernels->convert(weights->bias, PERCEP_FLOAT64, weights->outputs,
-                                              backprop->stages[layer].bias);
+    for (size_t k = 0; k < weights->outputs; k++)
+        real_set(backprop->stages[layer].bias, model_real_size(backprop->model), k,
+                 weights->bias[k]);
 }
 
 static void learn_bias(const struct backprop *backprop, size_t layer) {

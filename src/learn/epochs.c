@@ -61,6 +61,18 @@ static percep_status give_lesson(void *context, size_t worker, const struct rows
     return training->learner->learn(training, &lesson, error);
 }
 
+/* The weights move to another core's cache with each lesson, so a lesson must outweigh them. */
+static size_t lesson_rows(const struct training *training, size_t rows) {
+    enum { TIMES_THE_WEIGHTS = 32, MOST_BYTES = 4 << 20, LEAST_LESSONS = 8 };
+    const percep_model *model = training->model;
+    size_t wanted =
+        MIN(TIMES_THE_WEIGHTS * model->layers[0].count * model_real_size(model), MOST_BYTES);
+    size_t row_bytes = feed_row_bytes(&model->encoder, training->rows.data);
+    while (2 * rows * row_bytes <= wanted && 2 * rows * LEAST_LESSONS <= training->rows.rows)
+        rows *= 2;
+    return rows;
+}
+
 static percep_status run_epoch(struct loop *loop, percep_error *error) {
     struct training *training = loop->training;
     const percep_options *settings = &training->settings;
@@ -68,6 +80,8 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     struct scan scan = model_scan_plan(training->model, training->rows, settings, "training");
     /* With hidden layers the cores are better spent within each batch. */
     scan.workers = training->model->depth > 1 ? 1 : training->feed.workers;
+    if (scan.workers > 1)
+        scan.piece_rows = lesson_rows(training, scan.piece_rows);
     scan.context = loop;
     scan.work = prepare_lesson;
     scan.commit = give_lesson;

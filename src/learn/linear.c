@@ -9,6 +9,8 @@
 /* In the order of the option's choices. */
 static const struct rule *const rules[] = {&margin_rule, &classic_rule, &passive_aggressive_rule};
 
+enum { ROWS_AHEAD = 4 };
+
 struct move {
     size_t output;
     double step;
@@ -112,7 +114,8 @@ static percep_status open_learner(struct training *training, percep_error *error
                               .l1 = settings->rate * settings->l1};
     if (team_present(&settings->team) && settings->batch != BATCH_ALL)
         linear->mixes = mixes_an_epoch(training);
-    TRY(need_memory(NEW(linear->scores, linear->outputs) && NEW(linear->moves, linear->outputs),
+    TRY(need_memory(NEW(linear->scores, ROWS_AHEAD * linear->outputs) &&
+                        NEW(linear->moves, linear->outputs),
                     error));
     return open_ledger(training, &linear->ledger, error);
 }
@@ -134,20 +137,20 @@ static inline void plan_move(struct linear *linear, size_t output, double step) 
 }
 
 static inline void judge_output(struct linear *linear, const struct lesson *lesson, size_t row,
-                                size_t output, bool positive) {
+                                size_t output, double score, bool positive) {
     static const double signs[] = {-1, 1};
-    double score = linear->scores[output], target = signs[positive];
+    double target = signs[positive];
     if (target * score <= linear->margin)
         plan_move(linear, output,
                   target * ask_rule(linear, lesson, row, target * score, (score >= 0) != positive));
 }
 
 static inline void judge_jointly(struct linear *linear, const struct lesson *lesson, size_t row,
-                                 size_t class) {
-    double own = linear->scores[class];
-    linear->scores[class] = -INFINITY;
-    size_t rival = linear->ledger.kernels->largest(linear->scores, linear->outputs);
-    double lead = own - linear->scores[rival];
+                                 double *scores, size_t class) {
+    double own = scores[class];
+    scores[class] = -INFINITY;
+    size_t rival = linear->ledger.kernels->largest(scores, linear->outputs);
+    double lead = own - scores[rival];
     if (lead <= linear->margin) {
         double step = ask_rule(linear, lesson, row, lead, lead < 0 || (lead == 0 && rival < class));
         plan_move(linear, class, step);
@@ -155,17 +158,17 @@ static inline void judge_jointly(struct linear *linear, const struct lesson *les
     }
 }
 
-static inline void judge(struct linear *linear, const struct lesson *lesson, size_t row) {
+static inline void judge(struct linear *linear, const struct lesson *lesson, size_t row,
+                         double *scores) {
     size_t class = (size_t)lesson->classes[row];
     linear->move_count = 0;
-    linear->ledger.kernels->score(linear->ledger.current, lesson->tile, row, linear->scores);
     if (linear->outputs == 1)
-        judge_output(linear, lesson, row, 0, class == linear->positive);
+        judge_output(linear, lesson, row, 0, scores[0], class == linear->positive);
     else if (linear->joint)
-        judge_jointly(linear, lesson, row, class);
+        judge_jointly(linear, lesson, row, scores, class);
     else
         for (size_t k = 0; k < linear->outputs; k++)
-            judge_output(linear, lesson, row, k, k == class);
+            judge_output(linear, lesson, row, k, scores[k], k == class);
 }
 
 static inline void update_now(struct linear *linear, const struct tile *tile, size_t row) {
@@ -210,19 +213,87 @@ static void mix_until(struct training *training, size_t mixes) {
                    (double)training->rows.rows / (double)training->team_rows);
 }
 
-static percep_status learn_rows(struct training *training, const struct lesson *lesson,
-                                size_t first, size_t end, percep_error *error) {
-    struct linear *linear = training->learner_state;
-    size_t updates = 0;
-    for (size_t row = first; row < end; row++) {
-        judge(linear, lesson, row);
-        updates += linear->move_count > 0;
-        if (linear->batch == 1)
-            update_now(linear, lesson->tile, row);
-        else
-            TRY(update_later(linear, lesson->tile, row, error));
+/* Passes over the rows that are beyond the margin, which change nothing but the clock. The last row
+ * of the range or of a batch is always judged. */
+static inline size_t skip_right_rows(struct linear *linear, const struct lesson *lesson, size_t row,
+                                     size_t end) {
+    const struct kernels *kernels = linear->ledger.kernels;
+    size_t last =
+        linear->batch == 1 ? end - 1 : row + MIN(end - row, linear->batch - linear->batch_rows) - 1;
+    struct goal goal = {lesson->classes, (int32_t)linear->positive, linear->margin};
+    size_t found =
+        kernels->seek_short(linear->ledger.current, lesson->tile, row, last, &goal, linear->scores);
+    if (found == last)
+        kernels->score(linear->ledger.current, lesson->tile, last, linear->scores);
+    if (linear->batch == 1)
+        ledger_tick(&linear->ledger, (double)(int64_t)(found - row));
+    else
+        linear->batch_rows += found - row;
+    return found;
+}
+
+static struct tile dense_rows_of(const struct linear *linear, const struct tile *tile, size_t first,
+                                 size_t end) {
+    return (struct tile){.rows = end - first,
+                         .width = tile->width,
+                         .dense = (char *)tile->dense +
+                                  first * tile->width * linear->ledger.kernels->real_size};
+}
+
+/* Rows scored ahead have seen the old weights of the outputs that have just moved. */
+static void rescore_ahead(struct linear *linear, const struct tile *tile, size_t first, size_t end,
+                          double *scores) {
+    const struct layer *current = linear->ledger.current;
+    const struct tile ahead = dense_rows_of(linear, tile, first, end);
+    for (size_t i = 0; i < linear->move_count; i++) {
+        size_t output = linear->moves[i].output;
+        struct layer one = {.outputs = 1,
+                            .width = current->width,
+                            .bias = current->bias + output,
+                            .factor = current->factor,
+                            .weights =
+                                (char *)current->weights + layer_dense_at(current, output, 0) *
+                                                               linear->ledger.kernels->real_size};
+        double fresh[ROWS_AHEAD];
+        linear->ledger.kernels->score_tile(&one, &ahead, fresh);
+        for (size_t row = 0; row < ahead.rows; row++)
+            scores[row * linear->outputs + output] = fresh[row];
     }
-    training->updates += updates;
+}
+
+/* Two short cuts give the same bits as scoring each row in its turn. With one output, rows that
+ * need no update are passed over inside the kernel. With many, a few dense rows are scored at once,
+ * which reads the weights once for them all. */
+static percep_status learn_rows(struct training *training, const struct lesson *lesson, size_t row,
+                                size_t end, percep_error *error) {
+    struct linear *linear = training->learner_state;
+    const struct kernels *kernels = linear->ledger.kernels;
+    const struct tile *tile = lesson->tile;
+    const bool steady =
+        linear->decay == 1 && !linear->ledger.paid && linear->ledger.current->factor == 1;
+    const bool skips = linear->outputs == 1 && (steady || linear->batch > 1);
+    const bool looks_ahead = linear->outputs > 1 && steady && linear->batch == 1 && !tile->starts;
+    double *scores = linear->scores;
+    for (size_t scored_to = row; row < end; row++) {
+        if (skips) {
+            row = skip_right_rows(linear, lesson, row, end);
+        } else if (!looks_ahead) {
+            kernels->score(linear->ledger.current, tile, row, scores);
+        } else if (row == scored_to) {
+            scored_to = MIN(row + ROWS_AHEAD, end);
+            struct tile ahead = dense_rows_of(linear, tile, row, scored_to);
+            kernels->score_tile(linear->ledger.current, &ahead, scores = linear->scores);
+        }
+        judge(linear, lesson, row, scores);
+        training->updates += linear->move_count > 0;
+        if (linear->batch == 1)
+            update_now(linear, tile, row);
+        else
+            TRY(update_later(linear, tile, row, error));
+        if (looks_ahead && linear->move_count && row + 1 < scored_to)
+            rescore_ahead(linear, tile, row + 1, scored_to, scores + linear->outputs);
+        scores += looks_ahead ? linear->outputs : 0;
+    }
     return PERCEP_OK;
 }
 

@@ -3,7 +3,7 @@
 #include "base/number.h"
 
 /* The first rows are all looked at; a change of unit shows in a sample of the rest. */
-enum { ROWS_IN_FULL = 10000, SAMPLE_STEP = 32, FAR_RANGES = 100, MOST_WARNINGS = 5 };
+enum { VALUES_IN_FULL = 50000, SAMPLE_STEP = 1024, FAR_RANGES = 100, MOST_WARNINGS = 5 };
 
 percep_status range_watch_open(struct range_watch *watch, const struct encoder *encoder,
                                const percep_listener *listener, percep_error *error) {
@@ -19,7 +19,9 @@ void range_watch_add(struct range_watch *watch, const struct rows *rows) {
     const double *high = ARRAY(watch->encoder, ARRAY_HIGH, double);
     if (!watch->columns)
         return;
-    for (size_t i = 0; i < rows->count; i += watch->rows++ < ROWS_IN_FULL ? 1 : SAMPLE_STEP) {
+    size_t i = watch->skip;
+    for (; i < rows->count;
+         i += watch->rows++ * watch->encoder->columns < VALUES_IN_FULL ? 1 : SAMPLE_STEP) {
         size_t start = block_start(block, rows->index[i]),
                end = block_start(block, rows->index[i] + 1);
         for (size_t entry = start; entry < end; entry++) {
@@ -36,6 +38,7 @@ void range_watch_add(struct range_watch *watch, const struct rows *rows) {
                 *strays = (struct strays){strays->outside, x, distance / range};
         }
     }
+    watch->skip = i - rows->count;
 }
 
 void range_watch_close(struct range_watch *watch, const percep_listener *listener) {

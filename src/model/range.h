@@ -5,7 +5,7 @@
 
 struct range_watch {
     const struct encoder *encoder;
-    size_t rows;
+    size_t rows, skip; /* looked at, and to pass over before the next */
     struct strays {
         size_t outside; /* by more than the training range is wide */
         double farthest, distance;

@@ -26,20 +26,15 @@ static bool pass_on(const percep_model *model, size_t layer, struct scored *scor
     return scored->units;
 }
 
-percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
-                         percep_error *error) {
+static double *room_for_scores(struct scored *scored, size_t count) {
+    scored->score_room.size = 0;
+    return scored->scores = buffer_extend(&scored->score_room, count * sizeof(double));
+}
+
+static percep_status decide(const percep_model *model, size_t rows, struct scored *scored,
+                            percep_error *error) {
     const struct kernels *kernels = model->encoder.kernels;
-    const size_t rows = tile->rows, outputs = model->layers[model->depth - 1].outputs;
-    struct tile input = *tile;
-    for (size_t i = 0; i < model->depth; i++) {
-        scored->score_room.size = 0;
-        scored->scores =
-            buffer_extend(&scored->score_room, rows * model->layers[i].outputs * sizeof(double));
-        TRY(need_memory(scored->scores, error));
-        kernels->score_tile(&model->layers[i], &input, scored->scores);
-        if (i + 1 < model->depth)
-            TRY(need_memory(pass_on(model, i, scored, &input), error));
-    }
+    const size_t outputs = model->layers[model->depth - 1].outputs;
     scored->class_room.size = 0;
     scored->classes = buffer_extend(&scored->class_room, rows * sizeof(int32_t));
     TRY(need_memory(scored->classes, error));
@@ -52,6 +47,37 @@ percep_status score_tile(const percep_model *model, const struct tile *tile, str
     for (size_t row = 0; outputs > 1 && row < rows; row++)
         scored->classes[row] = (int32_t)kernels->largest(scored->scores + row * outputs, outputs);
     return PERCEP_OK;
+}
+
+percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
+                         percep_error *error) {
+    struct tile input = *tile;
+    for (size_t i = 0; i < model->depth; i++) {
+        TRY(need_memory(room_for_scores(scored, tile->rows * model->layers[i].outputs), error));
+        model->encoder.kernels->score_tile(&model->layers[i], &input, scored->scores);
+        if (i + 1 < model->depth)
+            TRY(need_memory(pass_on(model, i, scored, &input), error));
+    }
+    return decide(model, tile->rows, scored, error);
+}
+
+/* One score from plain numbers is so little work that writing a tile would double it. */
+static percep_status score_rows(const percep_model *model, const struct feed *feed, size_t worker,
+                                const struct rows *rows, struct scored *scored,
+                                percep_error *error) {
+    const struct encoder *encoder = &model->encoder;
+    const struct block *block = rows->block;
+    if (model->depth > 1 || model->layers[0].outputs > 1 || encoder->slots || encoder->wide ||
+        !block->columns) {
+        TRY(feed_encode(feed, worker, rows, error));
+        return score_tile(model, &feed->pads[worker].tile, scored, error);
+    }
+    TRY(need_memory(room_for_scores(scored, rows->count), error));
+    struct dense_rows source = {PART(block, PART_VALUES, void), block->type, block->rows,
+                                block->columns};
+    encoder->kernels->score_source(&source, rows->index, rows->count, &encoder->scaling,
+                                   model->layers, scored->scores);
+    return decide(model, rows->count, scored, error);
 }
 
 void scored_free(struct scored *scored) {
@@ -68,10 +94,14 @@ struct run {
 
 static percep_status check_finite(const struct rows *rows, const double *scores, size_t outputs,
                                   percep_error *error) {
-    unsigned faults = 0;
-    for (size_t i = 0; i < rows->count * outputs; i++)
-        faults |= !isfinite(scores[i]);
-    for (size_t i = 0; faults; i++)
+    uint64_t carries = 0, bits = 0;
+    for (size_t i = 0; i < rows->count * outputs; i++) {
+        /* Only an exponent of all ones carries into the sign; unlike isfinite, this is vectorised.
+         */
+        memcpy(&bits, &scores[i], sizeof bits);
+        carries |= (bits & INT64_MAX) + ((uint64_t)1 << 52);
+    }
+    for (size_t i = 0; carries >> 63; i++)
         if (!isfinite(scores[i]))
             return fail(error, PERCEP_BAD_DATA,
                         "row %zu contains infinity or a value too large for the model",
@@ -84,8 +114,7 @@ static percep_status work(void *context, size_t worker, const struct rows *rows,
     const struct run *run = context;
     const struct scoring *scoring = run->scoring;
     struct scored *scored = &run->seats[worker];
-    TRY(feed_encode(run->feed, worker, rows, error));
-    TRY(score_tile(scoring->model, &run->feed->pads[worker].tile, scored, error));
+    TRY(score_rows(scoring->model, run->feed, worker, rows, scored, error));
     TRY(check_finite(rows, scored->scores, percep_model_scores(scoring->model), error));
     return scoring->work ? scoring->work(scoring->context, worker, rows, scored, error) : PERCEP_OK;
 }

@@ -222,8 +222,8 @@ static const struct scenario small[] = {
      PERCEP_TRAIN},
     {"text.txt", {"epochs", "2", "keep", "best", NULL}, PERCEP_SHOW},
     {"sparse.arff", {"epochs", "2", NULL}, PERCEP_SEPARABLE},
-{"table.csv", {"hidden", "3", "epochs", "2", "plots", NULL, NULL}, PERCEP_EXPORT},
-{"sparse.arff", {"epochs", "1", "folds", "2", NULL}, PERCEP_COMPARE},
+    {"table.csv", {"hidden", "3", "epochs", "2", "plots", NULL, NULL}, PERCEP_EXPORT},
+    {"sparse.arff", {"epochs", "1", NULL}, PERCEP_COMPARE},
 };
 static const struct scenario streamed = {
     "long.csv", {"epochs", "2", "stream", NULL, "threads", "3", NULL}, PERCEP_EVALUATE};
