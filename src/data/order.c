@@ -1,6 +1,16 @@
 #include "data/order.h"
 
-enum { MOST_SHUFFLED_OUTRIGHT = 16 * WINDOW_ROWS };
+enum { MOST_SHUFFLED_OUTRIGHT = 32768 };
+
+size_t order_step(size_t windows) {
+    for (size_t step = windows * 618 / 1000 + 1;; step++) {
+        size_t divisor = step;
+        for (size_t other = windows, rest = 0; other; divisor = other, other = rest)
+            rest = divisor % other;
+        if (divisor == 1)
+            return step;
+    }
+}
 
 bool order_init(struct order *order, size_t rows, struct random *random) {
     *order = (struct order){.rows = rows, .places = rows};
@@ -9,6 +19,7 @@ bool order_init(struct order *order, size_t rows, struct random *random) {
     if (rows > MOST_SHUFFLED_OUTRIGHT) {
         order->windows = divide_up(rows, WINDOW_ROWS);
         order->places = order->windows * WINDOW_ROWS;
+        order->step = order_step(order->windows);
     }
     size_t count = order->windows ? WINDOW_ROWS : rows;
     if (!NEW(order->shuffled, count))
@@ -20,8 +31,9 @@ bool order_init(struct order *order, size_t rows, struct random *random) {
 
 void order_runs(const struct order *order, size_t window, size_t starts[STRETCHES]) {
     struct random offsets = order->offsets;
+    const size_t turn = window * order->step % order->windows;
     for (size_t stretch = 0; stretch < STRETCHES; stretch++)
-        starts[stretch] = order_draw(&offsets, stretch, window, order->windows) * RUN_ROWS;
+        starts[stretch] = order_draw(&offsets, stretch, turn, order->windows) * RUN_ROWS;
 }
 
 static size_t window_rows(const struct order *order, size_t window, size_t first, size_t count,

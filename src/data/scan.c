@@ -4,8 +4,8 @@
 
 enum {
     PIECE_BYTES = 384 << 10,
-    SHORT_ROW_BYTES = 256,
-    MOST_PIECE_ROWS = WINDOW_ROWS,
+    SHORT_ROW_BYTES = 640,
+    MOST_PIECE_ROWS = 4096,
     SEGMENTS_A_PIECE = 64
 };
 
@@ -38,12 +38,16 @@ struct scan scan_plan(struct view view, const percep_options *options, const cha
                          .to = 1};
 }
 
-/* Short rows arrive sooner a run at a time than in the order they will be used. */
-static void fetch_window(const struct order *order, size_t window, const struct block *block) {
-    size_t starts[STRETCHES];
-    order_runs(order, window, starts);
-    for (size_t i = 0; i < STRETCHES && starts[i] < block->rows; i++)
-        block_prefetch(block, starts[i], MIN(starts[i] + RUN_ROWS, block->rows));
+struct rows rows_part(const struct rows *rows, size_t part) {
+    if (!rows->order)
+        return *rows;
+    size_t starts[STRETCHES], first = part * rows->count / rows->windows;
+    order_runs(rows->order, rows->first_window + part, starts);
+    for (size_t i = 0; i < STRETCHES && starts[i] < rows->block->rows; i++)
+        block_prefetch(rows->block, starts[i], MIN(starts[i] + RUN_ROWS, rows->block->rows));
+    return (struct rows){.block = rows->block,
+                         .index = rows->index + first,
+                         .count = (part + 1) * rows->count / rows->windows - first};
 }
 
 static percep_status list_resident(const struct visit *visit, size_t piece, struct seat *seat,
@@ -53,13 +57,17 @@ static percep_status list_resident(const struct visit *visit, size_t piece, stru
     size_t count = MIN(visit->scan->piece_rows, visit->order.places - first);
     size_t *index = buffer_extend(&seat->index, count * sizeof *index);
     TRY(need_memory(index, error));
-    if (visit->order.windows && count == WINDOW_ROWS && !data->live &&
-        data_row_bytes(data) <= SHORT_ROW_BYTES)
-        fetch_window(&visit->order, piece, &data->block);
-    count = order_rows(&visit->order, first, count, index);
-    for (size_t i = 0; data->live && i < count; i++)
+    seat->rows = (struct rows){.block = &data->block,
+                               .index = index,
+                               .count = order_rows(&visit->order, first, count, index)};
+    for (size_t i = 0; data->live && i < seat->rows.count; i++)
         index[i] = data->live[index[i]];
-    seat->rows = (struct rows){&data->block, index, count};
+    if (visit->order.windows && count >= WINDOW_ROWS && !data->live &&
+        data_row_bytes(data) <= SHORT_ROW_BYTES) {
+        seat->rows.order = &visit->order;
+        seat->rows.first_window = first / WINDOW_ROWS;
+        seat->rows.windows = count / WINDOW_ROWS;
+    }
     return PERCEP_OK;
 }
 
@@ -68,9 +76,10 @@ static percep_status list_spooled(const struct visit *visit, size_t piece, struc
     const struct scan *scan = visit->scan;
     const struct spool *spool = scan->view.data->spool;
     struct random offsets = random_stream(scan->seed, RANDOM_SEGMENTS, scan->epoch);
+    const size_t turn = piece * order_step(visit->pieces) % visit->pieces;
     block_clear(&seat->window);
     for (size_t i = 0; i < SEGMENTS_A_PIECE; i++) {
-        size_t segment = scan->shuffle ? order_draw(&offsets, i, piece, visit->pieces)
+        size_t segment = scan->shuffle ? order_draw(&offsets, i, turn, visit->pieces)
                                        : piece * SEGMENTS_A_PIECE + i;
         if (segment < spool->segments)
             TRY(spool_read(spool, segment, &seat->scratch, &seat->window, error));
@@ -85,7 +94,7 @@ static percep_status list_spooled(const struct visit *visit, size_t piece, struc
         index[count] = scan->shuffle ? index[i] : i;
         count += block_weight(&seat->window, index[count]) != 0;
     }
-    seat->rows = (struct rows){&seat->window, index, count};
+    seat->rows = (struct rows){.block = &seat->window, .index = index, .count = count};
     return PERCEP_OK;
 }
 

@@ -20,7 +20,18 @@ struct rows {
     const struct block *block;
     const size_t *index;
     size_t count;
+    /* The shuffled windows that the rows come from, where it pays to fetch those ahead. */
+    const struct order *order;
+    size_t first_window, windows;
 };
+
+static inline size_t rows_parts(const struct rows *rows) {
+    return rows->order ? rows->windows : 1;
+}
+
+/* One part of a piece, fetched into the cache. Short rows arrive sooner a run at a time than in the
+ * order they are used. */
+struct rows rows_part(const struct rows *rows, size_t part);
 
 typedef percep_status scan_step(void *context, size_t worker, const struct rows *rows,
                                 percep_error *error);

@@ -35,53 +35,63 @@ percep_status feed_open(struct feed *feed, const struct encoder *encoder, const 
         TRY(need_memory(NEW(feed->level_slots, schema->categories), error));
     for (size_t j = 0; j < schema->categories; j++) {
         const struct dictionary *levels = &data->schema.levels[j];
-        TRY(need_memory(NEW(feed->level_slots[j], levels->size), error));
+        TRY(need_memory(NEW(feed->level_slots[j], levels->size - CODE_UNSEEN), error));
+        feed->level_slots[j][0] = feed->level_slots[j][CODE_MISSING - CODE_UNSEEN] = -1;
         for (size_t code = 0; code < levels->size; code++) {
             size_t level = dictionary_find(&schema->levels[j], dictionary_span(levels, code));
-            feed->level_slots[j][code] =
+            feed->level_slots[j][code - CODE_UNSEEN] =
                 level == NONE ? -1 : (int32_t)(encoder->level_starts[j] + level);
         }
     }
     return PERCEP_OK;
 }
 
-static bool encode_dense(const struct encoder *encoder, struct rows rows, struct pad *pad) {
-    if (rows.count > pad->dense_rows) {
+static bool open_tile(const struct encoder *encoder, size_t rows, struct pad *pad) {
+    if (rows > pad->dense_rows) {
         free(pad->tile.dense);
-        pad->dense_rows = pad->dense_rows ? rows.count + rows.count / 4 : rows.count;
+        pad->dense_rows = rows + rows / 8;
         pad->tile.dense = allocate(pad->dense_rows, encoder->width * encoder->kernels->real_size);
     }
-    if (!pad->tile.dense)
-        return false;
+    pad->tile.rows = 0;
+    pad->tile.width = encoder->width;
+    pad->starts.size = pad->entries.slots.size = pad->entries.values.size = 0;
+    if (encoder->slots &&
+        (pad->tile.starts = buffer_extend(&pad->starts, (rows + 1) * sizeof(size_t))))
+        pad->tile.starts[0] = 0;
+    return pad->tile.dense && !pad->starts.failed;
+}
+
+/* This and encode_sparse write after the tile's present rows. */
+static bool encode_dense(const struct encoder *encoder, struct rows rows, struct pad *pad) {
     struct dense_rows source;
     if (!encoder->columns || !numbers_dense(encoder, &rows, &pad->numbers, &source))
         return !encoder->columns;
-    encoder->kernels->scale_rows(&source, rows.index, &encoder->scaling, &pad->tile);
+    size_t offset = pad->tile.rows * encoder->width * encoder->kernels->real_size;
+    struct tile rest = {
+        .rows = rows.count, .width = encoder->width, .dense = (char *)pad->tile.dense + offset};
+    encoder->kernels->scale_rows(&source, rows.index, &encoder->scaling, &rest);
     return true;
 }
 
-static void encode_levels(const struct feed *feed, const struct rows *rows, size_t position,
-                          struct pad *pad) {
+static inline __attribute__((always_inline)) void
+encode_levels(const struct feed *feed, const int32_t *codes, size_t real_size, struct pad *pad) {
     const size_t columns = feed->encoder->schema.categories;
-    const size_t real_size = feed->encoder->kernels->real_size;
-    const int32_t *all = PART(rows->block, PART_CODES, int32_t);
-    const int32_t *codes = all + rows->index[position] * columns;
-    __builtin_prefetch(all + rows->index[MIN(position + 16, rows->count - 1)] * columns);
     struct entries *entries = &pad->entries;
     if (!buffer_reserve(&entries->slots, columns * sizeof(uint32_t)) ||
         !buffer_reserve(&entries->values, columns * real_size))
         return;
-    int32_t *slots = (int32_t *)(entries->slots.bytes + entries->slots.size);
+    int32_t *restrict slots = (int32_t *)(entries->slots.bytes + entries->slots.size);
     void *values = entries->values.bytes + entries->values.size;
-    size_t count = 0, unseen = 0;
+    int32_t *const *level_slots = feed->level_slots;
+    size_t count = 0;
     for (size_t j = 0; j < columns; j++) {
-        int32_t slot = codes[j] >= 0 ? feed->level_slots[j][codes[j]] : -1;
-        slots[count] = slot;
-        real_set(values, real_size, count, 1);
-        count += slot >= 0;
-        unseen += slot < 0 && codes[j] != CODE_MISSING;
+        slots[count] = level_slots[j][codes[j] - CODE_UNSEEN];
+        real_set(values, real_size, j, 1);
+        count += slots[count] >= 0;
     }
-    pad->unseen_levels += unseen;
+    for (size_t j = 0; count < columns && j < columns; j++)
+        pad->unseen_levels +=
+            level_slots[j][codes[j] - CODE_UNSEEN] < 0 && codes[j] != CODE_MISSING;
     entries->slots.size += count * sizeof *slots;
     entries->values.size += count * real_size;
 }
@@ -114,19 +124,19 @@ static void encode_text(const struct feed *feed, const struct block *block, size
 static bool encode_sparse(const struct feed *feed, const struct rows *rows, bool text_only,
                           struct pad *pad) {
     const struct encoder *encoder = feed->encoder;
-    pad->starts.size = pad->entries.slots.size = pad->entries.values.size = 0;
-    size_t *starts = buffer_extend(&pad->starts, (rows->count + 1) * sizeof *starts);
-    if (!starts)
-        return false;
-    starts[0] = 0;
-    pad->tile.starts = starts;
-    if (numbers_copy(encoder, rows, &pad->entries, &pad->tile))
-        return true;
-    for (size_t i = 0; i < rows->count; i++) {
+    const size_t categories = text_only ? 0 : encoder->schema.categories;
+    size_t *starts = pad->tile.starts + pad->tile.rows;
+    bool copied = numbers_copy(encoder, rows, &pad->entries, starts);
+    for (size_t i = 0; !copied && i < rows->count; i++) {
         if (encoder->number_slots && !text_only)
             numbers_sparse(encoder, rows, i, &pad->entries);
-        if (encoder->schema.categories && !text_only)
-            encode_levels(feed, rows, i, pad);
+        const int32_t *codes =
+            categories ? PART(rows->block, PART_CODES, int32_t) + rows->index[i] * categories
+                       : NULL;
+        if (codes && encoder->double_precision)
+            encode_levels(feed, codes, sizeof(double), pad);
+        else if (codes)
+            encode_levels(feed, codes, sizeof(float), pad);
         if (encoder->schema.texts)
             encode_text(feed, rows->block, rows->index[i], pad);
         starts[i + 1] = pad->entries.slots.size / sizeof(uint32_t);
@@ -151,11 +161,15 @@ percep_status feed_encode(const struct feed *feed, size_t worker, const struct r
     struct pad *pad = &feed->pads[worker];
     if (feed->data->schema.indexed && feed->data->lazy.scan) /* Epochs need not pay for this. */
         pad->unseen_indices += count_unseen(encoder, rows->block);
-    pad->tile.rows = rows->count;
-    pad->tile.width = encoder->width;
-    return need_memory(encode_dense(encoder, *rows, pad) &&
-                           (!encoder->slots || encode_sparse(feed, rows, false, pad)),
-                       error);
+    TRY(need_memory(open_tile(encoder, rows->count, pad), error));
+    for (size_t i = 0; i < rows_parts(rows); i++) {
+        struct rows part = rows_part(rows, i);
+        TRY(need_memory(encode_dense(encoder, part, pad) &&
+                            (!encoder->slots || encode_sparse(feed, &part, false, pad)),
+                        error));
+        pad->tile.rows += part.count;
+    }
+    return PERCEP_OK;
 }
 
 struct remembering {
@@ -166,7 +180,9 @@ struct remembering {
 static percep_status encode_text_piece(void *context, size_t worker, const struct rows *rows,
                                        percep_error *error) {
     const struct feed *feed = ((struct remembering *)context)->feed;
-    return need_memory(encode_sparse(feed, rows, true, &feed->pads[worker]), error);
+    struct pad *pad = &feed->pads[worker];
+    return need_memory(
+        open_tile(feed->encoder, rows->count, pad) && encode_sparse(feed, rows, true, pad), error);
 }
 
 static percep_status keep_text_piece(void *context, size_t worker, const struct rows *rows,
@@ -187,7 +203,7 @@ percep_status feed_remember_text(struct feed *feed, const percep_options *option
                                  percep_error *error) {
     const percep_data *data = feed->data;
     size_t row_bytes = feed_row_bytes(feed->encoder, data);
-    if (!feed->encoder->schema.texts || !data->block.rows ||
+    if (!feed->encoder->gram_of.size || !data->block.rows ||
         row_bytes * data->rows > memory_limit() / 4)
         return PERCEP_OK;
     struct remembering job = {feed, NULL};

@@ -19,7 +19,7 @@ struct feed {
     const percep_data *data;
     size_t workers;
     struct pad *pads;
-    /* For each category column, the slot of each of the data's levels, or -1. */
+    /* For each category column, the slot of each code from CODE_UNSEEN on, or -1. */
     int32_t **level_slots;
     /* The encoded text of every row in memory, once feed_remember_text has run. */
     struct entries known_text;

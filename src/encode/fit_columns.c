@@ -64,7 +64,9 @@ static percep_status sum_piece(void *context, size_t worker, const struct rows *
     size_t step =
         rows->block->columns ? rows->count : SPREAD_BYTES / (profile->columns * sizeof(double)) + 1;
     for (size_t first = 0; first < rows->count; first += step) {
-        struct rows some = {rows->block, rows->index + first, MIN(step, rows->count - first)};
+        struct rows some = {.block = rows->block,
+                            .index = rows->index + first,
+                            .count = MIN(step, rows->count - first)};
         struct dense_rows source;
         TRY(need_memory(
             numbers_dense(profile->encoder, &some, &profile->seats[worker].pad, &source), error));

@@ -43,7 +43,7 @@ bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct numb
 }
 
 bool numbers_copy(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
-                  struct tile *tile) {
+                  size_t *ends) {
     const struct block *block = rows->block;
     if (block->columns || encoder->slots != encoder->number_slots || encoder->slot_of.size ||
         encoder->arrays[ARRAY_SLOT_SCALE].size)
@@ -55,15 +55,21 @@ bool numbers_copy(const struct encoder *encoder, const struct rows *rows, struct
     if (!buffer_reserve(&entries->slots, count * sizeof(uint32_t)) ||
         !buffer_reserve(&entries->values, count * encoder->kernels->real_size))
         return false;
-    tile->slots = (uint32_t *)entries->slots.bytes;
-    tile->values = entries->values.bytes;
+    struct tile tile = {.rows = rows->count,
+                        .starts = ends,
+                        .slots = (uint32_t *)entries->slots.bytes,
+                        .values = entries->values.bytes};
     struct sparse_rows source = {PART(block, PART_VALUES, void),
                                  PART(block, PART_INDICES, void),
                                  block->type,
                                  block->long_indices,
                                  starts,
                                  block->rows};
-    return encoder->kernels->copy_rows(&source, rows->index, encoder->number_slots, tile);
+    if (!encoder->kernels->copy_rows(&source, rows->index, encoder->number_slots, &tile))
+        return false;
+    entries->slots.size = ends[rows->count] * sizeof(uint32_t);
+    entries->values.size = ends[rows->count] * encoder->kernels->real_size;
+    return true;
 }
 
 void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size_t position,

@@ -16,10 +16,10 @@ struct number_pad {
  * `pad`, and `rows->index` is changed to point there. */
 bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct number_pad *pad,
                    struct dense_rows *dense);
-/* The usual case, where an index is its slot and a value stays as it is: fills the sparse part of
- * a tile that has its `starts`. False if these rows are not that case. */
+/* The usual case, where an index is its slot and a value stays as it is: appends the rows, and
+ * writes where each ends after `ends[0]`. False if these rows are not that case. */
 bool numbers_copy(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
-                  struct tile *tile);
+                  size_t *ends);
 /* Appends the slots of row `position` of `rows`. */
 void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size_t position,
                     struct entries *entries);

@@ -7,7 +7,7 @@
 
 /* Rows come in random order, so the processor cannot foresee them. This many bytes are asked for
  * ahead of their use: about what it can have in flight. */
-enum { BYTES_AHEAD = 2048 };
+enum { BYTES_AHEAD = 3072 };
 
 INLINE size_t rows_ahead(size_t row_bytes) {
     return BYTES_AHEAD / (row_bytes + LINE_BYTES) + 1;
@@ -195,7 +195,7 @@ INLINE bool copy_rows_of(percep_type type, size_t index_size, struct sparse_rows
     const char *values = source.values, *values_end = values + starts[source.rows] * size;
     const char *indices = source.indices, *indices_end = indices + starts[source.rows] * index_size;
     uint64_t high_bits = 0;
-    size_t filled = tile.starts[0] = 0;
+    size_t filled = tile.starts[0];
     for (size_t i = 0; i < tile.rows; i++) {
         __builtin_prefetch(starts + rows[i + 2 * ROWS_AHEAD < tile.rows ? i + 2 * ROWS_AHEAD : i]);
         const size_t start = starts[rows[i]], count = starts[rows[i] + 1] - start;
@@ -225,7 +225,7 @@ INLINE bool copy_rows_of(percep_type type, size_t index_size, struct sparse_rows
         tile.starts[i + 1] = filled += count;
     }
     uint32_t highest = 0;
-    for (size_t entry = 0; entry < filled; entry++)
+    for (size_t entry = tile.starts[0]; entry < filled; entry++)
         highest = tile.slots[entry] > highest ? tile.slots[entry] : highest;
     return highest < slots && !(high_bits >> 32);
 }

@@ -106,8 +106,8 @@ struct kernels {
      * those of the unrounded values. */
     void (*sum_columns)(const struct dense_rows *source, const size_t *rows, size_t count,
                         const struct column_sums *sums);
-    /* Writes the listed rows to the sparse part of `tile`, which has room for a line more than they
-     * need. NaN becomes 0. False if an index is not below `slots`. */
+    /* Writes the listed rows to the sparse part of `tile` from `starts[0]` on. It has room for a
+     * line more than they need. NaN becomes 0. False if an index is not below `slots`. */
     bool (*copy_rows)(const struct sparse_rows *source, const size_t *rows, size_t slots,
                       struct tile *tile);
     /* Gives the same bits as scale_rows and then `score` with a layer of one output, with no tile.

@@ -35,6 +35,7 @@ static percep_status prepare_lesson(void *context, size_t worker, const struct r
     const struct loop *loop = context;
     const struct training *training = loop->training;
     struct lesson_room *room = &loop->rooms[worker];
+    TRY(feed_encode(&training->feed, worker, rows, error));
     room->classes.size = room->weights.size = 0;
     int32_t *classes = buffer_extend(&room->classes, rows->count * sizeof *classes);
     TRY(need_memory(classes, error));
@@ -48,7 +49,7 @@ static percep_status prepare_lesson(void *context, size_t worker, const struct r
             weights[i] = block_weight(rows->block, rows->index[i]) *
                          (training->class_weights ? training->class_weights[classes[i]] : 1);
     }
-    return feed_encode(&training->feed, worker, rows, error);
+    return PERCEP_OK;
 }
 
 static percep_status give_lesson(void *context, size_t worker, const struct rows *rows,

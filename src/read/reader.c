@@ -179,7 +179,9 @@ static struct rows all_rows(struct lazy_scan *job, size_t worker, const struct c
     struct buffer *positions = &job->positions[worker];
     for (size_t i = positions->size / sizeof(size_t); i < chunk->block.rows; i++)
         BUFFER_PUSH(positions, size_t, i);
-    return (struct rows){&chunk->block, (const size_t *)positions->bytes, chunk->block.rows};
+    return (struct rows){.block = &chunk->block,
+                         .index = (const size_t *)positions->bytes,
+                         .count = chunk->block.rows};
 }
 
 static percep_status lazy_work(void *context, size_t worker, struct chunk *chunk,
