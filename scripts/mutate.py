@@ -23,27 +23,58 @@ MUTATIONS = [
     ("read/npy.c", "type.start[0] == '>'", "false", "formats"),
     ("read/lines.c", "KIND_TEXT", "KIND_CATEGORY", "formats"),
     ("evaluate/metrics.c", "right += table.of[k].right", "right = table.of[k].right", "metrics"),
-    ("evaluate/metrics.c", "right / table.of[k].actual", "right / table.of[k].predicted", "metrics"),
+    (
+        "evaluate/metrics.c",
+        "right / table.of[k].actual",
+        "right / table.of[k].predicted",
+        "metrics",
+    ),
     ("evaluate/metrics.c", "2 * counts.right", "counts.right", "metrics"),
     ("evaluate/metrics.c", "table.of[table.positive].actual", "table.of[0].actual", "metrics"),
     ("evaluate/metrics.c", "table.of[!table.positive].actual", "table.of[1].actual", "metrics"),
     ("evaluate/metrics.c", "table.of[table.positive].predicted", "table.of[1].actual", "metrics"),
-    ("evaluate/ranking.c", "tied[1] * (all->rows[0] + tied[0] / 2)", "tied[1] * all->rows[0]", "metrics"),
+    (
+        "evaluate/ranking.c",
+        "tied[1] * (all->rows[0] + tied[0] / 2)",
+        "tied[1] * all->rows[0]",
+        "metrics",
+    ),
     ("evaluate/interval.c", "1.959963984540054", "1.5", "metrics"),
 ]
 
 
 def tests_pass(selection: str) -> bool:
-    subprocess.run(["cmake", "--build", COPY / "build", "-t", "percep_command"], check=True, capture_output=True)
-    words = [sys.executable, "-m", "pytest", "-xq", "-m", "not slow", "-k", selection, ROOT / "tests/cli"]
+    subprocess.run(
+        ["cmake", "--build", COPY / "build", "-t", "percep_command"],
+        check=True,
+        capture_output=True,
+    )
+    words = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-xq",
+        "-m",
+        "not slow",
+        "-k",
+        selection,
+        ROOT / "tests/cli",
+    ]
     environment = {**os.environ, "PERCEP_COMMAND": str(COPY / "build" / "percep")}
-    return subprocess.run(list(map(str, words)), env=environment, capture_output=True, check=False).returncode != 1
+    return (
+        subprocess.run(
+            list(map(str, words)), env=environment, capture_output=True, check=False
+        ).returncode
+        != 1
+    )
 
 
 def main() -> int:
     shutil.rmtree(COPY, ignore_errors=True)
     shutil.copytree(ROOT, COPY, ignore=shutil.ignore_patterns("build*", ".git"))
-    subprocess.run(["cmake", "-S", COPY, "-B", COPY / "build", "-G", "Ninja"], check=True, capture_output=True)
+    subprocess.run(
+        ["cmake", "-S", COPY, "-B", COPY / "build", "-G", "Ninja"], check=True, capture_output=True
+    )
     survivors = 0
     for name, old, new, selection in MUTATIONS:
         path = COPY / "src" / name

@@ -11,7 +11,11 @@ import pytest
 
 from command import EXAMPLES, PERCEP, ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/**/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("examples/**/*.md")),
+]
 NAMES = [str(page.relative_to(ROOT)) for page in PAGES]
 
 
@@ -20,17 +24,26 @@ def blocks(page):
 
 
 def marks(page):
-    needs_tools = any(re.search(r"arm-none|avr-gcc|qemu|cortex-m", code) for _, code in blocks(page))
+    needs_tools = any(
+        re.search(r"arm-none|avr-gcc|qemu|cortex-m", code) for _, code in blocks(page)
+    )
     return [pytest.mark.slow] if needs_tools else []
 
 
 @pytest.mark.parametrize(
-    "page", [pytest.param(page, id=name, marks=marks(page)) for page, name in zip(PAGES, NAMES, strict=True) if blocks(page)]
+    "page",
+    [
+        pytest.param(page, id=name, marks=marks(page))
+        for page, name in zip(PAGES, NAMES, strict=True)
+        if blocks(page)
+    ],
 )
 def test_commands_run(page):
     """Blocks run in order in one folder; a page's Python blocks share their names."""
     shutil.copytree(EXAMPLES, "examples")
-    path = os.pathsep.join([str(Path(PERCEP).parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+    path = os.pathsep.join(
+        [str(Path(PERCEP).parent), str(Path(sys.executable).parent), os.environ["PATH"]]
+    )
     names = {}
     for language, code in blocks(page):
         if language == "python":

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <fast_float/fast_float.h>
 
 namespace {
@@ -26,22 +27,61 @@ inline const char *parse(const char *text, const char *end, char point, double *
     return result.ec == std::errc() && std::isfinite(*value) ? result.ptr : nullptr;
 }
 
-inline const char *parse_whole(const char *text, uint64_t *value) {
-    for (*value = 0; is_digit(*text); text++)
+// Appends digits to `*value`.
+inline const char *parse_digits(const char *text, uint64_t *value) {
+    for (; is_digit(*text); text++)
         *value = *value * 10 + uint64_t(*text - '0');
     return text;
 }
 
-// Pixels, counts and indicators are whole numbers, which need none of the general parser's work.
+// The same from 0, with no branch on the number of digits if there are fewer than eight.
+inline const char *parse_whole(const char *text, const char *end, uint64_t *value) {
+    uint64_t bytes = 0;
+    *value = 0;
+    if (end - text < 8)
+        return parse_digits(text, value);
+    std::memcpy(&bytes, text, sizeof bytes);
+    bytes ^= 0x3030303030303030;
+    uint64_t others = (bytes | (bytes + 0x7676767676767676)) & 0x8080808080808080;
+    if (!others)
+        return parse_digits(text, value);
+    int bits = __builtin_ctzll(others) - 7;
+    bytes = bytes << (63 - bits) << 1;
+    bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ff;
+    bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffff;
+    *value = uint32_t(bytes * 10000 + (bytes >> 32));
+    return text + bits / 8;
+}
+
+// A guess, from its second eight bytes, that a number has too many digits to be worth trying.
+inline bool long_number(const char *text) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, text + 8, sizeof bytes);
+    return (bytes & 0xf0f0f0f0f0f0f0f0) == 0x3030303030303030;
+}
+
+// Up to 15 digits and a power of ten are both exact, so their quotient is correctly rounded. That
+// covers most cells, with no branch on the sign; fast_float takes the rest.
 inline const char *parse_before(const char *text, const char *end, char separator, char point,
                                 double *value) {
-    uint64_t whole = 0;
-    const char *after = parse_whole(text, &whole);
-    if (*after == separator && after > text && after - text <= exact_digits) {
-        *value = double(int64_t(whole));
-        return after;
+    static const double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    static const double signs[] = {1, -1};
+    const char *first = text + (*text == '-');
+    uint64_t digits = 0;
+    const char *mark = parse_digits(first, &digits);
+    if (*mark == separator && mark > first && mark - first <= exact_digits) {
+        *value = double(int64_t(digits)) * signs[first - text];
+        return mark;
     }
-    after = parse(text, end, point, value);
+    if (*mark == point && mark > first && !(end - first > exact_digits + 1 && long_number(first))) {
+        const char *last = parse_digits(mark + 1, &digits);
+        if (*last == separator && last - first <= exact_digits + 1) {
+            *value = double(int64_t(digits)) * signs[first - text] / powers[last - mark - 1];
+            return last;
+        }
+    }
+    const char *after = parse(text, end, point, value);
     return after && (*after == separator || is_line_end(*after)) ? after : nullptr;
 }
 
@@ -85,7 +125,7 @@ __attribute__((flatten)) size_t number_parse_pairs(const char **cursor, const ch
     size_t count = 0;
     while (*next == ' ') {
         uint64_t index = 0;
-        const char *colon = parse_whole(next + 1, &index);
+        const char *colon = parse_whole(next + 1, end, &index);
         if (*colon != ':' || colon == next + 1 || colon - next > index_digits + 1)
             break;
         const char *after = parse_before(colon + 1, end, ' ', '.', values + count);

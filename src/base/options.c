@@ -63,8 +63,12 @@ static percep_status refuse_value(const struct option_entry *entry, const char *
                     text);
     bool open = entry->traits & OPTION_OPEN_RANGE, bounded = entry->high < 1e15;
     return fail(error, PERCEP_BAD_USAGE, "--%s takes a %snumber %s %s%s%s, not '%s'", about->name,
-                entry->type == OPTION_COUNT ? "whole " : "", open || (entry->low > 0 && entry->low < 1) ? "above" : "from",
-                number_format(floor(entry->low)).text, !bounded ? "" : open ? " and below " : " up to ",
+                entry->type == OPTION_COUNT ? "whole " : "",
+                open || (entry->low > 0 && entry->low < 1) ? "above" : "from",
+                number_format(floor(entry->low)).text,
+                !bounded ? ""
+                : open   ? " and below "
+                         : " up to ",
                 bounded ? number_format(entry->high).text : "", text);
 }
 

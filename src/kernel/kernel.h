@@ -172,6 +172,18 @@ static inline void real_set(void *array, size_t real_size, size_t index, double 
         ((double *)array)[index] = value;
 }
 
+/* Only an exponent of all ones carries into the sign bit. Unlike isfinite, this is vectorised. */
+static inline bool reals_finite(const void *array, size_t real_size, size_t count) {
+    const size_t words = real_size / sizeof(uint32_t);
+    const uint32_t lowest_exponent_bit = real_size == sizeof(float) ? 1U << 23 : 1U << 20;
+    uint32_t carries = 0, top = 0;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_memcpy(&top, (const uint32_t *)array + (words == 1 ? i : 2 * i + 1), sizeof top);
+        carries |= (top & INT32_MAX) + lowest_exponent_bit;
+    }
+    return !(carries >> 31);
+}
+
 static inline size_t type_size(percep_type type) {
     return type == PERCEP_UINT8 ? 1 : type == PERCEP_FLOAT32 ? sizeof(float) : sizeof(double);
 }

@@ -61,7 +61,7 @@ INLINE real sparse_dot(const real *w, const uint32_t *slots, const real *values,
     size_t i = 0;
     for (; i + 4 <= count; i += 4) {
         UNROLLED for (size_t s = 0; s < 4; s++) {
-            uint32_t slot = slots[i + s];
+            size_t slot = slots[i + s];
             __asm__ volatile("" : "+r"(slot));
             sums[s] += w[slot] * values[i + s];
         }
@@ -261,10 +261,11 @@ static void add(const struct layer *layer, const struct tile *tile, size_t row, 
 
 INLINE void clip_weight(const struct layer *layer, struct l1_debt debt, size_t at, real x) {
     real *weight = (real *)layer->weights + at, *paid = (real *)debt.paid + at;
-    const real before = *weight, owed = (real)debt.owed, factor = (real)layer->factor;
-    real lowered = before - (owed + *paid) / factor, raised = before + (owed - *paid) / factor;
-    real after = before > 0 ? (lowered > 0 ? lowered : 0) : (raised < 0 ? raised : 0);
-    after = ((x != 0) & (before != 0)) ? after : before;
+    /* No branch depends on the weight: its sign cannot be foreseen. */
+    const real before = *weight, factor = (real)layer->factor, sign = real_with_sign(1, before);
+    const real left = sign * before - ((real)debt.owed + sign * *paid) * (1 / factor);
+    const real moves = (real)((x != 0) & (before != 0));
+    const real after = moves * sign * (left + real_with_sign(left, 1)) / 2 + (1 - moves) * before;
     *paid += factor * (after - before);
     *weight = after;
     if (debt.sum)

@@ -13,9 +13,11 @@
 #if REAL_BYTES == 4
 typedef float real;
 typedef int32_t real_bits;
+#define real_with_sign __builtin_copysignf
 #else
 typedef double real;
 typedef int64_t real_bits;
+#define real_with_sign __builtin_copysign
 #endif
 
 enum {

@@ -47,12 +47,23 @@ static void touch_all(struct ledger *ledger) {
         BUFFER_PUSH(&ledger->touched, uint32_t, (uint32_t)slot);
 }
 
-static void apply_range(struct ledger *ledger, size_t first, size_t count) {
+static inline void apply_range(struct ledger *ledger, size_t first, size_t count) {
     const struct kernels *kernels = ledger->kernels;
     const size_t offset = first * kernels->real_size;
     char *change = (char *)ledger->pending.weights + offset;
     char *weights = (char *)ledger->current->weights + offset;
     const double unfactor = 1 / ledger->current->factor;
+    if (count == 1) { /* A call would cost more than the sum. */
+        double amount = real_get(change, kernels->real_size, 0);
+        real_set(weights, kernels->real_size, 0,
+                 real_get(weights, kernels->real_size, 0) + unfactor * amount);
+        if (ledger->sum)
+            real_set(ledger->sum->weights, kernels->real_size, first,
+                     real_get(ledger->sum->weights, kernels->real_size, first) +
+                         ledger->clock * unfactor * amount);
+        real_set(change, kernels->real_size, 0, 0);
+        return;
+    }
     kernels->combine(weights, 1, weights, unfactor, change, 1, count);
     if (ledger->sum) {
         char *sum = (char *)ledger->sum->weights + offset;

@@ -1,7 +1,5 @@
 #include "model/layer.h"
 
-#include <math.h>
-
 bool layer_init(struct layer *layer, size_t outputs, size_t width, size_t slots, size_t real_size) {
     size_t stride = outputs == 1 ? 1 : round_up(outputs, LINE_BYTES / real_size);
     *layer = (struct layer){.outputs = outputs,
@@ -47,12 +45,8 @@ void layer_add_output(struct layer *layer, size_t output, const struct layer *so
 }
 
 bool layer_finite(const struct layer *layer, size_t real_size) {
-    unsigned faults = 0;
-    for (size_t i = 0; i < layer->count; i++)
-        faults |= !isfinite(real_get(layer->weights, real_size, i));
-    for (size_t k = 0; k < layer->outputs; k++)
-        faults |= !isfinite(layer->bias[k]);
-    return !faults;
+    return reals_finite(layer->weights, real_size, layer->count) &&
+           reals_finite(layer->bias, sizeof(double), layer->outputs);
 }
 
 void layer_free(struct layer *layer) {

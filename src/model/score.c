@@ -94,14 +94,8 @@ struct run {
 
 static percep_status check_finite(const struct rows *rows, const double *scores, size_t outputs,
                                   percep_error *error) {
-    uint64_t carries = 0, bits = 0;
-    for (size_t i = 0; i < rows->count * outputs; i++) {
-        /* Only an exponent of all ones carries into the sign; unlike isfinite, this is vectorised.
-         */
-        memcpy(&bits, &scores[i], sizeof bits);
-        carries |= (bits & INT64_MAX) + ((uint64_t)1 << 52);
-    }
-    for (size_t i = 0; carries >> 63; i++)
+    for (size_t i = 0, fine = reals_finite(scores, sizeof *scores, rows->count * outputs); !fine;
+         i++)
         if (!isfinite(scores[i]))
             return fail(error, PERCEP_BAD_DATA,
                         "row %zu contains infinity or a value too large for the model",

@@ -85,7 +85,8 @@ percep_status tensors_open(struct tensor_file *file, struct span bytes, percep_e
     double version = 0;
     if (strcmp(json_text_at(metadata, "format"), "percep") != 0 ||
         !number_parse(version_text, strlen(version_text), '.', &version))
-        return fail(error, PERCEP_BAD_MODEL, "a model is needed here, and this file is damaged or is not a Percep model");
+        return fail(error, PERCEP_BAD_MODEL,
+                    "a model is needed here, and this file is damaged or is not a Percep model");
     bool intact = checksum == XXH3_64bits(bytes.start, bytes.size - WORD);
     if (version > FORMAT_VERSION)
         return fail(error, PERCEP_BAD_MODEL,

@@ -49,7 +49,8 @@ def test_resuming_does_not_calibrate_twice(shares, epochs):
         draw(name, random, 300, shares)
     whole = probabilities("--epochs", epochs)[1]
     run("train", "train.csv", "-o", "start.percep", "--calibrate", "--epochs", 5)
-    assert probabilities("--resume", "start.percep", "--epochs", epochs)[1] == pytest.approx(whole)
+    rerun = ["--resume", "start.percep", "--checkpoint", "state.percep", "--epochs", epochs]
+    assert probabilities(*rerun)[1] == pytest.approx(whole)
 
 
 def test_a_model_that_memorised_noise_is_not_confident():

@@ -44,8 +44,15 @@ def rows(tmp_path_factory):
 def test_each_pair_works_or_says_why_not(rows, first):
     for second in itertools.islice(FEATURES, FEATURES.index(first) + 1, None):
         options = f"{first} {second}".split()
-        clash = {"--weight", "--categorical"} <= set(options) or ("--hidden" in options and LINEAR_ONLY & set(options))
-        result = subprocess.run([PERCEP, "train", rows, *options, "-o", "model"], capture_output=True, text=True, check=False)
+        clash = {"--weight", "--categorical"} <= set(options) or (
+            "--hidden" in options and LINEAR_ONLY & set(options)
+        )
+        result = subprocess.run(
+            [PERCEP, "train", rows, *options, "-o", "model"],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         assert result.returncode == (2 if clash else 0), (options, result.stderr)
         if clash:
             assert second.split()[0] in result.stderr
@@ -53,4 +60,6 @@ def test_each_pair_works_or_says_why_not(rows, first):
         assert len(predictions("model", rows)) == 400
         assert run_json("eval", "model", rows)["auc"] > 0.95, options
         assert run_json("cv", rows, *options, "--folds", 2)["auc"] > 0.9, options
-        assert run_json("train", rows, "--resume", "model", "--more-epochs", 1)["train_errors"] < 40, options
+        assert (
+            run_json("train", rows, "--resume", "model", "--more-epochs", 1)["train_errors"] < 40
+        ), options

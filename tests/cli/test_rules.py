@@ -207,3 +207,19 @@ def test_an_unscaled_table_does_as_well_as_svmlight_as_it_does_as_csv():
         for save in (write_table, write_svmlight)
     ]
     assert abs(errors[0] - errors[1]) <= 30
+
+
+@pytest.mark.parametrize("save", [write_table, write_svmlight])
+def test_numbers_of_any_length_are_read_exactly(save):
+    rng = np.random.default_rng(6)
+    sizes = zip(
+        rng.normal(size=600) * 10.0 ** rng.integers(-3, 12, 600), np.arange(600) % 19, strict=True
+    )
+    cells = [f"{x:.{digits}f}" for x, digits in sizes]
+    options = (
+        "--margin 0 --rate 1 --no-shuffle --scale none --keep last --precision double --epochs 1"
+    )
+    opposite = [cell[1:] if cell[0] == "-" else "-" + cell for cell in cells]
+    run("train", save("rows", [cells, opposite], [1, 0]), *options.split(), "-o", "model")
+    found = [weight for weight in run_json("show", "model")["weights"][0] if weight]
+    assert found == [float(cell) for cell in cells if float(cell)]  # the one update is the row
