@@ -42,7 +42,7 @@ def test_rows_with_no_known_feature_are_counted(model):
 def test_composed_and_decomposed_accents_score_alike():
     write(
         "rows.tsv",
-        "fr\tle café est très près\nen\tthe coffee is very near\nfr\tun été à la mer\nen\ta summer at sea\n",
+        "fr\tle café est très près\nen\tthe coffee is near\nfr\tun été\nen\ta summer\n",
     )
     run("train", "rows.tsv", "-o", "model")
     lines = "".join(unicodedata.normalize(form, "très été\n") for form in ("NFC", "NFD"))
