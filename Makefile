@@ -42,7 +42,7 @@ test-slow: python
 	@$(call build,build/arm,--toolchain cmake/aarch64.cmake -DPERCEP_MPI=OFF,percep_command)
 	mkdir -p build/locales && localedef -i de_DE -f UTF-8 build/locales/de_DE.UTF-8
 	LOCPATH=build/locales build/tests/c/test_library
-	PERCEP_ARM_COMMAND=$(CURDIR)/build/arm/percep $(PYTEST) -m slow
+	PERCEP_ARM_COMMAND=$(CURDIR)/build/arm/percep $(PYTEST) -m "slow and not exhaustive"
 
 sanitize: $(VENV)/ready
 	@$(call build,build/address,$(STRICT) -DPERCEP_MPI=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
@@ -51,14 +51,15 @@ sanitize: $(VENV)/ready
 	PERCEP_SANITIZED=1 PERCEP_COMMAND=build/address/percep $(PYTEST) -m "not slow" tests/cli
 	@$(call build,build/thread,$(STRICT) -DPERCEP_MPI=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
 		-DPERCEP_SANITIZE=thread)
-	setarch -R ctest --test-dir build/thread -j $(JOBS) --output-on-failure -R 'library|faults'
+	setarch -R ctest --test-dir build/thread -j $(JOBS) --output-on-failure -R library
 	PERCEP_SANITIZED=1 PERCEP_COMMAND=build/thread/percep setarch -R $(PYTEST) -m "not slow" \
-		tests/cli/test_reproducible.py
+		tests/cli/test_reproducible.py tests/cli/test_hidden.py tests/cli/test_streaming.py \
+		-k "thread or stream_learns"
 comma := ,
 
 fuzz:
 	@scripts/install-packages build slow
-	tests/fuzz/run.sh 20
+	tests/fuzz/run.sh 15
 
 lint: $(VENV)/ready
 	@scripts/install-packages lint

@@ -12,6 +12,7 @@ from sklearn.datasets import load_iris
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import library
 import percep
 from harness import Contest, Job, Side
 from workloads import Workload, dense, sparse, workload
@@ -156,6 +157,12 @@ for name, shape in SHAPES.items():
         ),
         Job(f"sweep predict {name}", 1, partial(predict, shape)),
     ]
+
+for name in list(SHAPES)[::3]:
+    in_c = library.Classifier(
+        margin=0, rate=1, keep="last", scale="none", multiclass="ovr", epochs=EPOCHS
+    )
+    JOBS.append(Job(f"sweep C fit {name}", 2, partial(fit, SHAPES[name], in_c, plain_peer)))
 
 RULES: dict[str, tuple[Any, Callable[[Workload], Any]]] = {
     "classic": (

@@ -15,7 +15,7 @@ from typing import Any
 from harness import Contest, Finished, Job, UnavailableError
 
 ROUNDS = 5
-SLOW_SECONDS = 2.5  # A peer this slow is timed three times; one far behind the others, once.
+SLOW_SECONDS = 2.5  # A side this slow is timed three times; one far slower or behind, once.
 HEADINGS = [
     "job",
     "Percep",
@@ -51,9 +51,9 @@ def race(contest: Contest) -> tuple[list[float], list[Any]]:
     results: list[Any] = [None] * len(sides)
     for turn in range(ROUNDS):
         for i, side in enumerate(sides):
-            if i and turn and times[i][0] > SLOW_SECONDS:
-                behind = times[i][0] > 1.5 * min(own[0] for own in times[1:])
-                if turn >= 3 or behind or times[i][0] > 8 * SLOW_SECONDS:
+            if turn and times[i][0] > SLOW_SECONDS:
+                behind = i and times[i][0] > 1.5 * min(own[0] for own in times[1:])
+                if turn >= 3 or behind or times[i][0] > 6 * SLOW_SECONDS:
                     continue
             seconds, results[i] = timed(side.run)
             times[i].append(seconds)

@@ -14,7 +14,7 @@ MUTATIONS = [
     ("learn/rule_classic.c", "row->mistaken ?", "row->lead <= 0 ?", "rules"),
     ("learn/rule_margin.c", "row->lead <=", "row->lead <", "rules"),
     ("learn/rule_passive_aggressive.c", "reach < row->rate", "reach > 0", "rules"),
-    ("learn/linear.c", "rival < class", "rival > class", "rules"),
+    ("learn/linear_rows.c", "rival < class", "rival > class", "rules"),
     ("learn/ledger.c", "ledger->l1_owed += more", "ledger->l1_owed = more", "rules"),
     ("read/cells.c", "at[1] != *open", "at[1] != 0", "tables or formats"),
     ("read/dialect.c", "commas > points", "commas < points", "tables or formats"),

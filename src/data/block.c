@@ -89,7 +89,7 @@ bool block_append(struct block *block, const struct block *source, size_t first,
             buffer_add(&block->parts[part], PART(source, part, char) + first * row_bytes,
                        count * row_bytes);
     }
-    block->columns = source->columns;
+
     block->rows += count;
     return !block_failed(block);
 }

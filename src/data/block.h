@@ -65,7 +65,8 @@ void block_prefetch(const struct block *block, size_t first, size_t end);
 void block_borrow(struct block *block, enum part part, const void *bytes, size_t size);
 /* Marks the end of a row in PART_STARTS or PART_TEXT_STARTS. */
 void block_end_ragged(struct block *block, enum part starts, size_t end);
-/* Appends `count` rows of `source` from `first` on, with values converted to the block's type. */
+/* Appends `count` rows of `source` from `first` on, with values converted to the block's type. The
+ * caller sets `columns`. */
 bool block_append(struct block *block, const struct block *source, size_t first, size_t count);
 bool block_convert(struct block *block, percep_type type);
 size_t block_bytes(const struct block *block);

@@ -69,6 +69,7 @@ percep_status spool_write(struct spool *spool, const struct block *block, percep
     for (size_t first = 0; first < block->rows; first += step) {
         block_clear(&spool->segment);
         spool->segment.type = block->type;
+        spool->segment.columns = block->columns;
         TRY(need_memory(block_append(&spool->segment, block, first, MIN(step, block->rows - first)),
                         error));
         pack(spool);
@@ -99,6 +100,7 @@ percep_status spool_read(const struct spool *spool, size_t segment, struct buffe
     for (size_t row = 0; row < header->rows; row++)
         BUFFER_PUSH(&block->parts[PART_NUMBERS], size_t, header->first_row + row);
     block->type = spool->type;
+    block->columns = stored.columns;
     return need_memory(block_append(block, &stored, 0, stored.rows), error);
 }
 

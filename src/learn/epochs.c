@@ -2,6 +2,7 @@
  * learns, then learns from that tile itself. */
 #include "base/team.h"
 #include "learn/learn.h"
+#include "learn/measure.h"
 #include "model/weights.h"
 
 #include <math.h>
@@ -16,18 +17,6 @@ struct loop {
     } * rooms;
     json_t *history; /* NULL unless tracing */
     bool traces_weights;
-};
-
-/* How the model's layers do on some rows. */
-struct measure {
-    const struct training *training;
-    double errors, loss, rows;
-};
-
-struct answers {
-    const struct training *training;
-    int32_t first;
-    bool varied, wrong;
 };
 
 static percep_status prepare_lesson(void *context, size_t worker, const struct rows *rows,
@@ -64,7 +53,7 @@ static percep_status give_lesson(void *context, size_t worker, const struct rows
 
 /* The weights move to another core's cache with each lesson, so a lesson must outweigh them. */
 static size_t lesson_rows(const struct training *training, size_t rows) {
-    enum { TIMES_THE_WEIGHTS = 32, MOST_BYTES = 4 << 20, LEAST_LESSONS = 8 };
+    enum { TIMES_THE_WEIGHTS = 32, MOST_BYTES = 1 << 20, LEAST_LESSONS = 8 };
     const percep_model *model = training->model;
     size_t wanted =
         MIN(TIMES_THE_WEIGHTS * model->layers[0].count * model_real_size(model), MOST_BYTES);
@@ -103,42 +92,11 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     return PERCEP_OK;
 }
 
-static percep_status tally(void *context, size_t worker, const struct rows *rows,
-                           const struct scored *scored, percep_error *error) {
-    struct measure *measure = context;
-    const struct training *training = measure->training;
-    const size_t outputs = percep_model_scores(training->model);
-    const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
-    for (size_t i = 0; i < rows->count; i++) {
-        int32_t class = training->class_of_label[labels[rows->index[i]]];
-        measure->errors += scored->classes[i] != class;
-        measure->loss +=
-            training->learner->loss(training, scored->scores + i * outputs, (size_t) class);
-    }
-    measure->rows += (double)rows->count;
-    return PERCEP_OK;
-}
-
 static percep_status check_finite(const percep_model *model, percep_error *error) {
     for (size_t i = 0; i < model->depth; i++)
         if (!layer_finite(&model->layers[i], model_real_size(model)))
             return fail(error, PERCEP_BAD_DATA,
                         "the weights grew too large to hold; lower --rate, or use --scale auto");
-    return PERCEP_OK;
-}
-
-static percep_status take_measure(const struct training *training, struct view view,
-                                  struct measure *measure, percep_error *error) {
-    *measure = (struct measure){.training = training};
-    struct scoring scoring = {.model = training->model,
-                              .view = view,
-                              .options = &training->settings,
-                              .feed = &training->feed,
-                              .context = measure,
-                              .commit = tally};
-    TRY(scoring_run(&scoring, error));
-    team_sum(&training->settings.team, &measure->errors, 3);
-    measure->loss /= measure->rows;
     return PERCEP_OK;
 }
 
@@ -278,39 +236,6 @@ static percep_status report_end(struct loop *loop, json_t **report, percep_error
     }
     if (loop->history)
         json_put(report, "history", json_incref(loop->history));
-    return PERCEP_OK;
-}
-
-/* Ends its scan at the second answer, which is nearly always in the first piece. */
-static percep_status seek_second_answer(void *context, size_t worker, const struct rows *rows,
-                                        const struct scored *scored, percep_error *error) {
-    struct answers *answers = context;
-    const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
-    for (size_t i = 0; i < rows->count; i++) {
-        if (answers->first >= 0 && scored->classes[i] != answers->first)
-            answers->varied = true;
-        answers->first = scored->classes[i];
-        answers->wrong |=
-            answers->training->class_of_label[labels[rows->index[i]]] != answers->first;
-    }
-    return answers->varied ? fail(error, PERCEP_CANCELLED, "found") : PERCEP_OK;
-}
-
-static percep_status warn_of_one_answer(const struct training *training, percep_error *error) {
-    percep_options alone = training->settings;
-    alone.threads = 1;
-    struct answers answers = {.training = training, .first = -1};
-    struct scoring scoring = {.model = training->model,
-                              .view = training->rows,
-                              .options = &alone,
-                              .feed = &training->feed,
-                              .context = &answers,
-                              .commit = seek_second_answer};
-    percep_status status = scoring_run(&scoring, error);
-    TRY(answers.varied ? PERCEP_OK : status);
-    if (!team_total(&alone.team, answers.varied) && answers.wrong)
-        warn_user(&alone.listener, "the model predicts '%s' for every training row",
-                  percep_model_class(training->model, (size_t)answers.first));
     return PERCEP_OK;
 }
 

@@ -31,7 +31,7 @@ struct course {
     double epochs, earlier_epochs; /* in all, and before the present data */
     double fingerprint;            /* of the present data */
     double steps;                  /* rows visited; with hidden layers, batches */
-    double clock, factor, l1_owed; /* see linear.c */
+    double clock, factor, l1_owed; /* see learn/ledger.h */
     double best_errors, best_loss, record, stale_epochs;
 };
 

@@ -159,7 +159,7 @@ static percep_status work(void *context, size_t worker, size_t piece, percep_err
     for (size_t j = 0; j < schema->categories + 2; j++)
         dictionary_clear(&chunk->values[j]);
     chunk->block.type = PERCEP_FLOAT64;
-    chunk->block.columns = reader->data->block.columns;
+    chunk->block.columns = reader->layout.sparse ? 0 : schema->numbers;
     if (!reader->format->binary)
         TRY(check_utf8(reader, chunk, error));
     TRY(reader->format->parse(reader, chunk, error));

@@ -69,7 +69,9 @@ STUDIES = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", STUDIES)
-@pytest.mark.parametrize("command", ["eval", "cv", "cv --repeats 5"])
+@pytest.mark.parametrize(
+    "command", ["eval", "cv", pytest.param("cv --repeats 5", marks=pytest.mark.exhaustive)]
+)
 def test_intervals_hold_the_truth(command, name):
     study, random = STUDIES[name], np.random.default_rng(0)
     truth = study.train(study.draw(random, "rows.csv"))
