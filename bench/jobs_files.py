@@ -162,7 +162,7 @@ def text_against_fasttext() -> Contest:
     rows, test = (
         cached(f"banking-{source.stem}.txt", partial(convert, source)) for source in banking()
     )
-    peers = [side(epochs, size) for epochs, size in [(10, 20), (25, 20), (25, 50), (50, 20)]]
+    peers = [side(epochs, size) for epochs, size in [(25, 50), (50, 50), (100, 50)]]
     return Contest(ours(*banking()), peers, least_accuracy=0.89)
 
 

@@ -16,6 +16,7 @@ from harness import Contest, Finished, Job, UnavailableError
 
 ROUNDS = 5
 SLOW_SECONDS = 2.5  # A side this slow is timed three times; one far slower or behind, once.
+SLOW_IN_SWEEP = 0.15
 HEADINGS = [
     "job",
     "Percep",
@@ -31,7 +32,7 @@ HEADINGS = [
 
 def timed(run: Callable[[], Any]) -> tuple[float, Any]:
     """Repeats very short runs, and gives the time of one."""
-    time.sleep(0.15)  # The other side's BLAS threads spin for a while after their work.
+    time.sleep(0.1)  # The other side's BLAS threads spin for a while after their work.
     start, count = time.perf_counter(), 0
     while not count or time.perf_counter() - start < 0.005:
         result = run()
@@ -44,16 +45,16 @@ def duration(seconds: float) -> str:
     return f"{seconds / size:.3g} {unit}"
 
 
-def race(contest: Contest) -> tuple[list[float], list[Any]]:
+def race(contest: Contest, slow: float) -> tuple[list[float], list[Any]]:
     """Runs the sides in turn. Gives each one's median time and last result."""
     sides = [contest.ours, *contest.peers]
     times: list[list[float]] = [[] for _ in sides]
     results: list[Any] = [None] * len(sides)
     for turn in range(ROUNDS):
         for i, side in enumerate(sides):
-            if turn and times[i][0] > SLOW_SECONDS:
+            if turn and times[i][0] > slow:
                 behind = i and times[i][0] > 1.5 * min(own[0] for own in times[1:])
-                if turn >= 3 or behind or times[i][0] > 6 * SLOW_SECONDS:
+                if turn >= 3 or behind or times[i][0] > 6 * slow:
                     continue
             seconds, results[i] = timed(side.run)
             times[i].append(seconds)
@@ -63,7 +64,7 @@ def race(contest: Contest) -> tuple[list[float], list[Any]]:
 def measure(job: Job) -> list[str]:
     contest = job.prepare()
     sides = [contest.ours, *contest.peers]
-    times, results = race(contest)
+    times, results = race(contest, SLOW_IN_SWEEP if job.name.startswith("sweep") else SLOW_SECONDS)
     scores = [
         side.accuracy(result) if side.accuracy else None
         for side, result in zip(sides, results, strict=True)
