@@ -42,11 +42,34 @@ bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct numb
     return true;
 }
 
+static bool taken_as_they_are(const struct encoder *encoder, const struct block *block) {
+    return !block->columns && encoder->slots == encoder->number_slots && !encoder->slot_of.size &&
+           !encoder->arrays[ARRAY_SLOT_SCALE].size;
+}
+
+bool numbers_borrow(const struct encoder *encoder, const struct rows *rows, struct tile *tile) {
+    const struct block *block = rows->block;
+    const size_t first = rows->index[0];
+    if (!encoder->number_slots || !taken_as_they_are(encoder, block) || block->long_indices ||
+        type_size(block->type) != encoder->kernels->real_size ||
+        rows->index[rows->count - 1] - first != rows->count - 1)
+        return false;
+    *tile = (struct tile){.rows = rows->count,
+                          .starts = PART(block, PART_STARTS, size_t) + first,
+                          .slots = PART(block, PART_INDICES, uint32_t),
+                          .values = PART(block, PART_VALUES, void)};
+    /* An index is in range if neither it nor its distance from the last has the top bit set. */
+    const uint32_t last = (uint32_t)encoder->number_slots - 1, *slots = tile->slots;
+    uint32_t bits = 0;
+    for (size_t entry = tile->starts[0], end = tile->starts[rows->count]; entry < end; entry++)
+        bits |= slots[entry] | (last - slots[entry]);
+    return slots && !(bits >> 31);
+}
+
 bool numbers_copy(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
                   size_t *ends) {
     const struct block *block = rows->block;
-    if (block->columns || encoder->slots != encoder->number_slots || encoder->slot_of.size ||
-        encoder->arrays[ARRAY_SLOT_SCALE].size)
+    if (!taken_as_they_are(encoder, block))
         return false;
     const size_t *starts = PART(block, PART_STARTS, size_t);
     size_t count = LINE_BYTES;

@@ -20,6 +20,8 @@ bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct numb
  * writes where each ends after `ends[0]`. False if these rows are not that case. */
 bool numbers_copy(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
                   size_t *ends);
+/* The same case for rows in order that are neighbours: points a tile at them. NaN stays NaN. */
+bool numbers_borrow(const struct encoder *encoder, const struct rows *rows, struct tile *tile);
 /* Appends the slots of row `position` of `rows`. */
 void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size_t position,
                     struct entries *entries);

@@ -61,12 +61,18 @@ percep_status score_tile(const percep_model *model, const struct tile *tile, str
     return decide(model, tile->rows, scored, error);
 }
 
-/* One score from plain numbers is so little work that writing a tile would double it. */
+/* Scoring plain numbers is so little work that writing a tile first would double it. */
 static percep_status score_rows(const percep_model *model, const struct feed *feed, size_t worker,
                                 const struct rows *rows, struct scored *scored,
                                 percep_error *error) {
     const struct encoder *encoder = &model->encoder;
     const struct block *block = rows->block;
+    struct tile borrowed;
+    if (model->depth == 1 && !feed->data->lazy.scan && numbers_borrow(encoder, rows, &borrowed)) {
+        TRY(score_tile(model, &borrowed, scored, error));
+        if (reals_finite(scored->scores, sizeof(double), rows->count * model->layers[0].outputs))
+            return PERCEP_OK;
+    }
     if (model->depth > 1 || model->layers[0].outputs > 1 || encoder->slots || encoder->wide ||
         !block->columns) {
         TRY(feed_encode(feed, worker, rows, error));
