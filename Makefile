@@ -29,7 +29,7 @@ $(VENV)/ready: tests/requirements.txt
 	@touch $@
 
 python: $(VENV)/ready
-	$(VENV)/bin/pip install -q --no-deps -C build-dir=build/python .
+	$(VENV)/bin/pip install -q --no-deps --config-settings build-dir=build/python .
 
 test: python
 	@$(call build,build,$(STRICT))
