@@ -17,7 +17,7 @@ MUTATIONS = [
     ("learn/linear_rows.c", "rival < class", "rival > class", "rules"),
     ("learn/ledger.c", "ledger->l1_owed += more", "ledger->l1_owed = more", "rules"),
     ("read/cells.c", "at[1] != *open", "at[1] != 0", "tables or formats"),
-    ("read/dialect.c", "commas > points", "commas < points", "tables or formats"),
+    ("read/dialect.c", "? ',' : '.'", "? '.' : '.'", "tables or formats"),
     ("read/svmlight.c", "(size_t)position, number", "(size_t)position + 1, number", "svmlight"),
     ("read/arff.c", "others[*next] < column", "others[*next] <= column", "formats"),
     ("read/npy.c", "type.start[0] == '>'", "false", "formats"),
