@@ -130,6 +130,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             rows.data.set_weights(_inputs.row_weights(sample_weight, len(codes)))
 
         options = self._shared_options(names) | self._own_options(len(codes)) | course
+        if start and isinstance(self.random_state, np.random.RandomState):
+            del options["seed"]  # The first fit drew it, and the held-out rows follow from it.
         for option, parameter in _LASTING.items():
             if start and option in start.about["settings"] and option not in options:
                 raise ValueError(f"{parameter} cannot change when training goes on from a model")
