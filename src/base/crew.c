@@ -2,12 +2,11 @@
 
 #include "base/memory.h"
 #include "base/relay.h"
+#include "base/thread.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
-enum { YIELDS_BEFORE_SLEEP = 1000, STACK_BYTES = 1 << 20 };
+enum { YIELDS_BEFORE_SLEEP = 1000 };
 
 struct crew {
     crew_task *task;
@@ -20,7 +19,7 @@ struct crew {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     size_t helpers;
-    pthread_t threads[MOST_WORKERS];
+    struct thread threads[MOST_WORKERS];
 };
 
 static bool has_news(struct crew *crew) {
@@ -62,13 +61,12 @@ static void do_tasks(struct crew *crew) {
     }
 }
 
-static void *help(void *argument) {
+static void help(void *argument) {
     struct crew *crew = argument;
     while (!crew->leaving) {
         do_tasks(crew);
         await(crew, has_news);
     }
-    return NULL;
 }
 
 struct crew *crew_new(size_t workers) {
@@ -76,15 +74,9 @@ struct crew *crew_new(size_t workers) {
     if (!NEW(crew, 1))
         return NULL;
     *crew = (struct crew){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    pthread_attr_t attributes;
-    if (workers < 2 || pthread_attr_init(&attributes) != 0)
-        return crew;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    /* A thread that cannot start is no fault: the others do its share. */
     while (crew->helpers + 1 < MIN(workers, MOST_WORKERS) &&
-           pthread_create(&crew->threads[crew->helpers], &attributes, help, crew) == 0)
+           thread_start(&crew->threads[crew->helpers], help, crew))
         crew->helpers++;
-    pthread_attr_destroy(&attributes);
     return crew;
 }
 
@@ -108,7 +100,7 @@ void crew_free(struct crew *crew) {
     crew->leaving = true;
     announce(crew);
     for (size_t i = 0; i < crew->helpers; i++)
-        pthread_join(crew->threads[i], NULL);
+        thread_join(&crew->threads[i]);
     pthread_cond_destroy(&crew->changed);
     pthread_mutex_destroy(&crew->lock);
     free(crew);

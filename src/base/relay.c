@@ -1,19 +1,19 @@
 #include "base/relay.h"
 
 #include "base/memory.h"
+#include "base/thread.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { BYTES_PER_WORKER = 1 << 20, YIELDS_BEFORE_SLEEP = 400, STACK_BYTES = 1 << 20 };
+enum { BYTES_PER_WORKER = 1 << 20, YIELDS_BEFORE_SLEEP = 400 };
 
 struct run {
     struct relay *relay;
     pthread_mutex_t taking, turning;
-    pthread_cond_t turned;
+    pthread_cond_t turned, ended;
+    bool over; /* under `turning` */
     size_t next;
     atomic_size_t turn, first_failure;
     percep_error error;
@@ -22,7 +22,9 @@ struct run {
 struct worker {
     struct run *run;
     size_t number;
-    pthread_t thread;
+    struct thread thread;
+    long pieces;        /* since it began or last rested */
+    long displacements; /* until then */
 };
 
 static bool ready(struct run *run, size_t piece) {
@@ -86,32 +88,67 @@ static percep_status do_piece(struct run *run, size_t worker, size_t piece, perc
     return PERCEP_OK;
 }
 
-static void *serve(void *argument) {
-    const struct worker *worker = argument;
+/* A passing disturbance costs one short rest. Call this and `rest` with `turning` locked. */
+static void plan_rest(struct courtesy *courtesy) {
+    static const double shortest = 0.01, longest = 1, soon = 0.05;
+    const double now = seconds_now();
+    if (now < courtesy->rest_until)
+        return;
+    const bool again = now < courtesy->rest_until + soon;
+    courtesy->rest_seconds = again ? MIN(4 * courtesy->rest_seconds, longest) : shortest;
+    courtesy->rest_until = now + courtesy->rest_seconds;
+}
+
+static void rest(struct run *run, double seconds) {
+    enum { SECOND = 1000000000 };
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    const long long nanoseconds = until.tv_nsec + (long long)(seconds * SECOND);
+    until = (struct timespec){until.tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
+    while (!run->over && pthread_cond_timedwait(&run->ended, &run->turning, &until) == 0)
+        continue;
+}
+
+static void give_way(struct worker *worker) {
+    enum { LEAST_DISPLACEMENTS = 2, PIECES_A_DISPLACEMENT = 8 };
+    struct run *run = worker->run;
+    const bool crowded = thread_displacements() - worker->displacements >=
+                         LEAST_DISPLACEMENTS + worker->pieces / PIECES_A_DISPLACEMENT;
+    /* A new helper also looks, for what is left of an earlier rest. */
+    if (worker->pieces++ && !crowded)
+        return;
+    pthread_mutex_lock(&run->turning);
+    if (crowded)
+        plan_rest(run->relay->courtesy);
+    const double left = run->relay->courtesy->rest_until - seconds_now();
+    if (left > 0)
+        rest(run, left);
+    pthread_mutex_unlock(&run->turning);
+    worker->pieces = 1;
+    worker->displacements = thread_displacements();
+}
+
+static void serve(void *argument) {
+    struct worker *worker = argument;
     percep_error error;
     for (size_t piece = 0; piece != NONE;) {
+        if (worker->number && worker->run->relay->courtesy)
+            give_way(worker);
         percep_status status = take_piece(worker->run, worker->number, &piece, &error);
         if (status == PERCEP_OK && piece != NONE)
             status = do_piece(worker->run, worker->number, piece, &error);
         if (status != PERCEP_OK)
             finish_piece(worker->run, piece, &error);
     }
-    return NULL;
 }
 
-/* A thread that cannot start is no fault: the others do its share. */
 static size_t start_helpers(struct worker *workers, size_t wanted) {
     size_t started = 1;
-    pthread_attr_t attributes;
-    if (wanted < 2 || pthread_attr_init(&attributes) != 0)
-        return started;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     for (; started < wanted; started++) {
         workers[started] = (struct worker){.run = workers[0].run, .number = started};
-        if (pthread_create(&workers[started].thread, &attributes, serve, &workers[started]) != 0)
+        if (!thread_start(&workers[started].thread, serve, &workers[started]))
             break;
     }
-    pthread_attr_destroy(&attributes);
     return started;
 }
 
@@ -120,6 +157,7 @@ percep_status relay_run(struct relay *relay, percep_error *error) {
                       .taking = PTHREAD_MUTEX_INITIALIZER,
                       .turning = PTHREAD_MUTEX_INITIALIZER,
                       .turned = PTHREAD_COND_INITIALIZER,
+                      .ended = PTHREAD_COND_INITIALIZER,
                       .first_failure = NONE};
     if (!relay->expected_pieces)
         relay->expected_pieces = relay->pieces;
@@ -127,8 +165,12 @@ percep_status relay_run(struct relay *relay, percep_error *error) {
     workers[0] = (struct worker){.run = &run};
     size_t started = start_helpers(workers, MIN(relay->workers, relay->pieces));
     serve(&workers[0]);
+    pthread_mutex_lock(&run.turning);
+    run.over = true;
+    pthread_cond_broadcast(&run.ended);
+    pthread_mutex_unlock(&run.turning);
     for (size_t i = 1; i < started; i++)
-        pthread_join(workers[i].thread, NULL);
+        thread_join(&workers[i].thread);
     if (error && run.first_failure != NONE)
         *error = run.error;
     return run.error.status;

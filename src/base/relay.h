@@ -10,13 +10,21 @@ enum { MOST_WORKERS = 64 };
 
 typedef percep_status relay_step(void *context, size_t worker, size_t piece, percep_error *error);
 
+/* Where `commit` is much of a job, a helper that keeps losing its core makes everyone wait for its
+ * turns. With this it rests, for longer each time, so that jobs which share the cores each get one
+ * to themselves. It starts zeroed, and carries over from one run to the next. */
+struct courtesy {
+    double rest_until, rest_seconds;
+};
+
 struct relay {
     void *context;
     size_t workers;
-    size_t pieces;      /* `take` may lower this when it meets the end */
-    relay_step *take;   /* optional; one at a time, in order */
-    relay_step *work;   /* in parallel */
-    relay_step *commit; /* optional; one at a time, in order */
+    size_t pieces;             /* `take` may lower this when it meets the end */
+    relay_step *take;          /* optional; one at a time, in order */
+    relay_step *work;          /* in parallel */
+    relay_step *commit;        /* optional; one at a time, in order */
+    struct courtesy *courtesy; /* optional */
 
     /* Progress, reported as `from` to `to` of the stage; `to` is 0 if the end is unknown. */
     const percep_listener *listener;
