@@ -8,7 +8,6 @@ from cpython.buffer cimport (
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
 from libc.stdlib cimport free
 from libc.string cimport memset, strcmp, strlen
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
@@ -24,6 +23,7 @@ from percep import _messages
 VERSION = PERCEP_VERSION.decode()
 TRAIN, PREDICT, SEPARABLE, EXPORT = PERCEP_TRAIN, PERCEP_PREDICT, PERCEP_SEPARABLE, PERCEP_EXPORT
 
+cdef percep_predictions NO_PREDICTIONS  # Zeroed, as all globals are.
 cdef object empty = np.empty, INT32 = np.dtype(np.int32)
 
 # Taking the interpreter's lock can mean waiting for another thread, so signals are looked for
@@ -195,11 +195,7 @@ cdef class Data:
         if names is not None:
             self.kept = self.kept or []
             matrix.names = utf8_list(names, self.kept)
-        if matrix.by_column:
-            with nogil:
-                status = percep_data_from_matrix(matrix, call.options, &self.data, &error)
-        else:
-            status = percep_data_from_matrix(matrix, call.options, &self.data, &error)
+        status = percep_data_from_matrix(matrix, call.options, &self.data, &error)
         return call.finish(status, &error)
 
     def set_labels(self, const int32_t[::1] labels, classes):
@@ -318,39 +314,43 @@ cdef class Model:
             self.raw_weights = weights, bias
         return self.raw_weights
 
-    cdef int predict(self, Data data, Call call, percep_predictions out) except -1:
+    cdef int predict(self, Data data, Call call, const percep_predictions *out) except -1:
         cdef percep_error error
         cdef percep_status status
         with nogil:
-            status = percep_predict(self.model, data.data, call.options, &out, &error)
+            status = percep_predict(self.model, data.data, call.options, out, &error)
         return call.finish(status, &error)
 
     def labels(self, Data data not None, Call call not None, classes):
         """The item of `classes` for each row."""
-        cdef size_t rows = percep_data_rows(data.data), row
-        if classes.dtype.kind not in "iuf" or classes.itemsize != 8 or not classes.flags.c_contiguous:
+        cdef percep_predictions out = NO_PREDICTIONS
+        cdef size_t rows = percep_data_rows(data.data)
+        if len(classes) != percep_model_classes(self.model):
+            raise ValueError("classes_ no longer has one item for each class of the model")
+        if classes.dtype.kind not in "biufSU" or not classes.flags.c_contiguous:
             codes = empty(rows, INT32)
-            self.predict(data, call, percep_predictions(<int32_t *>address(codes), NULL, NULL))
+            out.classes = <int32_t *>address(codes)
+            self.predict(data, call, &out)
             return classes.take(codes)
-        # NumPy's take would cost a third of the whole call. The codes wait in the later half.
-        out = empty(rows, classes.dtype)
-        cdef char *items = <char *>address(out)
-        cdef const char *known = <char *>address(classes)
-        cdef int32_t *waiting = <int32_t *>items + rows
-        self.predict(data, call, percep_predictions(waiting, NULL, NULL))
-        for row in range(rows):
-            memcpy(items + 8 * row, known + 8 * waiting[row], 8)
-        return out
+        labels = empty(rows, classes.dtype)
+        out.labels, out.class_labels = address(labels), address(classes)
+        out.label_size = classes.itemsize
+        self.predict(data, call, &out)
+        return labels
 
     def scores(self, Data data not None, Call call not None):
-        out = empty((percep_data_rows(data.data), percep_model_scores(self.model)))
-        self.predict(data, call, percep_predictions(NULL, <double *>address(out), NULL))
-        return out
+        cdef percep_predictions out = NO_PREDICTIONS
+        scores = empty((percep_data_rows(data.data), percep_model_scores(self.model)))
+        out.scores = <double *>address(scores)
+        self.predict(data, call, &out)
+        return scores
 
     def probabilities(self, Data data not None, Call call not None):
-        out = empty((percep_data_rows(data.data), percep_model_classes(self.model)))
-        self.predict(data, call, percep_predictions(NULL, NULL, <double *>address(out)))
-        return out
+        cdef percep_predictions out = NO_PREDICTIONS
+        probabilities = empty((percep_data_rows(data.data), percep_model_classes(self.model)))
+        out.probabilities = <double *>address(probabilities)
+        self.predict(data, call, &out)
+        return probabilities
 
     def export_c(self, Data rows, Call call not None):
         cdef Report report = Report()

@@ -49,6 +49,9 @@ cdef extern from "percep.h" nogil:
         int32_t *classes
         double *scores
         double *probabilities
+        void *labels
+        const void *class_labels
+        size_t label_size
 
     percep_status percep_options_new(percep_task, percep_options **, percep_error *)
     percep_status percep_options_set(percep_options *, const char *, const char *, percep_error *)

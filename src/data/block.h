@@ -28,6 +28,7 @@ struct block {
     size_t columns;    /* 0 if the numbers are sparse */
     bool long_indices; /* borrowed indices are int64_t */
     struct buffer parts[PART_COUNT];
+    const void *by_column; /* a caller's values in column order, if it gave them so */
 };
 
 #define PART(block, part, type) ((type *)(block)->parts[part].bytes)
@@ -58,6 +59,14 @@ static inline const char *block_strings(const struct block *block, size_t row) {
 static inline size_t block_start(const struct block *block, size_t row) {
     return block_has(block, PART_STARTS) ? PART(block, PART_STARTS, size_t)[row]
                                          : row * block->columns;
+}
+
+/* The values of a dense block; in column order if `by_column` allows it and the caller gave that.
+ */
+static inline struct dense_rows block_dense(const struct block *block, bool by_column) {
+    by_column = by_column && block->by_column;
+    return (struct dense_rows){by_column ? block->by_column : PART(block, PART_VALUES, void),
+                               block->type, block->rows, block->columns, by_column};
 }
 
 /* Asks the processor to fetch these rows. */

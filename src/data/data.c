@@ -84,6 +84,7 @@ void percep_data_free(percep_data *data) {
     if (data->lazy.free)
         data->lazy.free(data->lazy.context);
     spool_free(data->spool);
+    transposition_free(data->transposition);
     block_free(&data->block);
     schema_free(&data->schema);
     dictionary_free(&data->groups);

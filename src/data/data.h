@@ -34,6 +34,8 @@ struct percep_data {
     struct spool *spool;
     struct lazy_rows lazy;
 
+    struct transposition *transposition; /* if `block` is by column; see data_need_rows */
+
     size_t *live; /* the live rows of `block`, if it has others */
 };
 
@@ -42,6 +44,10 @@ static inline size_t data_row_bytes(const percep_data *data) {
     return data->lazy.scan ? 1 : data->bytes / (data->rows + 1) + 1;
 }
 
+/* Predicting can read a matrix in column order as it is, so the copy in row order is put off until
+ * something calls this. Threads that share the data may do so at once. */
+percep_status data_need_rows(const percep_data *data, percep_error *error);
+void transposition_free(struct transposition *transposition);
 /* Counts and lists the live rows of `block`. */
 percep_status data_settle(percep_data *data, percep_error *error);
 /* A number that tells labelled data sets apart, over the whole team. */

@@ -70,8 +70,7 @@ percep_status data_identify(const percep_data *data, const percep_options *optio
     scan.work = hash_piece;
     /* Beside reading a file a pass is nothing; beside fitting an array it would show. */
     uint64_t sum = 0;
-    if (data->account)
-        TRY(scan_run(&scan, error));
+    TRY(data->account ? scan_run(&scan, error) : data_need_rows(data, error));
     for (size_t i = 0; !data->account && i < data->live_rows;
          i += data->live_rows / ROWS_OF_A_CALLER + 1)
         sum += hash_row(&data->schema, &data->block, data->live ? data->live[i] : i);

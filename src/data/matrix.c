@@ -3,55 +3,73 @@
 #include "base/unicode.h"
 #include "data/data.h"
 
-enum { TRANSPOSED_BYTES = 128 << 10 };
+#include <pthread.h>
+
+enum { TRANSPOSED_BYTES = 128 << 10, LEAST_TRANSPOSED_ROWS = 64 };
 
 struct transposition {
-    const percep_matrix *matrix;
-    char *out;
-    size_t piece_rows;
+    const struct block *block;
+    size_t threads, piece_rows;
+    pthread_mutex_t lock;
+    bool done;
 };
-
-static inline __attribute__((always_inline)) void transpose_rows(const struct transposition *job,
-                                                                 size_t first, size_t size) {
-    enum { STRIP = 8 };
-    const size_t rows = job->matrix->rows, columns = job->matrix->columns;
-    const size_t last = MIN(first + job->piece_rows, rows);
-    const char *values = job->matrix->values;
-    char *out = job->out;
-    for (size_t strip = 0; strip < columns; strip += STRIP)
-        for (size_t i = first; i < last; i++)
-            for (size_t j = strip; j < MIN(strip + STRIP, columns); j++)
-                memcpy(out + (i * columns + j) * size, values + (j * rows + i) * size, size);
-}
 
 static percep_status transpose_piece(void *context, size_t worker, size_t piece,
                                      percep_error *error) {
     const struct transposition *job = context;
-    if (job->matrix->type == PERCEP_FLOAT32)
-        transpose_rows(job, piece * job->piece_rows, sizeof(float));
-    else if (job->matrix->type == PERCEP_FLOAT64)
-        transpose_rows(job, piece * job->piece_rows, sizeof(double));
-    else
-        transpose_rows(job, piece * job->piece_rows, 1);
+    const struct dense_rows source = block_dense(job->block, true);
+    const size_t first = piece * job->piece_rows, count = MIN(job->piece_rows, source.rows - first);
+    uint8_t *out = PART(job->block, PART_VALUES, uint8_t);
+    if (source.type != PERCEP_UINT8) {
+        kernels_choose(source.type == PERCEP_FLOAT64)->transpose(&source, first, count, out);
+        return PERCEP_OK;
+    }
+    for (size_t j = 0; j < source.columns; j++)
+        for (size_t i = first; i < first + count; i++)
+            out[i * source.columns + j] = ((const uint8_t *)source.values)[j * source.rows + i];
     return PERCEP_OK;
 }
 
-static percep_status take_dense(const percep_matrix *matrix, size_t threads, struct block *block,
+percep_status data_need_rows(const percep_data *data, percep_error *error) {
+    struct transposition *job = data->transposition;
+    if (!job)
+        return PERCEP_OK;
+    struct relay relay = {.context = job,
+                          .workers = relay_workers(job->threads, data->bytes),
+                          .pieces = divide_up(data->rows, job->piece_rows),
+                          .work = transpose_piece};
+    pthread_mutex_lock(&job->lock);
+    percep_status status = job->done ? PERCEP_OK : relay_run(&relay, error);
+    job->done = status == PERCEP_OK;
+    pthread_mutex_unlock(&job->lock);
+    return status;
+}
+
+void transposition_free(struct transposition *transposition) {
+    if (transposition)
+        pthread_mutex_destroy(&transposition->lock);
+    free(transposition);
+}
+
+static percep_status take_dense(const percep_matrix *matrix, size_t threads, percep_data *data,
                                 percep_error *error) {
+    struct block *block = &data->block;
     size_t row_bytes = matrix->columns * type_size(matrix->type), bytes = matrix->rows * row_bytes;
     block->columns = matrix->columns;
     if (!matrix->by_column || matrix->rows < 2 || matrix->columns < 2) {
         block_borrow(block, PART_VALUES, matrix->values, bytes);
         return PERCEP_OK;
     }
-    struct transposition job = {matrix, buffer_extend(&block->parts[PART_VALUES], bytes),
-                                MAX(TRANSPOSED_BYTES / row_bytes, 128)};
-    TRY(need_memory(job.out, error));
-    struct relay relay = {.context = &job,
-                          .workers = relay_workers(threads, bytes),
-                          .pieces = divide_up(matrix->rows, job.piece_rows),
-                          .work = transpose_piece};
-    return relay_run(&relay, error);
+    /* The room for the copy takes no memory until it is written. */
+    TRY(need_memory(buffer_extend(&block->parts[PART_VALUES], bytes) && NEW(data->transposition, 1),
+                    error));
+    block->by_column = matrix->values;
+    *data->transposition = (struct transposition){
+        .block = block,
+        .threads = threads,
+        .piece_rows = round_up(divide_up(TRANSPOSED_BYTES, row_bytes), LEAST_TRANSPOSED_ROWS),
+        .lock = PTHREAD_MUTEX_INITIALIZER};
+    return PERCEP_OK;
 }
 
 /* Indices are checked where they are used, which saves a pass over them. */
@@ -97,7 +115,7 @@ static percep_status take(const percep_matrix *matrix, size_t threads, percep_da
     data->block.rows = matrix->rows;
     data->block.type = matrix->type;
     TRY(matrix->starts ? take_sparse(matrix, &data->block, error)
-                       : take_dense(matrix, threads, &data->block, error));
+                       : take_dense(matrix, threads, data, error));
     return data_settle(data, error);
 }
 

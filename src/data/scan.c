@@ -127,6 +127,8 @@ percep_status scan_run(const struct scan *scan, percep_error *error) {
     const percep_data *data = scan->view.data;
     if (data->lazy.scan)
         return data->lazy.scan(data->lazy.context, scan, error);
+    if (!scan->by_column)
+        TRY(data_need_rows(data, error));
 
     struct visit visit = {.scan = scan};
     struct random random = random_stream(scan->seed, RANDOM_ORDER, scan->epoch);
@@ -140,6 +142,7 @@ percep_status scan_run(const struct scan *scan, percep_error *error) {
                           .pieces = visit.pieces,
                           .work = work,
                           .commit = scan->commit ? commit : NULL,
+                          .courtesy = scan->courtesy,
                           .listener = scan->listener,
                           .stage = scan->stage,
                           .from = scan->from,

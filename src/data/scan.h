@@ -25,6 +25,11 @@ struct rows {
     size_t first_window, windows;
 };
 
+/* For rows that are in order. */
+static inline bool rows_are_neighbours(const struct rows *rows) {
+    return rows->index[rows->count - 1] - rows->index[0] == rows->count - 1;
+}
+
 static inline size_t rows_parts(const struct rows *rows) {
     return rows->order ? rows->windows : 1;
 }
@@ -43,7 +48,9 @@ struct scan {
     void *context;
     scan_step *work, *commit;
     size_t workers;
-    size_t piece_rows; /* for rows in memory */
+    struct courtesy *courtesy; /* optional */
+    size_t piece_rows;         /* for rows in memory */
+    bool by_column;            /* the steps read a block in column order as it is */
 
     bool shuffle;
     size_t seed, epoch;

@@ -24,8 +24,7 @@ bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct numb
     const struct block *block = rows->block;
     const size_t columns = encoder->columns;
     if (block->columns == columns && encoder_all_dense(encoder)) {
-        *dense =
-            (struct dense_rows){PART(block, PART_VALUES, void), block->type, block->rows, columns};
+        *dense = block_dense(block, false);
         return true;
     }
     for (size_t i = pad->positions.size / sizeof(size_t); i < rows->count; i++)
@@ -37,7 +36,7 @@ bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct numb
     memset(spread, 0, pad->spread.size);
     for (size_t i = 0; i < rows->count; i++)
         spread_row(encoder, block, rows->index[i], spread + i * columns);
-    *dense = (struct dense_rows){spread, PERCEP_FLOAT64, rows->count, columns};
+    *dense = (struct dense_rows){spread, PERCEP_FLOAT64, rows->count, columns, false};
     rows->index = (const size_t *)pad->positions.bytes;
     return true;
 }
@@ -51,8 +50,7 @@ bool numbers_borrow(const struct encoder *encoder, const struct rows *rows, stru
     const struct block *block = rows->block;
     const size_t first = rows->index[0];
     if (!encoder->number_slots || !taken_as_they_are(encoder, block) || block->long_indices ||
-        type_size(block->type) != encoder->kernels->real_size ||
-        rows->index[rows->count - 1] - first != rows->count - 1)
+        type_size(block->type) != encoder->kernels->real_size || !rows_are_neighbours(rows))
         return false;
     *tile = (struct tile){.rows = rows->count,
                           .starts = PART(block, PART_STARTS, size_t) + first,

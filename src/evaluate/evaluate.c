@@ -57,7 +57,6 @@ static percep_status evaluate(struct evaluation *job, const percep_options *opti
                               percep_report **report, percep_error *error) {
     TRY(tally_open(&job->tally, job->model, options->positive, error));
     TRY(plots_open(&job->plots, job->model, job->data, options, error));
-    TRY(range_watch_open(&job->watch, &job->model->encoder, &options->listener, error));
     struct scoring scoring = {.model = job->model,
                               .view = view_of(job->data),
                               .options = options,
@@ -77,8 +76,13 @@ percep_status percep_evaluate(const percep_model *model, const percep_data *data
     options = options_or_default(options, &defaults);
     *report = NULL;
     struct evaluation job = {.model = model, .data = data};
-    percep_status status = evaluate(&job, options, report, error);
-    range_watch_close(&job.watch, status == PERCEP_OK ? &options->listener : NULL);
+    range_watch_open(&job.watch, &model->encoder, &options->listener);
+    percep_status status =
+        range_watch_close(&job.watch, evaluate(&job, options, report, error), error);
+    if (status != PERCEP_OK) {
+        percep_report_free(*report);
+        *report = NULL;
+    }
     tally_free(&job.tally);
     plots_free(&job.plots);
     return status;

@@ -167,9 +167,13 @@ static percep_status predict(struct job *job, percep_error *error) {
     if (options->proba)
         TRY(model_need_probabilities(job->model, error));
     TRY(prepare(job, error));
-    TRY(range_watch_open(&job->watch, &job->model->encoder, &options->listener, error));
-    struct scoring scoring = {job->model, view_of(job->data), options,    "predicting", NULL,
-                              job,        format_piece,       write_piece};
+    struct scoring scoring = {.model = job->model,
+                              .view = view_of(job->data),
+                              .options = options,
+                              .stage = "predicting",
+                              .context = job,
+                              .work = format_piece,
+                              .commit = write_piece};
     TRY(scoring_run(&scoring, error));
     TRY(start(job, error));
     return options->json ? percep_output_write(job->output, "\n]}\n", 4, error) : PERCEP_OK;
@@ -183,8 +187,8 @@ percep_status percep_predict_csv(const percep_model *model, const percep_data *d
                       .data = data,
                       .options = options_or_default(options, &defaults),
                       .output = output};
-    percep_status status = predict(&job, error);
-    range_watch_close(&job.watch, status == PERCEP_OK ? &job.options->listener : NULL);
+    range_watch_open(&job.watch, &model->encoder, &job.options->listener);
+    percep_status status = range_watch_close(&job.watch, predict(&job, error), error);
     for (size_t i = 0; i < MOST_WORKERS; i++) {
         buffer_free(&job.seats[i].text);
         buffer_free(&job.seats[i].probabilities);

@@ -1,7 +1,7 @@
 /* Kernels that read the caller's matrix. */
 #pragma once
 
-#include "kernel/vector.h"
+#include "kernel/row_loops.h"
 
 #include <math.h>
 
@@ -38,12 +38,22 @@ INLINE const char *within(const char *source, size_t bytes, const char *end, cha
     return memcpy(room, source, (size_t)(end - source));
 }
 
+INLINE vector standardise(vector x, vector shift, vector scale, vector fill) {
+    return choose(x == x, (x - shift) * scale, fill);
+}
+
+/* Rounds only after the shift, for columns whose mean dwarfs their spread. */
+INLINE real standardise_wide(double x, double shift, double scale, double fill) {
+    const double scaled = (x - shift) * scale;
+    return (real)(x == x ? scaled : fill);
+}
+
 INLINE vector scale_vector(const char *source, percep_type type, struct scaling scaling,
                            size_t column) {
     LOAD_CONVERTED(x, vector, LANES, type, source)
-    vector scaled = (x - load((const real *)scaling.shift + column)) *
-                    load((const real *)scaling.scale + column);
-    return choose(x == x, scaled, load((const real *)scaling.fill + column));
+    return standardise(x, load((const real *)scaling.shift + column),
+                       load((const real *)scaling.scale + column),
+                       load((const real *)scaling.fill + column));
 }
 
 INLINE mask lanes_below(size_t count) {
@@ -108,31 +118,48 @@ INLINE void scale_rows_as(const struct dense_rows *source, const size_t *rows, s
         scale_rows_of(PERCEP_UINT8, source, rows, count, scaling, tile, layer, scores);
 }
 
-static void score_source(const struct dense_rows *source, const size_t *rows, size_t count,
-                         const struct scaling *scaling, const struct layer *layer, double *scores) {
-    const struct layer copy = *layer;
-    scale_rows_as(source, rows, count, *scaling, NULL, &copy, scores);
-}
-
-/* Rounds only after the shift, for columns whose mean dwarfs their spread. */
-static void scale_rows_wide(const struct dense_rows *source, const size_t *rows,
-                            const struct scaling *scaling, struct tile *tile) {
-    const double *shift = scaling->shift, *scale = scaling->scale, *fill = scaling->fill;
-    for (size_t i = 0; i < tile->rows; i++) {
-        real *out = (real *)tile->dense + i * tile->width;
-        for (size_t j = 0; j < source->columns; j++) {
-            double x = value_get(source->values, source->type, rows[i] * source->columns + j);
-            out[j] = (real)(isnan(x) ? fill[j] : (x - shift[j]) * scale[j]);
-        }
+static void scale_rows_wide(struct dense_rows source, const size_t *rows, struct scaling scaling,
+                            struct tile tile) {
+    const double *shift = scaling.shift, *scale = scaling.scale, *fill = scaling.fill;
+    const size_t row_bytes = source.columns * type_size(source.type), ahead = rows_ahead(row_bytes);
+    const char *values = source.values;
+    for (size_t i = 0; i < tile.rows; i++) {
+        real *restrict out = (real *)tile.dense + i * tile.width;
+        const char *row = values + rows[i] * row_bytes;
+        const char *later = values + rows[i + ahead < tile.rows ? i + ahead : i] * row_bytes;
+        for (size_t byte = 0; byte < row_bytes && byte < BYTES_AHEAD; byte += LINE_BYTES)
+            __builtin_prefetch(later + byte);
+        for (size_t j = 0; j < source.columns; j++)
+            out[j] = standardise_wide(value_get(row, source.type, j), shift[j], scale[j], fill[j]);
     }
 }
 
 static void scale_rows(const struct dense_rows *source, const size_t *rows,
                        const struct scaling *scaling, struct tile *tile) {
     if (scaling->wide && REAL_BYTES == 4)
-        scale_rows_wide(source, rows, scaling, tile);
+        scale_rows_wide(*source, rows, *scaling, *tile);
     else
         scale_rows_as(source, rows, tile->rows, *scaling, tile, NULL, NULL);
+}
+
+static void score_source(const struct dense_rows *source, const size_t *rows, size_t count,
+                         const struct scaling *scaling, const struct layer *layer, void *room,
+                         double *scores) {
+    const struct layer copy = *layer;
+    const size_t row_bytes = source->columns * type_size(source->type);
+    if (copy.outputs == 1 && !scaling->wide) {
+        scale_rows_as(source, rows, count, *scaling, NULL, &copy, scores);
+        return;
+    }
+    for (size_t i = 0; i < count; i += SOURCE_ROWS) {
+        struct tile tile = {.rows = count - i < SOURCE_ROWS ? count - i : SOURCE_ROWS,
+                            .width = copy.width,
+                            .dense = room};
+        scale_rows(source, rows + i, scaling, &tile);
+        const char *next = (const char *)source->values + (rows[i + tile.rows - 1] + 1) * row_bytes;
+        score_tile_before(&copy, &tile, scores + i * copy.outputs,
+                          &(struct upcoming){next, next + SOURCE_ROWS * row_bytes});
+    }
 }
 
 /* A strip of columns is summed in registers over a few rows, which stay in the cache for the next

@@ -31,11 +31,12 @@ struct layer {
     double factor;
 };
 
-/* A dense matrix in the caller's type, a row after another. */
+/* A dense matrix in the caller's type. Only the kernels that say so take one `by_column`. */
 struct dense_rows {
     const void *values;
     percep_type type;
     size_t rows, columns;
+    bool by_column;
 };
 
 /* Compressed sparse rows in the caller's types. */
@@ -96,6 +97,12 @@ struct goal {
     double margin;
 };
 
+/* Where results go, a row after another. Each may be NULL. */
+struct verdicts {
+    double *scores;
+    int32_t *classes; /* the first output with the largest score */
+};
+
 struct kernels {
     size_t real_size;
 
@@ -110,10 +117,20 @@ struct kernels {
      * line more than they need. NaN becomes 0. False if an index is not below `slots`. */
     bool (*copy_rows)(const struct sparse_rows *source, const size_t *rows, size_t slots,
                       struct tile *tile);
-    /* Gives the same bits as scale_rows and then `score` with a layer of one output, with no tile.
-     */
+    /* Gives the same bits as scale_rows and then `score_tile`, with only SOURCE_ROWS rows of a tile
+     * for `room`, zeroed at first. */
     void (*score_source)(const struct dense_rows *source, const size_t *rows, size_t count,
-                         const struct scaling *scaling, const struct layer *layer, double *scores);
+                         const struct scaling *scaling, const struct layer *layer, void *room,
+                         double *scores);
+    /* Gives the same bits as scale_rows and then `score_tile`. A source that is not `by_column` has
+     * at most STRIP_COLUMNS and no `wide` scaling. `room` is panel_room zeroed reals, and can serve
+     * again for the same model and source. False if a score may not be finite. */
+    bool (*score_panels)(const struct dense_rows *source, size_t first, size_t count,
+                         const struct scaling *scaling, const struct layer *layer, void *room,
+                         const struct verdicts *verdicts);
+    /* From a source `by_column` in the working precision, writes these rows to their place in a
+     * matrix of the other order. */
+    void (*transpose)(const struct dense_rows *source, size_t first, size_t count, void *out);
 
     void (*score)(const struct layer *layer, const struct tile *tile, size_t row, double *scores);
     /* For a layer of one output: the first row from `row` to before `end` whose score times its
@@ -124,6 +141,10 @@ struct kernels {
     void (*score_tile)(const struct layer *layer, const struct tile *tile, double *scores);
     /* The position of the first of the largest scores. */
     size_t (*largest)(const double *scores, size_t count);
+    /* Takes `threshold` from each score. Its class is then 1 if it is 0 or more, unless `flipped`.
+     */
+    void (*split)(double *scores, size_t count, double threshold, bool flipped, int32_t *classes);
+    bool (*all_finite)(const double *scores, size_t count);
     double (*squared_norm)(const struct tile *tile, size_t row);
     /* Adds `step` times the row to the weights of one output. */
     void (*add)(const struct layer *layer, const struct tile *tile, size_t row, size_t output,
@@ -191,6 +212,29 @@ static inline size_t type_size(percep_type type) {
 static inline double value_get(const void *values, percep_type type, size_t index) {
     return type == PERCEP_UINT8 ? ((const uint8_t *)values)[index]
                                 : real_get(values, type_size(type), index);
+}
+
+enum { SOURCE_ROWS = 4 };
+enum { STRIP_COLUMNS = 128, MOST_LANES = 16, MOST_PANEL_ROWS = 32, PANEL_OUTPUTS = 4 };
+
+/* How many rows score_panels takes at a time from a source by column: enough to read memory in long
+ * runs, and few enough that the sums between strips stay in the cache. */
+static inline size_t panel_band(const struct dense_rows *source, const struct layer *layer) {
+    return source->columns > STRIP_COLUMNS && layer->outputs > 16 ? 64 : 128;
+}
+
+/* The first part of the room holds values, and the rest sums. */
+static inline size_t panel_values(const struct dense_rows *source, const struct layer *layer) {
+    if (!source->by_column)
+        return source->columns * 2 * MOST_PANEL_ROWS + MOST_LANES;
+    return panel_band(source, layer) *
+           (source->columns < STRIP_COLUMNS ? source->columns : STRIP_COLUMNS);
+}
+
+static inline size_t panel_room(const struct dense_rows *source, const struct layer *layer) {
+    size_t scores = source->columns > STRIP_COLUMNS ? panel_band(source, layer) * layer->outputs
+                                                    : (size_t)MOST_PANEL_ROWS * PANEL_OUTPUTS;
+    return panel_values(source, layer) + scores * MOST_LANES;
 }
 
 /* Where the weight from a dense column, or from a sparse slot, to an output lies. */

@@ -1,5 +1,6 @@
 /* Compiled once per instruction set and precision; the build names the table with KERNELS. */
 #include "kernel/input_loops.h"
+#include "kernel/panel_loops.h"
 #include "kernel/row_loops.h"
 #include "kernel/unit_loops.h"
 
@@ -9,10 +10,14 @@ const struct kernels KERNELS = {
     .sum_columns = sum_columns,
     .copy_rows = copy_rows,
     .score_source = score_source,
+    .score_panels = score_panels,
+    .transpose = transpose,
     .seek_short = seek_short,
     .score = score,
     .score_tile = score_tile,
     .largest = largest,
+    .split = split,
+    .all_finite = all_finite,
     .squared_norm = squared_norm,
     .add = add,
     .clip = clip,

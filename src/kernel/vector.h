@@ -47,6 +47,10 @@ INLINE void store(real *target, vector value) {
     UNALIGNED(real, LANES, target) = value;
 }
 
+INLINE vector spread(real value) {
+    return value - (vector){0};
+}
+
 INLINE doubles load_doubles(const double *source) {
     return UNALIGNED(double, DOUBLE_LANES, source);
 }
@@ -61,6 +65,41 @@ INLINE vector choose(mask condition, vector yes, vector no) {
 
 INLINE doubles choose_doubles(doubles_mask condition, doubles yes, doubles no) {
     return (doubles)((condition & (doubles_mask)yes) | (~condition & (doubles_mask)no));
+}
+
+#define TWO_LANES(f, first) f(first), f((first) + 1)
+#define FOUR_LANES(f, first) TWO_LANES(f, first), TWO_LANES(f, (first) + 2)
+#define EIGHT_LANES(f, first) FOUR_LANES(f, first), FOUR_LANES(f, (first) + 4)
+#if VECTOR_BYTES / REAL_BYTES == 16
+#define EACH_LANE(f) EIGHT_LANES(f, 0), EIGHT_LANES(f, 8)
+#elif VECTOR_BYTES / REAL_BYTES == 8
+#define EACH_LANE(f) EIGHT_LANES(f, 0)
+#elif VECTOR_BYTES / REAL_BYTES == 4
+#define EACH_LANE(f) FOUR_LANES(f, 0)
+#elif VECTOR_BYTES / REAL_BYTES == 2
+#define EACH_LANE(f) TWO_LANES(f, 0)
+#else
+#define EACH_LANE(f) f(0)
+#endif
+
+/* Seen as runs of a constant `size` lanes, the odd runs of `low` change places with the even runs
+ * of `high`. GCC and Clang spell a shuffle differently, and both make one of these. */
+INLINE void exchange_runs(vector *low, vector *high, size_t size) {
+    const vector a = *low, b = *high;
+#define LOW_LANE(lane) ((lane)&size ? b[(lane) ^ size] : a[lane])
+#define HIGH_LANE(lane) ((lane)&size ? b[lane] : a[(lane) ^ size])
+    *low = (vector){EACH_LANE(LOW_LANE)};
+    *high = (vector){EACH_LANE(HIGH_LANE)};
+}
+
+INLINE void transpose_square(vector square[LANES]) {
+    UNROLLED for (size_t round = 1; round <= 4; round++) {
+        const size_t size = LANES >> round;
+        UNROLLED for (size_t i = 0; i < LANES; i++) {
+            if (size && !(i & size))
+                exchange_runs(&square[i], &square[i + size], size);
+        }
+    }
 }
 
 /* Declares `result` as the sum of the two halves of `whole`, a vector of `bytes`. */

@@ -17,6 +17,7 @@ struct loop {
     } * rooms;
     json_t *history; /* NULL unless tracing */
     bool traces_weights;
+    struct courtesy courtesy;
 };
 
 static percep_status prepare_lesson(void *context, size_t worker, const struct rows *rows,
@@ -53,10 +54,16 @@ static percep_status give_lesson(void *context, size_t worker, const struct rows
 
 /* The weights move to another core's cache with each lesson, so a lesson must outweigh them. */
 static size_t lesson_rows(const struct training *training, size_t rows) {
-    enum { TIMES_THE_WEIGHTS = 32, MOST_BYTES = 1 << 20, LEAST_LESSONS = 8 };
+    enum {
+        TIMES_THE_WEIGHTS = 32,
+        MOST_BYTES = 2 << 20,
+        MOST_BYTES_IN_ALL = 16 << 20,
+        LEAST_LESSONS = 8
+    };
     const percep_model *model = training->model;
-    size_t wanted =
-        MIN(TIMES_THE_WEIGHTS * model->layers[0].count * model_real_size(model), MOST_BYTES);
+    const size_t most = MIN(MOST_BYTES, MOST_BYTES_IN_ALL / training->feed.workers);
+    const size_t wanted =
+        MIN(TIMES_THE_WEIGHTS * model->layers[0].count * model_real_size(model), most);
     size_t row_bytes = feed_row_bytes(&model->encoder, training->rows.data);
     while (2 * rows * row_bytes <= wanted && 2 * rows * LEAST_LESSONS <= training->rows.rows)
         rows *= 2;
@@ -75,6 +82,7 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     scan.context = loop;
     scan.work = prepare_lesson;
     scan.commit = give_lesson;
+    scan.courtesy = &loop->courtesy;
     scan.shuffle = settings->shuffle;
     scan.seed = settings->seed;
     scan.epoch = (size_t)course->epochs;

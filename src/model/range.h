@@ -3,17 +3,26 @@
 
 #include "encode/encoder.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 struct range_watch {
     const struct encoder *encoder;
-    size_t rows, skip; /* looked at, and to pass over before the next */
+    const percep_listener *listener; /* NULL if there is nothing to watch or nobody to tell */
+    atomic_size_t rows;              /* looked at */
+
+    pthread_mutex_t lock; /* over the rest */
     struct strays {
         size_t outside; /* by more than the training range is wide */
         double farthest, distance;
-    } * columns; /* NULL if there is nothing to watch or nobody to tell */
+    } * columns; /* NULL until the first stray */
+    bool out_of_memory;
 };
 
-percep_status range_watch_open(struct range_watch *watch, const struct encoder *encoder,
-                               const percep_listener *listener, percep_error *error);
+void range_watch_open(struct range_watch *watch, const struct encoder *encoder,
+                      const percep_listener *listener);
+/* Workers may add their pieces at once, in any order. */
 void range_watch_add(struct range_watch *watch, const struct rows *rows);
-/* Warns, unless `listener` is NULL, and releases the watch. */
-void range_watch_close(struct range_watch *watch, const percep_listener *listener);
+/* Releases the watch, and warns if `status`, that of the work watched, is good. */
+percep_status range_watch_close(struct range_watch *watch, percep_status status,
+                                percep_error *error);

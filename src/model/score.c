@@ -31,77 +31,137 @@ static double *room_for_scores(struct scored *scored, size_t count) {
     return scored->scores = buffer_extend(&scored->score_room, count * sizeof(double));
 }
 
+static int32_t *room_for_classes(struct scored *scored, size_t rows) {
+    scored->class_room.size = 0;
+    return scored->classes = buffer_extend(&scored->class_room, rows * sizeof(int32_t));
+}
+
 static percep_status decide(const percep_model *model, size_t rows, struct scored *scored,
                             percep_error *error) {
     const struct kernels *kernels = model->encoder.kernels;
     const size_t outputs = model->layers[model->depth - 1].outputs;
-    scored->class_room.size = 0;
-    scored->classes = buffer_extend(&scored->class_room, rows * sizeof(int32_t));
-    TRY(need_memory(scored->classes, error));
-    const int32_t negative = model->positive == 0;
-    const double threshold = model->decision.threshold;
-    for (size_t row = 0; outputs == 1 && row < rows; row++) {
-        scored->scores[row] -= threshold;
-        scored->classes[row] = negative ^ (scored->scores[row] >= 0);
-    }
+    TRY(need_memory(room_for_classes(scored, rows), error));
+    if (outputs == 1)
+        kernels->split(scored->scores, rows, model->decision.threshold, model->positive == 0,
+                       scored->classes);
     for (size_t row = 0; outputs > 1 && row < rows; row++)
         scored->classes[row] = (int32_t)kernels->largest(scored->scores + row * outputs, outputs);
     return PERCEP_OK;
 }
 
-percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
-                         percep_error *error) {
-    struct tile input = *tile;
-    for (size_t i = 0; i < model->depth; i++) {
-        TRY(need_memory(room_for_scores(scored, tile->rows * model->layers[i].outputs), error));
+/* Goes on from the scores of the first layer. */
+static percep_status score_later_layers(const percep_model *model, size_t rows,
+                                        struct scored *scored, percep_error *error) {
+    struct tile input = {.rows = rows};
+    for (size_t i = 1; i < model->depth; i++) {
+        TRY(need_memory(pass_on(model, i - 1, scored, &input) &&
+                            room_for_scores(scored, rows * model->layers[i].outputs),
+                        error));
         model->encoder.kernels->score_tile(&model->layers[i], &input, scored->scores);
-        if (i + 1 < model->depth)
-            TRY(need_memory(pass_on(model, i, scored, &input), error));
     }
-    return decide(model, tile->rows, scored, error);
+    return decide(model, rows, scored, error);
 }
 
-/* Scoring plain numbers is so little work that writing a tile first would double it. */
-static percep_status score_rows(const percep_model *model, const struct feed *feed, size_t worker,
-                                const struct rows *rows, struct scored *scored,
-                                percep_error *error) {
+percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
+                         percep_error *error) {
+    TRY(need_memory(room_for_scores(scored, tile->rows * model->layers[0].outputs), error));
+    model->encoder.kernels->score_tile(model->layers, tile, scored->scores);
+    return score_later_layers(model, tile->rows, scored, error);
+}
+
+static bool plain_numbers(const percep_model *model, const struct block *block) {
+    return !model->encoder.slots && block->columns && block->columns == model->encoder.columns;
+}
+
+/* Turning rows into panels pays where folding each score would cost more. */
+static bool panels_pay(const percep_model *model, const struct rows *rows) {
+    enum { LEAST_ROWS = 16, COLUMNS_AN_OUTPUT = 10 };
+    const size_t outputs = model->layers[0].outputs;
+    return rows->count >= LEAST_ROWS && rows_are_neighbours(rows) && !model->encoder.wide &&
+           model->encoder.columns <= MIN(COLUMNS_AN_OUTPUT * outputs, STRIP_COLUMNS);
+}
+
+/* With `classes_only`, a linear model of many classes writes its scores only to show a fault. */
+static percep_status score_by_panels(const percep_model *model, const struct dense_rows *source,
+                                     const struct rows *rows, bool classes_only,
+                                     struct scored *scored, percep_error *error) {
     const struct encoder *encoder = &model->encoder;
-    const struct block *block = rows->block;
+    const struct layer *layer = model->layers;
+    const bool decides = model->depth == 1 && layer->outputs > 1;
+    if (!scored->panels)
+        scored->panels = allocate(panel_room(source, layer), model_real_size(model));
+    TRY(need_memory(scored->panels && room_for_classes(scored, rows->count), error));
+    struct verdicts verdicts = {scored->scores = NULL, decides ? scored->classes : NULL};
+    if (decides && classes_only &&
+        encoder->kernels->score_panels(source, rows->index[0], rows->count, &encoder->scaling,
+                                       layer, scored->panels, &verdicts))
+        return PERCEP_OK;
+    verdicts.scores = room_for_scores(scored, rows->count * layer->outputs);
+    TRY(need_memory(verdicts.scores, error));
+    encoder->kernels->score_panels(source, rows->index[0], rows->count, &encoder->scaling, layer,
+                                   scored->panels, &verdicts);
+    return decides ? PERCEP_OK : score_later_layers(model, rows->count, scored, error);
+}
+
+static percep_status score_by_rows(const percep_model *model, const struct dense_rows *source,
+                                   const struct rows *rows, struct scored *scored,
+                                   percep_error *error) {
+    const struct encoder *encoder = &model->encoder;
+    const struct layer *layer = model->layers;
+    if (!scored->few_rows)
+        scored->few_rows = allocate(SOURCE_ROWS * layer->width, model_real_size(model));
+    TRY(need_memory(scored->few_rows && room_for_scores(scored, rows->count * layer->outputs),
+                    error));
+    encoder->kernels->score_source(source, rows->index, rows->count, &encoder->scaling, layer,
+                                   scored->few_rows, scored->scores);
+    return score_later_layers(model, rows->count, scored, error);
+}
+
+struct run {
+    const struct scoring *scoring;
+    const struct feed *feed;
+    bool by_column;
+    struct scored *seats;
+};
+
+/* Every way gives the same bits. Scoring is so little work that writing a tile first can double it,
+ * so plain numbers are scored where they lie. */
+static percep_status score_rows(const struct run *run, size_t worker, const struct rows *rows,
+                                percep_error *error) {
+    const percep_model *model = run->scoring->model;
+    const struct encoder *encoder = &model->encoder;
+    const struct dense_rows source = block_dense(rows->block, run->by_column);
+    const bool plain = plain_numbers(model, rows->block);
+    struct scored *scored = &run->seats[worker];
+    if (run->by_column || (plain && panels_pay(model, rows)))
+        return score_by_panels(model, &source, rows, run->scoring->ignores_scores, scored, error);
+    if (plain)
+        return score_by_rows(model, &source, rows, scored, error);
     struct tile borrowed;
-    if (model->depth == 1 && !feed->data->lazy.scan && numbers_borrow(encoder, rows, &borrowed)) {
+    if (model->depth == 1 && !run->feed->data->lazy.scan &&
+        numbers_borrow(encoder, rows, &borrowed)) {
         TRY(score_tile(model, &borrowed, scored, error));
-        if (reals_finite(scored->scores, sizeof(double), rows->count * model->layers[0].outputs))
+        if (encoder->kernels->all_finite(scored->scores, rows->count * model->layers[0].outputs))
             return PERCEP_OK;
     }
-    if (model->depth > 1 || model->layers[0].outputs > 1 || encoder->slots || encoder->wide ||
-        !block->columns) {
-        TRY(feed_encode(feed, worker, rows, error));
-        return score_tile(model, &feed->pads[worker].tile, scored, error);
-    }
-    TRY(need_memory(room_for_scores(scored, rows->count), error));
-    struct dense_rows source = {PART(block, PART_VALUES, void), block->type, block->rows,
-                                block->columns};
-    encoder->kernels->score_source(&source, rows->index, rows->count, &encoder->scaling,
-                                   model->layers, scored->scores);
-    return decide(model, rows->count, scored, error);
+    TRY(feed_encode(run->feed, worker, rows, error));
+    return score_tile(model, &run->feed->pads[worker].tile, scored, error);
 }
 
 void scored_free(struct scored *scored) {
     buffer_free(&scored->score_room);
     buffer_free(&scored->class_room);
     free(scored->units);
+    free(scored->panels);
+    free(scored->few_rows);
 }
 
-struct run {
-    const struct scoring *scoring;
-    const struct feed *feed;
-    struct scored *seats;
-};
-
-static percep_status check_finite(const struct rows *rows, const double *scores, size_t outputs,
-                                  percep_error *error) {
-    for (size_t i = 0, fine = reals_finite(scores, sizeof *scores, rows->count * outputs); !fine;
-         i++)
+static percep_status check_finite(const percep_model *model, const struct rows *rows,
+                                  const double *scores, percep_error *error) {
+    const size_t outputs = percep_model_scores(model);
+    if (!scores || model->encoder.kernels->all_finite(scores, rows->count * outputs))
+        return PERCEP_OK;
+    for (size_t i = 0; i < rows->count * outputs; i++)
         if (!isfinite(scores[i]))
             return fail(error, PERCEP_BAD_DATA,
                         "row %zu contains infinity or a value too large for the model",
@@ -114,8 +174,8 @@ static percep_status work(void *context, size_t worker, const struct rows *rows,
     const struct run *run = context;
     const struct scoring *scoring = run->scoring;
     struct scored *scored = &run->seats[worker];
-    TRY(score_rows(scoring->model, run->feed, worker, rows, scored, error));
-    TRY(check_finite(rows, scored->scores, percep_model_scores(scoring->model), error));
+    TRY(score_rows(run, worker, rows, error));
+    TRY(check_finite(scoring->model, rows, scored->scores, error));
     return scoring->work ? scoring->work(scoring->context, worker, rows, scored, error) : PERCEP_OK;
 }
 
@@ -139,7 +199,7 @@ struct scan model_scan_plan(const percep_model *model, struct view view,
 
 percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
     struct feed own = {0};
-    struct run run = {scoring, scoring->feed ? scoring->feed : &own, NULL};
+    struct run run = {.scoring = scoring, .feed = scoring->feed ? scoring->feed : &own};
     struct scan scan =
         model_scan_plan(scoring->model, scoring->view, scoring->options, scoring->stage);
     percep_status status = PERCEP_OK;
@@ -147,6 +207,16 @@ percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
         scan.workers = MIN(scan.workers, scoring->feed->workers);
     else
         status = feed_open(&own, &scoring->model->encoder, scoring->view.data, scan.workers, error);
+    const percep_data *data = scoring->view.data;
+    run.by_column = scan.by_column = data->block.by_column && scoring->ignores_values &&
+                                     scoring->view.rows == data->rows &&
+                                     plain_numbers(scoring->model, &data->block);
+    if (run.by_column) {
+        struct dense_rows source = block_dense(&data->block, true);
+        size_t share = round_up(divide_up(data->rows, scan.workers), 32);
+        scan.piece_rows =
+            MAX(scan.piece_rows, MIN(panel_band(&source, scoring->model->layers), share));
+    }
     scan.context = &run;
     scan.work = work;
     scan.commit = scoring->commit ? commit : NULL;

@@ -11,6 +11,7 @@ struct scored {
     struct buffer score_room, class_room;
     void *units; /* the outputs of a hidden layer */
     size_t units_bytes;
+    void *panels, *few_rows; /* room for the kernels that score plain numbers */
 };
 
 /* Scores an encoded tile. */
@@ -31,6 +32,8 @@ struct scoring {
         *feed; /* of this model and data, to reuse; if NULL, unseen values are told of */
     void *context;
     scored_step *work, *commit;
+    bool ignores_values; /* the steps do not read the rows' PART_VALUES */
+    bool ignores_scores; /* or the scores, which may then be NULL */
 };
 
 percep_status scoring_run(const struct scoring *scoring, percep_error *error);

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { ROWS = 11, SLOTS = 50, ENTRIES_A_ROW = 13, MOST_OUTPUTS = 150 };
+enum { ROWS = 11, SLOTS = 50, ENTRIES_A_ROW = 37, MOST_OUTPUTS = 150 };
 
 static const char *const instruction_sets[] = {"sse2", "avx2", "avx512", "neon"};
 
@@ -19,6 +19,17 @@ static void *random_reals(struct random *random, size_t count, size_t real_size)
     void *values = allocate(count, real_size);
     for (size_t i = 0; i < count; i++)
         real_set(values, real_size, i, 4 * random_unit(random) - 2);
+    return values;
+}
+
+static void *random_matrix(struct random *random, size_t count, percep_type type) {
+    /* Exactly as large as the matrix, so that a sanitizer sees any read past it. */
+    void *values = calloc(count, type_size(type));
+    for (size_t i = 0; i < count; i++)
+        if (type == PERCEP_UINT8)
+            ((uint8_t *)values)[i] = (uint8_t)random_bits(random);
+        else
+            real_set(values, type_size(type), i, i % 7 == 3 ? NAN : 100 * random_unit(random));
     return values;
 }
 
@@ -86,14 +97,8 @@ static void run_input_kernels(const struct kernels *kernels, size_t columns, siz
     const size_t size = kernels->real_size, padded = round_up(columns, 16),
                  rows[] = {10, 3, 4, 0, 10, 7};
     struct random random = {columns};
-    /* Exactly as large as the matrix, so that a sanitizer sees any read past it. */
-    void *values = calloc(ROWS * columns, type_size(type));
-    for (size_t i = 0; i < ROWS * columns; i++)
-        if (type == PERCEP_UINT8)
-            ((uint8_t *)values)[i] = (uint8_t)random_bits(&random);
-        else
-            real_set(values, type_size(type), i, i % 7 == 3 ? NAN : 100 * random_unit(&random));
-    struct dense_rows source = {values, type, ROWS, columns};
+    void *values = random_matrix(&random, ROWS * columns, type);
+    struct dense_rows source = {values, type, ROWS, columns, false};
     char *numbers = random_reals(&random, 3 * padded, size);
     struct scaling scaling = {numbers, numbers + padded * size, numbers + 2 * padded * size, false};
     struct tile tile = {
@@ -127,6 +132,88 @@ static void run_input_kernels(const struct kernels *kernels, size_t columns, siz
     free(sums);
 }
 
+static struct dense_rows by_column(struct dense_rows source) {
+    const size_t size = type_size(source.type);
+    char *values = calloc(source.rows * source.columns, size);
+    for (size_t i = 0; i < source.rows; i++)
+        for (size_t j = 0; j < source.columns; j++)
+            memcpy(values + (j * source.rows + i) * size,
+                   (const char *)source.values + (i * source.columns + j) * size, size);
+    return (struct dense_rows){values, source.type, source.rows, source.columns, true};
+}
+
+enum { MANY_ROWS = 150, FIRST_ROW = 3, SCORED_ROWS = MANY_ROWS - FIRST_ROW };
+
+static void check_panels(const struct kernels *kernels, const struct dense_rows *source,
+                         const struct scaling *scaling, const struct layer *layer,
+                         const double *expected) {
+    void *room = allocate(panel_room(source, layer), kernels->real_size);
+    double *scores = calloc(SCORED_ROWS * layer->outputs, sizeof *scores);
+    int32_t classes[SCORED_ROWS];
+    assert_true(kernels->score_panels(source, FIRST_ROW, SCORED_ROWS, scaling, layer, room,
+                                      &(struct verdicts){scores, classes}));
+    assert_memory_equal(scores, expected, SCORED_ROWS * layer->outputs * sizeof *scores);
+    for (size_t row = 0; row < SCORED_ROWS; row++)
+        assert_int_equal(classes[row],
+                         kernels->largest(expected + row * layer->outputs, layer->outputs));
+    free(room);
+    free(scores);
+}
+
+/* Scoring rows where they lie, in either order, against scoring a tile. */
+static void run_source_kernels(const struct kernels *kernels, size_t columns, size_t outputs,
+                               struct buffer *results) {
+    const size_t size = kernels->real_size, padded = round_up(columns, 16);
+    const bool wide = columns % 5 == 0;
+    const size_t scaling_size = wide ? sizeof(double) : size;
+    struct random random = {columns * 1000 + outputs};
+    const percep_type type = (percep_type)((columns + outputs) % 3);
+    struct dense_rows source = {random_matrix(&random, MANY_ROWS * columns, type), type, MANY_ROWS,
+                                columns, false};
+    struct dense_rows turned = by_column(source);
+    char *numbers = random_reals(&random, 3 * padded, scaling_size);
+    struct scaling scaling = {numbers, numbers + padded * scaling_size,
+                              numbers + 2 * padded * scaling_size, wide};
+    struct layer layer;
+    assert_true(layer_init(&layer, outputs, round_up(columns, LINE_BYTES / size), 0, size));
+    /* Outputs come in equal pairs, to make ties. */
+    for (size_t k = 0; k < outputs; k++) {
+        struct random own = {k / 2};
+        layer.bias[k] = random_unit(&own);
+        for (size_t j = 0; j < columns; j++)
+            real_set(layer.weights, size, layer_dense_at(&layer, k, j), random_unit(&own) - 0.5);
+    }
+    size_t rows[SCORED_ROWS];
+    for (size_t i = 0; i < SCORED_ROWS; i++)
+        rows[i] = FIRST_ROW + i;
+    struct tile tile = {.rows = SCORED_ROWS,
+                        .width = layer.width,
+                        .dense = allocate(SCORED_ROWS * layer.width, size)};
+    const size_t bytes = SCORED_ROWS * outputs * sizeof(double);
+    double *expected = malloc(bytes), *scores = malloc(bytes);
+    kernels->scale_rows(&source, rows, &scaling, &tile);
+    kernels->score_tile(&layer, &tile, expected);
+    buffer_add(results, expected, bytes);
+
+    kernels->score_source(&source, rows, SCORED_ROWS, &scaling, &layer, tile.dense, scores);
+    assert_memory_equal(scores, expected, bytes);
+    check_panels(kernels, &turned, &scaling, &layer, expected);
+    if (columns <= STRIP_COLUMNS && !wide)
+        check_panels(kernels, &source, &scaling, &layer, expected);
+    if (type_size(type) == size) {
+        void *back = calloc(MANY_ROWS * columns, size);
+        kernels->transpose(&turned, 0, FIRST_ROW, back);
+        kernels->transpose(&turned, FIRST_ROW, SCORED_ROWS, back);
+        assert_memory_equal(back, source.values, MANY_ROWS * columns * size);
+        free(back);
+    }
+    void *owned[] = {
+        (void *)source.values, (void *)turned.values, numbers, tile.dense, expected, scores};
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        free(owned[i]);
+    layer_free(&layer);
+}
+
 static void compare(void (*run)(const struct kernels *, size_t, size_t, struct buffer *), size_t a,
                     size_t b) {
     for (int double_precision = 0; double_precision < 2; double_precision++) {
@@ -156,8 +243,18 @@ static void input_kernels_agree(void **state) {
             compare(run_input_kernels, columns, type);
 }
 
+static void source_kernels_agree(void **state) {
+    static const size_t columns[] = {1,  2,  3,  4,   5,   7,   8,   9,  16,
+                                     17, 20, 33, 127, 128, 129, 135, 257};
+    static const size_t outputs[] = {1, 3, 5, 18};
+    for (size_t j = 0; j < COUNT_OF(columns); j++)
+        for (size_t k = 0; k < COUNT_OF(outputs); k++)
+            compare(run_source_kernels, columns[j], outputs[k]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(row_kernels_agree),
-                                       cmocka_unit_test(input_kernels_agree)};
+                                       cmocka_unit_test(input_kernels_agree),
+                                       cmocka_unit_test(source_kernels_agree)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
