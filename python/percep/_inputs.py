@@ -12,6 +12,7 @@ from percep import _core
 from percep._frames import Frame, as_frame
 
 _READABLE = [np.float64, np.float32, np.uint8, np.bool_]
+_GLANCE = 64  # rows or entries, which show most arrays not to fit in bytes
 _INPUTS = ("number", "category", "text")
 
 
@@ -42,7 +43,7 @@ def read(X: Any, model: _core.Model | None, call: _core.Call, reader: str) -> Ro
         indices, starts = (
             np.require(a, index_type, ["C", "A"]) for a in (matrix.indices, matrix.indptr)
         )
-        values = np.require(matrix.data, None, ["C", "A"])
+        values = np.require(_as_readable(matrix.data), None, ["C", "A"])
         return Rows(_core.sparse(values, indices, starts, matrix.shape[1], call), matrix.shape[1])
     return _read_dense(matrix, None, call)
 
@@ -61,17 +62,26 @@ def _as_dense(X: Any) -> Any:
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
-        return X if X.dtype in _READABLE else X.astype(_float_for(X.dtype), order="C")
+        return _as_readable(X)
     return check_array(X, dtype=_READABLE, ensure_all_finite=False, input_name="X")
 
 
-def _float_for(dtype: np.dtype[Any]) -> type:
-    return np.float32 if dtype.itemsize <= 2 else np.float64
+def _as_readable(values: NDArray[Any]) -> NDArray[Any]:
+    """In the smallest of the library's types that holds them. Counts and pixels fit in a byte."""
+    dtype = values.dtype
+    if dtype in _READABLE:
+        return values
+    if dtype.kind in "iu" and dtype.isnative and values.size:
+        unsigned = values.view(f"u{dtype.itemsize}")
+        highest = 255 if dtype.itemsize > 1 else 127
+        if unsigned[:_GLANCE].max() <= highest and unsigned.max() <= highest:
+            return values.astype(np.uint8)
+    return values.astype(np.float32 if dtype.itemsize <= 2 else np.float64)
 
 
 def _as_sparse(X: Any) -> Any:
-    if X.format == "csr" and X.ndim == 2 and all(X.shape) and X.dtype in _READABLE:
-        return X
+    if X.ndim == 2 and all(X.shape) and X.dtype.kind in "biuf":
+        return X.tocsr()
     return check_array(X, "csr", dtype=_READABLE, ensure_all_finite=False, input_name="X")
 
 

@@ -4,7 +4,8 @@ static bool reserve(struct keymap *map, size_t keys) {
     if (keys * 2 <= map->mask)
         return true;
     size_t size = 16;
-    while (size <= keys * 2)
+    /* A small map has room to spare, as a collision costs more than the rest of a search. */
+    while (size <= keys * 2 || size < MIN(keys * 16, 2048))
         size *= 2;
     struct keymap_cell *cells = NULL;
     if (!NEW(cells, size))

@@ -47,7 +47,8 @@ struct rows rows_part(const struct rows *rows, size_t part) {
         block_prefetch(rows->block, starts[i], MIN(starts[i] + RUN_ROWS, rows->block->rows));
     return (struct rows){.block = rows->block,
                          .index = rows->index + first,
-                         .count = (part + 1) * rows->count / rows->windows - first};
+                         .count = (part + 1) * rows->count / rows->windows - first,
+                         .fetched = true};
 }
 
 static percep_status list_resident(const struct visit *visit, size_t piece, struct seat *seat,

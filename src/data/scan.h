@@ -23,7 +23,14 @@ struct rows {
     /* The shuffled windows that the rows come from, where it pays to fetch those ahead. */
     const struct order *order;
     size_t first_window, windows;
+    bool fetched; /* into the cache, by rows_part */
 };
+
+static inline struct rows rows_after(struct rows rows, size_t skipped) {
+    rows.index += skipped;
+    rows.count -= skipped;
+    return rows;
+}
 
 /* For rows that are in order. */
 static inline bool rows_are_neighbours(const struct rows *rows) {

@@ -18,6 +18,8 @@ static bool consistent(const struct encoder *encoder) {
     bool slots_in_place = slots == numbers && !arrays[ARRAY_SLOT_INPUTS].size;
     bool unscaled = !arrays[ARRAY_SLOT_SCALE].size && (all_dense || !encoder->columns);
     return numbers <= INT32_MAX &&
+           (!slots || (!encoder->schema.categories && !encoder->schema.texts &&
+                       !arrays[ARRAY_GRAM_KEYS].size)) &&
            (all_dense || (keys_fit(encoder, ARRAY_COLUMN_INPUTS, encoder->columns) && slots)) &&
            (slots_in_place || keys_fit(encoder, ARRAY_SLOT_INPUTS, slots)) &&
            (unscaled || ARRAY_SIZE(encoder, ARRAY_SLOT_SCALE, float) == slots) &&

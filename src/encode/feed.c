@@ -61,15 +61,24 @@ static bool open_tile(const struct encoder *encoder, size_t rows, struct pad *pa
     return pad->tile.dense && !pad->starts.failed;
 }
 
-/* This and encode_sparse write after the tile's present rows. */
-static bool encode_dense(const struct encoder *encoder, struct rows rows, struct pad *pad) {
-    struct dense_rows source;
-    if (!encoder->columns || !numbers_dense(encoder, &rows, &pad->numbers, &source))
-        return !encoder->columns;
-    size_t offset = pad->tile.rows * encoder->width * encoder->kernels->real_size;
+/* This and the functions that encode write after the tile's present rows. */
+static void scale_into(const struct encoder *encoder, const struct dense_rows *source,
+                       const size_t *index, size_t skipped, size_t count, const struct tile *tile) {
+    const size_t offset = (tile->rows + skipped) * encoder->width * encoder->kernels->real_size;
     struct tile rest = {
-        .rows = rows.count, .width = encoder->width, .dense = (char *)pad->tile.dense + offset};
-    encoder->kernels->scale_rows(&source, rows.index, &encoder->scaling, &rest);
+        .rows = count, .width = encoder->width, .dense = (char *)tile->dense + offset};
+    encoder->kernels->scale_rows(source, index, &encoder->scaling, &rest);
+}
+
+static bool encode_dense(const struct encoder *encoder, const struct rows *rows, struct pad *pad) {
+    struct rows some = {0};
+    for (size_t done = 0; encoder->columns && done < rows->count; done += some.count) {
+        struct dense_rows source;
+        some = rows_after(*rows, done);
+        if (!spread_dense(&pad->spread, encoder, &some, &source))
+            return false;
+        scale_into(encoder, &source, some.index, done, some.count, &pad->tile);
+    }
     return true;
 }
 
@@ -121,15 +130,24 @@ static void encode_text(const struct feed *feed, const struct block *block, size
     pad->blank_texts += !known;
 }
 
-static bool encode_sparse(const struct feed *feed, const struct rows *rows, bool text_only,
-                          struct pad *pad) {
+/* Numbers have slots only if they came from sparse rows, which hold nothing else. */
+static bool encode_numbers(const struct encoder *encoder, const struct rows *rows,
+                           struct pad *pad) {
+    if (!numbers_encode(encoder, rows, &pad->entries, pad->tile.starts + pad->tile.rows,
+                        &pad->unscaled, &pad->spread))
+        return false;
+    if (rows->block->columns || !encoder->columns)
+        return encode_dense(encoder, rows, pad);
+    scale_into(encoder, &pad->spread.rows, pad->spread.positions, 0, rows->count, &pad->tile);
+    return true;
+}
+
+static bool encode_strings(const struct feed *feed, const struct rows *rows, bool text_only,
+                           struct pad *pad) {
     const struct encoder *encoder = feed->encoder;
     const size_t categories = text_only ? 0 : encoder->schema.categories;
     size_t *starts = pad->tile.starts + pad->tile.rows;
-    bool copied = numbers_copy(encoder, rows, &pad->entries, starts);
-    for (size_t i = 0; !copied && i < rows->count; i++) {
-        if (encoder->number_slots && !text_only)
-            numbers_sparse(encoder, rows, i, &pad->entries);
+    for (size_t i = 0; i < rows->count; i++) {
         const int32_t *codes =
             categories ? PART(rows->block, PART_CODES, int32_t) + rows->index[i] * categories
                        : NULL;
@@ -141,11 +159,25 @@ static bool encode_sparse(const struct feed *feed, const struct rows *rows, bool
             encode_text(feed, rows->block, rows->index[i], pad);
         starts[i + 1] = pad->entries.slots.size / sizeof(uint32_t);
     }
+    return !pad->entries.slots.failed && !pad->entries.values.failed &&
+           !text_pad_failed(&pad->text);
+}
+
+static bool encode_part(const struct feed *feed, const struct rows *rows, struct pad *pad) {
+    const struct encoder *encoder = feed->encoder;
+    if (encoder->number_slots)
+        return encode_numbers(encoder, rows, pad);
+    return encode_dense(encoder, rows, pad) &&
+           (!encoder->slots || encode_strings(feed, rows, false, pad));
+}
+
+static bool close_tile(const struct encoder *encoder, struct pad *pad) {
+    if (!encoder->slots)
+        return true;
     bool enough = buffer_reserve(&pad->entries.slots, 0) && buffer_reserve(&pad->entries.values, 0);
     pad->tile.slots = (uint32_t *)pad->entries.slots.bytes;
     pad->tile.values = pad->entries.values.bytes;
-    return enough && !pad->entries.slots.failed && !pad->entries.values.failed &&
-           !text_pad_failed(&pad->text);
+    return enough;
 }
 
 static size_t count_unseen(const struct encoder *encoder, const struct block *block) {
@@ -164,12 +196,10 @@ percep_status feed_encode(const struct feed *feed, size_t worker, const struct r
     TRY(need_memory(open_tile(encoder, rows->count, pad), error));
     for (size_t i = 0; i < rows_parts(rows); i++) {
         struct rows part = rows_part(rows, i);
-        TRY(need_memory(encode_dense(encoder, part, pad) &&
-                            (!encoder->slots || encode_sparse(feed, &part, false, pad)),
-                        error));
+        TRY(need_memory(!part.count || encode_part(feed, &part, pad), error));
         pad->tile.rows += part.count;
     }
-    return PERCEP_OK;
+    return need_memory(close_tile(encoder, pad), error);
 }
 
 struct remembering {
@@ -182,7 +212,7 @@ static percep_status encode_text_piece(void *context, size_t worker, const struc
     const struct feed *feed = ((struct remembering *)context)->feed;
     struct pad *pad = &feed->pads[worker];
     return need_memory(
-        open_tile(feed->encoder, rows->count, pad) && encode_sparse(feed, rows, true, pad), error);
+        open_tile(feed->encoder, rows->count, pad) && encode_strings(feed, rows, true, pad), error);
 }
 
 static percep_status keep_text_piece(void *context, size_t worker, const struct rows *rows,
@@ -240,7 +270,8 @@ void feed_close(struct feed *feed) {
         free(pad->tile.dense);
         buffer_free(&pad->starts);
         entries_free(&pad->entries);
-        number_pad_free(&pad->numbers);
+        spread_free(&pad->spread);
+        buffer_free(&pad->unscaled);
         text_pad_free(&pad->text);
     }
     for (size_t j = 0; feed->level_slots && j < feed->encoder->schema.categories; j++)

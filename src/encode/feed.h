@@ -9,7 +9,8 @@ struct pad {
     size_t dense_rows; /* that `tile.dense` has room for */
     struct buffer starts;
     struct entries entries;
-    struct number_pad numbers;
+    struct spread spread;
+    struct buffer unscaled;
     struct text_pad text;
     size_t unseen_indices, unseen_levels, blank_texts;
 };

@@ -1,12 +1,12 @@
 /* The statistics of dense columns, and the scaling that follows from them. */
 #include "base/team.h"
 #include "encode/fit.h"
-#include "encode/numbers.h"
+#include "encode/spread.h"
 
 #include <math.h>
 
 /* Fixed, so that sums round the same way whatever the type of the values. */
-enum { PIECE_ROWS = 1024, SPREAD_BYTES = 256 << 10 };
+enum { PIECE_ROWS = 1024 };
 
 struct moments {
     double count, mean, deviations, low, high; /* `deviations` is the sum of their squares */
@@ -19,7 +19,7 @@ struct profile {
     struct moments *moments;
     struct profile_seat {
         double *sums;
-        struct number_pad pad;
+        struct spread spread;
     } * seats;
 };
 
@@ -61,15 +61,12 @@ static percep_status sum_piece(void *context, size_t worker, const struct rows *
                                percep_error *error) {
     const struct profile *profile = context;
     struct column_sums sums = sums_of(profile, worker);
-    size_t step =
-        rows->block->columns ? rows->count : SPREAD_BYTES / (profile->columns * sizeof(double)) + 1;
-    for (size_t first = 0; first < rows->count; first += step) {
-        struct rows some = {.block = rows->block,
-                            .index = rows->index + first,
-                            .count = MIN(step, rows->count - first)};
+    struct rows some = {0};
+    for (size_t first = 0; first < rows->count; first += some.count) {
         struct dense_rows source;
+        some = rows_after(*rows, first);
         TRY(need_memory(
-            numbers_dense(profile->encoder, &some, &profile->seats[worker].pad, &source), error));
+            spread_dense(&profile->seats[worker].spread, profile->encoder, &some, &source), error));
         if (!first)
             begin_sums(profile, worker, &source, some.index, some.count);
         profile->kernels->sum_columns(&source, some.index, some.count, &sums);
@@ -122,7 +119,7 @@ static percep_status measure(const struct fitting *fitting, struct profile *prof
     percep_status status = ready ? scan_run(&scan, error) : fail_memory(error);
     for (size_t i = 0; profile->seats && i < scan.workers; i++) {
         free(profile->seats[i].sums);
-        number_pad_free(&profile->seats[i].pad);
+        spread_free(&profile->seats[i].spread);
     }
     free(profile->seats);
     TRY(status);

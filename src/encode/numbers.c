@@ -2,45 +2,6 @@
 
 #include <math.h>
 
-static size_t input_at(const struct block *block, size_t start, size_t entry) {
-    return block->columns ? entry - start : block_index(block, entry);
-}
-
-static void spread_row(const struct encoder *encoder, const struct block *block, size_t row,
-                       double *out) {
-    const size_t start = block_start(block, row), end = block_start(block, row + 1);
-    const bool all_dense = encoder_all_dense(encoder);
-    for (size_t entry = start; entry < end; entry++) {
-        size_t column = input_at(block, start, entry);
-        if (column >= encoder->schema.numbers)
-            continue;
-        if (all_dense || (column = keymap_find(&encoder->column_of, (uint32_t)column)) != NONE)
-            out[column] += value_get(PART(block, PART_VALUES, void), block->type, entry);
-    }
-}
-
-bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct number_pad *pad,
-                   struct dense_rows *dense) {
-    const struct block *block = rows->block;
-    const size_t columns = encoder->columns;
-    if (block->columns == columns && encoder_all_dense(encoder)) {
-        *dense = block_dense(block, false);
-        return true;
-    }
-    for (size_t i = pad->positions.size / sizeof(size_t); i < rows->count; i++)
-        BUFFER_PUSH(&pad->positions, size_t, i);
-    pad->spread.size = 0;
-    double *spread = buffer_extend(&pad->spread, rows->count * columns * sizeof *spread);
-    if (!spread || pad->positions.failed)
-        return false;
-    memset(spread, 0, pad->spread.size);
-    for (size_t i = 0; i < rows->count; i++)
-        spread_row(encoder, block, rows->index[i], spread + i * columns);
-    *dense = (struct dense_rows){spread, PERCEP_FLOAT64, rows->count, columns, false};
-    rows->index = (const size_t *)pad->positions.bytes;
-    return true;
-}
-
 static bool taken_as_they_are(const struct encoder *encoder, const struct block *block) {
     return !block->columns && encoder->slots == encoder->number_slots && !encoder->slot_of.size &&
            !encoder->arrays[ARRAY_SLOT_SCALE].size;
@@ -64,17 +25,35 @@ bool numbers_borrow(const struct encoder *encoder, const struct rows *rows, stru
     return slots && !(bits >> 31);
 }
 
-bool numbers_copy(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
-                  size_t *ends) {
+static bool reserve(struct entries *entries, size_t count, size_t real_size) {
+    return buffer_reserve(&entries->slots, count * sizeof(uint32_t)) &&
+           buffer_reserve(&entries->values, count * real_size);
+}
+
+/* These two append the inputs as they are, for slots. */
+static bool append_dense(const struct encoder *encoder, const struct rows *rows,
+                         struct entries *entries, size_t *ends) {
     const struct block *block = rows->block;
-    if (!taken_as_they_are(encoder, block))
-        return false;
+    for (size_t i = 0; i < rows->count; i++) {
+        for (size_t j = 0; j < block->columns; j++) {
+            double x = value_get(PART(block, PART_VALUES, void), block->type,
+                                 rows->index[i] * block->columns + j);
+            if (fabs(x) > 0)
+                entries_add(entries, encoder->kernels->real_size, j, x);
+        }
+        ends[i + 1] = entries->slots.size / sizeof(uint32_t);
+    }
+    return reserve(entries, 0, 0) && !entries->slots.failed && !entries->values.failed;
+}
+
+static bool append_sparse(const struct encoder *encoder, const struct rows *rows,
+                          struct entries *entries, size_t *ends, bool *in_range) {
+    const struct block *block = rows->block;
     const size_t *starts = PART(block, PART_STARTS, size_t);
     size_t count = LINE_BYTES;
     for (size_t i = 0; i < rows->count; i++)
         count += starts[rows->index[i] + 1] - starts[rows->index[i]];
-    if (!buffer_reserve(&entries->slots, count * sizeof(uint32_t)) ||
-        !buffer_reserve(&entries->values, count * encoder->kernels->real_size))
+    if (!reserve(entries, count, encoder->kernels->real_size))
         return false;
     struct tile tile = {.rows = rows->count,
                         .starts = ends,
@@ -86,48 +65,72 @@ bool numbers_copy(const struct encoder *encoder, const struct rows *rows, struct
                                  block->long_indices,
                                  starts,
                                  block->rows};
-    if (!encoder->kernels->copy_rows(&source, rows->index, encoder->number_slots, &tile))
-        return false;
+    *in_range = encoder->kernels->copy_rows(&source, rows->index, encoder->number_slots, &tile);
     entries->slots.size = ends[rows->count] * sizeof(uint32_t);
     entries->values.size = ends[rows->count] * encoder->kernels->real_size;
     return true;
 }
 
-void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size_t position,
-                    struct entries *entries) {
-    const struct block *block = rows->block;
-    const size_t row = rows->index[position],
-                 later = rows->index[MIN(position + 2, rows->count - 1)];
-    const size_t start = block_start(block, row), end = block_start(block, row + 1);
-    const float *scales = ARRAY(encoder, ARRAY_SLOT_SCALE, float);
-    const size_t real_size = encoder->kernels->real_size;
-    block_prefetch(block, later, later + 1);
-    if (!buffer_reserve(&entries->slots, (end - start) * sizeof(uint32_t)) ||
-        !buffer_reserve(&entries->values, (end - start) * real_size))
-        return;
-    uint32_t *slots = (uint32_t *)(entries->slots.bytes + entries->slots.size);
-    void *values = entries->values.bytes + entries->values.size;
-    size_t count = 0;
-    for (size_t entry = start; entry < end; entry++) {
-        double x = value_get(PART(block, PART_VALUES, void), block->type, entry);
-        size_t slot = input_at(block, start, entry);
-        if (slot >= encoder->schema.numbers)
-            slot = NONE;
-        else if (encoder->slot_of.size)
-            slot = keymap_find(&encoder->slot_of, (uint32_t)slot);
-        x = encoder->double_precision ? x : (float)x;
-        if (slot == NONE)
-            continue;
-        x *= scales ? scales[slot] : 1;
-        slots[count] = (uint32_t)slot;
-        real_set(values, real_size, count, x);
-        count += fabs(x) > 0;
+static void find_slots(const struct encoder *encoder, uint32_t *slots, void *values, size_t count) {
+    enum { AHEAD = 16 };
+    const struct keymap slot_of = encoder->slot_of;
+    const size_t known = encoder->number_slots, real_size = encoder->kernels->real_size;
+    for (size_t i = 0; i < count; i++) {
+        if (slot_of.size && i + AHEAD < count)
+            __builtin_prefetch(&slot_of.cells[keymap_home(&slot_of, slots[i + AHEAD])]);
+        const size_t slot = slot_of.size ? keymap_find(&slot_of, slots[i]) : slots[i];
+        slots[i] = slot < known ? (uint32_t)slot : 0;
+        if (slot >= known)
+            real_set(values, real_size, i, 0);
     }
-    entries->slots.size += count * sizeof *slots;
-    entries->values.size += count * real_size;
 }
 
-void number_pad_free(struct number_pad *pad) {
-    buffer_free(&pad->spread);
-    buffer_free(&pad->positions);
+/* The entries with a scale of 0 are those of dense columns. They are read again from the block,
+ * where a missing value is still NaN and a double is not yet rounded. */
+static void spread_unscaled(const struct encoder *encoder, const struct rows *rows,
+                            const size_t *ends, const uint32_t *unscaled, struct spread *spread) {
+    const struct block *block = rows->block;
+    const struct keymap column_of = encoder->column_of;
+    size_t i = 0, to_entry = block_start(block, rows->index[0]) - ends[0];
+    for (size_t word = 0; word <= (ends[rows->count] - ends[0]) / WORD_ENTRIES; word++) {
+        for (uint32_t bits = unscaled[word]; bits; bits &= bits - 1) {
+            const size_t place = ends[0] + word * WORD_ENTRIES + (size_t)__builtin_ctz(bits);
+            while (place >= ends[i + 1]) {
+                i++;
+                to_entry = block_start(block, rows->index[i]) - ends[i];
+            }
+            const size_t input = block_index(block, place + to_entry);
+            const size_t column =
+                input > UINT32_MAX ? NONE : keymap_find(&column_of, (uint32_t)input);
+            if (column != NONE)
+                spread_add(
+                    spread->value_room.bytes, block->type, i * column_of.size + column,
+                    value_get(PART(block, PART_VALUES, void), block->type, place + to_entry));
+        }
+    }
+}
+
+bool numbers_encode(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
+                    size_t *ends, struct buffer *unscaled, struct spread *spread) {
+    bool in_range = true;
+    if (!(rows->block->columns ? append_dense(encoder, rows, entries, ends)
+                               : append_sparse(encoder, rows, entries, ends, &in_range)))
+        return false;
+    const size_t count = ends[rows->count] - ends[0];
+    uint32_t *slots = (uint32_t *)entries->slots.bytes + ends[0];
+    void *values = entries->values.bytes + ends[0] * encoder->kernels->real_size;
+    if (encoder->slot_of.size || !in_range)
+        find_slots(encoder, slots, values, count);
+    if (!encoder->arrays[ARRAY_SLOT_SCALE].size)
+        return true;
+    if (!buffer_reserve(unscaled, (count / WORD_ENTRIES + 1) * sizeof(uint32_t)))
+        return false;
+    encoder->kernels->scale_entries(slots, values, count, ARRAY(encoder, ARRAY_SLOT_SCALE, float),
+                                    (uint32_t *)unscaled->bytes);
+    if (rows->block->columns || !encoder->columns)
+        return true;
+    if (!spread_open(spread, encoder, rows->block, rows->count))
+        return false;
+    spread_unscaled(encoder, rows, ends, (const uint32_t *)unscaled->bytes, spread);
+    return true;
 }

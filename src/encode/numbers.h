@@ -1,31 +1,21 @@
-/* Moving a row's numbers to their dense columns and slots, however the rows are stored. */
+/* Moving a row's numbers to their slots, however the rows are stored. */
 #pragma once
 
-#include "encode/encoder.h"
+#include "encode/spread.h"
 
 /* The sparse part of a tile, as it grows. */
 struct entries {
     struct buffer slots, values;
 };
 
-struct number_pad {
-    struct buffer spread, positions;
-};
-
-/* Finds the dense columns of `rows`. If the block does not hold just those, they are spread out in
- * `pad`, and `rows->index` is changed to point there. */
-bool numbers_dense(const struct encoder *encoder, struct rows *rows, struct number_pad *pad,
-                   struct dense_rows *dense);
-/* The usual case, where an index is its slot and a value stays as it is: appends the rows, and
- * writes where each ends after `ends[0]`. False if these rows are not that case. */
-bool numbers_copy(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
-                  size_t *ends);
-/* The same case for rows in order that are neighbours: points a tile at them. NaN stays NaN. */
+/* Appends the rows to `entries`, and writes where each ends after `ends[0]`. A number that has no
+ * slot stays as a 0, as that needs no branch. `unscaled` is room to work in. From a sparse block,
+ * it also writes the encoder's dense columns, if it has any, to `spread`. */
+bool numbers_encode(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
+                    size_t *ends, struct buffer *unscaled, struct spread *spread);
+/* For the usual case, where an index is its slot and a value stays as it is, and rows in order that
+ * are neighbours: points a tile at them. NaN stays NaN. False if these rows are not that case. */
 bool numbers_borrow(const struct encoder *encoder, const struct rows *rows, struct tile *tile);
-/* Appends the slots of row `position` of `rows`. */
-void numbers_sparse(const struct encoder *encoder, const struct rows *rows, size_t position,
-                    struct entries *entries);
-void number_pad_free(struct number_pad *pad);
 
 static inline void entries_add(struct entries *entries, size_t real_size, size_t slot,
                                double value) {

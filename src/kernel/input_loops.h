@@ -221,7 +221,6 @@ INLINE bool copy_rows_of(percep_type type, size_t index_size, struct sparse_rows
     const size_t size = type_size(type), *starts = source.starts;
     const char *values = source.values, *values_end = values + starts[source.rows] * size;
     const char *indices = source.indices, *indices_end = indices + starts[source.rows] * index_size;
-    uint64_t high_bits = 0;
     size_t filled = tile.starts[0];
     for (size_t i = 0; i < tile.rows; i++) {
         __builtin_prefetch(starts + rows[i + 2 * ROWS_AHEAD < tile.rows ? i + 2 * ROWS_AHEAD : i]);
@@ -243,8 +242,7 @@ INLINE bool copy_rows_of(percep_type type, size_t index_size, struct sparse_rows
             for (size_t lane = 0; index_size > sizeof(uint32_t) && lane < LINE; lane++) {
                 uint64_t index = 0;
                 memcpy(&index, line + lane * index_size, sizeof index);
-                tile.slots[filled + j + lane] = (uint32_t)index;
-                high_bits |= index;
+                tile.slots[filled + j + lane] = index >> 32 ? UINT32_MAX : (uint32_t)index;
             }
         }
         __builtin_prefetch(values + (later + j) * size);
@@ -254,7 +252,7 @@ INLINE bool copy_rows_of(percep_type type, size_t index_size, struct sparse_rows
     uint32_t highest = 0;
     for (size_t entry = tile.starts[0]; entry < filled; entry++)
         highest = tile.slots[entry] > highest ? tile.slots[entry] : highest;
-    return highest < slots && !(high_bits >> 32);
+    return highest < slots;
 }
 
 INLINE bool copy_rows_with(size_t index_size, const struct sparse_rows *source, const size_t *rows,
@@ -270,4 +268,28 @@ static bool copy_rows(const struct sparse_rows *source, const size_t *rows, size
                       struct tile *tile) {
     return source->long_indices ? copy_rows_with(sizeof(uint64_t), source, rows, slots, tile)
                                 : copy_rows_with(sizeof(uint32_t), source, rows, slots, tile);
+}
+
+static void scale_entries(const uint32_t *slots, void *values, size_t count, const float *scales,
+                          uint32_t *unscaled) {
+    real *x = values;
+    size_t i = 0;
+    for (; i + WORD_ENTRIES <= count; i += WORD_ENTRIES) {
+        mask bits = {0};
+        for (size_t p = 0; p < WORD_ENTRIES; p += LANES) {
+#define SCALE(lane) scales[slots[i + p + (lane)]]
+#define BIT(lane) (real_bits)(1U << (p + (lane)))
+            const vector scale = {EACH_LANE(SCALE)};
+            store(x + i + p, load(x + i + p) * scale);
+            bits |= (scale == 0) & (mask){EACH_LANE(BIT)};
+        }
+        uint32_t word = 0;
+        for (size_t lane = 0; lane < LANES; lane++)
+            word |= (uint32_t)bits[lane];
+        unscaled[i / WORD_ENTRIES] = word;
+    }
+    for (unscaled[i / WORD_ENTRIES] = 0; i < count; i++) {
+        x[i] *= scales[slots[i]];
+        unscaled[i / WORD_ENTRIES] |= (uint32_t)(scales[slots[i]] == 0) << i % WORD_ENTRIES;
+    }
 }

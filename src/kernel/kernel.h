@@ -76,7 +76,7 @@ struct units {
     size_t rows, width;
 };
 
-enum { WORD_SLOTS = 64 };
+enum { WORD_SLOTS = 64, WORD_ENTRIES = 32 };
 
 /* One worker's slots. They are dealt by the word of `touched`, which has a bit for each. */
 struct slot_share {
@@ -117,6 +117,10 @@ struct kernels {
      * line more than they need. NaN becomes 0. False if an index is not below `slots`. */
     bool (*copy_rows)(const struct sparse_rows *source, const size_t *rows, size_t slots,
                       struct tile *tile);
+    /* Multiplies each value by the scale of its slot. `unscaled` gets a bit for each entry, set if
+     * that scale is 0, in count / WORD_ENTRIES + 1 words. */
+    void (*scale_entries)(const uint32_t *slots, void *values, size_t count, const float *scales,
+                          uint32_t *unscaled);
     /* Gives the same bits as scale_rows and then `score_tile`, with only SOURCE_ROWS rows of a tile
      * for `room`, zeroed at first. */
     void (*score_source)(const struct dense_rows *source, const size_t *rows, size_t count,

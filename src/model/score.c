@@ -103,8 +103,8 @@ static percep_status score_by_panels(const percep_model *model, const struct den
     return decides ? PERCEP_OK : score_later_layers(model, rows->count, scored, error);
 }
 
-static percep_status score_by_rows(const percep_model *model, const struct dense_rows *source,
-                                   const struct rows *rows, struct scored *scored,
+static percep_status score_by_rows(const percep_model *model, const struct rows *rows,
+                                   struct spread *spread, struct scored *scored,
                                    percep_error *error) {
     const struct encoder *encoder = &model->encoder;
     const struct layer *layer = model->layers;
@@ -112,8 +112,14 @@ static percep_status score_by_rows(const percep_model *model, const struct dense
         scored->few_rows = allocate(SOURCE_ROWS * layer->width, model_real_size(model));
     TRY(need_memory(scored->few_rows && room_for_scores(scored, rows->count * layer->outputs),
                     error));
-    encoder->kernels->score_source(source, rows->index, rows->count, &encoder->scaling, layer,
-                                   scored->few_rows, scored->scores);
+    struct rows some = {0};
+    for (size_t done = 0; done < rows->count; done += some.count) {
+        struct dense_rows source;
+        some = rows_after(*rows, done);
+        TRY(need_memory(spread_dense(spread, encoder, &some, &source), error));
+        encoder->kernels->score_source(&source, some.index, some.count, &encoder->scaling, layer,
+                                       scored->few_rows, scored->scores + done * layer->outputs);
+    }
     return score_later_layers(model, rows->count, scored, error);
 }
 
@@ -135,11 +141,12 @@ static percep_status score_rows(const struct run *run, size_t worker, const stru
     struct scored *scored = &run->seats[worker];
     if (run->by_column || (plain && panels_pay(model, rows)))
         return score_by_panels(model, &source, rows, run->scoring->ignores_scores, scored, error);
-    if (plain)
-        return score_by_rows(model, &source, rows, scored, error);
+    /* Reading indices from a file, only the feed counts those that the model has not seen. */
+    const bool from_file = run->feed->data->lazy.scan;
+    if (plain || (!encoder->slots && encoder->columns && !from_file))
+        return score_by_rows(model, rows, &run->feed->pads[worker].spread, scored, error);
     struct tile borrowed;
-    if (model->depth == 1 && !run->feed->data->lazy.scan &&
-        numbers_borrow(encoder, rows, &borrowed)) {
+    if (model->depth == 1 && !from_file && numbers_borrow(encoder, rows, &borrowed)) {
         TRY(score_tile(model, &borrowed, scored, error));
         if (encoder->kernels->all_finite(scored->scores, rows->count * model->layers[0].outputs))
             return PERCEP_OK;

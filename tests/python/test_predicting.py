@@ -57,6 +57,41 @@ def test_a_model_of_sparse_rows_takes_dense_ones(order):
     np.testing.assert_allclose(model.decision_function(X.toarray(order)), expected, atol=1e-4)
 
 
+def counts(rows, seed):
+    """Six columns are in most rows, and so are standardised; the others stay sparse."""
+    random = np.random.default_rng(seed)
+    shares = np.where(np.arange(400) % 70 == 3, 0.9, 0.04)
+    return random.integers(1, 30, (rows, 400)) * (random.random((rows, 400)) < shares)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("precision", ["single", "double"])
+@pytest.mark.parametrize("form", [sparse.csr_array, np.asarray, np.asfortranarray])
+def test_scaled_sparse_rows_score_as_the_weights_say(classes, precision, form):
+    X = counts(600, 0).astype(float)
+    model = Perceptron(precision=precision).fit(sparse.csr_array(X), np.arange(600) % classes)
+    rows = counts(5000, 1).astype(float)
+    rows[::9] = 0
+    filled = rows.copy()
+    rows[1::5, 73], filled[1::5, 73] = np.nan, X[:, 73].mean()
+    rows[2::5, 74], filled[2::5, 74] = np.nan, 0
+    expected = (filled @ model.coef_.T + model.intercept_).squeeze()
+    np.testing.assert_allclose(model.decision_function(form(rows)), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i2", "u2", "i4", ">i4", "i8"])
+@pytest.mark.parametrize("last", [5, 127, 128, 255, 256, -1, -128])
+@pytest.mark.parametrize("form", [sparse.csr_array, np.asarray])
+def test_whole_numbers_keep_their_values(dtype, last, form):
+    X = counts(100, 0)
+    model = Perceptron().fit(sparse.csr_array(X * 9.0), np.arange(100) % 2)
+    X[-1, 3] = last
+    X = X.astype(dtype if form is np.asarray else dtype.lstrip(">"))
+    np.testing.assert_array_equal(
+        model.decision_function(form(X)), model.decision_function(form(X.astype(float)))
+    )
+
+
 @orders
 @pytest.mark.parametrize("classes", [2, 5])
 @pytest.mark.parametrize(("row", "column"), [(0, 1), (70, 0), (99, 3)])
