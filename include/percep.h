@@ -137,7 +137,7 @@ typedef struct percep_matrix {
     size_t rows, columns;
     percep_type type;
     const void *values;
-    bool by_column; /* Fortran order, which costs one copy for anything but percep_predict */
+    bool by_column; /* Fortran order, which costs one copy unless it is only predicted */
     /* Compressed sparse rows, if `starts` is not NULL: row r is entries starts[r] to starts[r+1].
      * Both arrays hold int64_t if `long_indices`, else int32_t. */
     const void *starts, *indices;
@@ -220,15 +220,16 @@ typedef struct percep_predictions {
     int32_t *classes;
     double *scores;        /* percep_model_scores a row */
     double *probabilities; /* percep_model_classes a row; needs "calibrate" or "hidden" */
-    /* Classes as the caller's own items of `label_size` bytes; `class_labels` has one per class. */
-    void *labels;
-    const void *class_labels;
-    size_t label_size;
 } percep_predictions;
 
 percep_status percep_predict(const percep_model *model, const percep_data *data,
                              const percep_options *options, const percep_predictions *predictions,
                              percep_error *error);
+/* Writes each row's class to `labels` as the caller's own item of `size` bytes. `class_labels` has
+ * one such item for each class, in the model's order. */
+percep_status percep_predict_labels(const percep_model *model, const percep_data *data,
+                                    const percep_options *options, const void *class_labels,
+                                    size_t size, void *labels, percep_error *error);
 /* Writes predictions as they are made: as CSV, or as one JSON object with the option "json". */
 percep_status percep_predict_csv(const percep_model *model, const percep_data *data,
                                  const percep_options *options, percep_output *output,

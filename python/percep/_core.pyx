@@ -23,7 +23,6 @@ from percep import _messages
 VERSION = PERCEP_VERSION.decode()
 TRAIN, PREDICT, SEPARABLE, EXPORT = PERCEP_TRAIN, PERCEP_PREDICT, PERCEP_SEPARABLE, PERCEP_EXPORT
 
-cdef percep_predictions NO_PREDICTIONS  # Zeroed, as all globals are.
 cdef object empty = np.empty, INT32 = np.dtype(np.int32)
 
 # Taking the interpreter's lock can mean waiting for another thread, so signals are looked for
@@ -314,43 +313,42 @@ cdef class Model:
             self.raw_weights = weights, bias
         return self.raw_weights
 
-    cdef int predict(self, Data data, Call call, const percep_predictions *out) except -1:
+    cdef int predict(self, Data data, Call call, percep_predictions out) except -1:
         cdef percep_error error
         cdef percep_status status
         with nogil:
-            status = percep_predict(self.model, data.data, call.options, out, &error)
+            status = percep_predict(self.model, data.data, call.options, &out, &error)
         return call.finish(status, &error)
 
     def labels(self, Data data not None, Call call not None, classes):
         """The item of `classes` for each row."""
-        cdef percep_predictions out = NO_PREDICTIONS
-        cdef size_t rows = percep_data_rows(data.data)
+        cdef size_t rows = percep_data_rows(data.data), size = classes.itemsize
         if len(classes) != percep_model_classes(self.model):
             raise ValueError("classes_ no longer has one item for each class of the model")
         if classes.dtype.kind not in "biufSU" or not classes.flags.c_contiguous:
             codes = empty(rows, INT32)
-            out.classes = <int32_t *>address(codes)
-            self.predict(data, call, &out)
+            self.predict(data, call, percep_predictions(<int32_t *>address(codes), NULL, NULL))
             return classes.take(codes)
-        labels = empty(rows, classes.dtype)
-        out.labels, out.class_labels = address(labels), address(classes)
-        out.label_size = classes.itemsize
-        self.predict(data, call, &out)
-        return labels
+        out = empty(rows, classes.dtype)
+        cdef const void *known = address(classes)
+        cdef void *items = address(out)
+        cdef percep_error error
+        cdef percep_status status
+        with nogil:
+            status = percep_predict_labels(self.model, data.data, call.options, known, size, items,
+                                           &error)
+        call.finish(status, &error)
+        return out
 
     def scores(self, Data data not None, Call call not None):
-        cdef percep_predictions out = NO_PREDICTIONS
-        scores = empty((percep_data_rows(data.data), percep_model_scores(self.model)))
-        out.scores = <double *>address(scores)
-        self.predict(data, call, &out)
-        return scores
+        out = empty((percep_data_rows(data.data), percep_model_scores(self.model)))
+        self.predict(data, call, percep_predictions(NULL, <double *>address(out), NULL))
+        return out
 
     def probabilities(self, Data data not None, Call call not None):
-        cdef percep_predictions out = NO_PREDICTIONS
-        probabilities = empty((percep_data_rows(data.data), percep_model_classes(self.model)))
-        out.probabilities = <double *>address(probabilities)
-        self.predict(data, call, &out)
-        return probabilities
+        out = empty((percep_data_rows(data.data), percep_model_classes(self.model)))
+        self.predict(data, call, percep_predictions(NULL, NULL, <double *>address(out)))
+        return out
 
     def export_c(self, Data rows, Call call not None):
         cdef Report report = Report()

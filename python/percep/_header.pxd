@@ -49,9 +49,6 @@ cdef extern from "percep.h" nogil:
         int32_t *classes
         double *scores
         double *probabilities
-        void *labels
-        const void *class_labels
-        size_t label_size
 
     percep_status percep_options_new(percep_task, percep_options **, percep_error *)
     percep_status percep_options_set(percep_options *, const char *, const char *, percep_error *)
@@ -93,6 +90,9 @@ cdef extern from "percep.h" nogil:
     percep_status percep_predict(
         const percep_model *, const percep_data *, const percep_options *,
         const percep_predictions *, percep_error *)
+    percep_status percep_predict_labels(
+        const percep_model *, const percep_data *, const percep_options *, const void *, size_t,
+        void *, percep_error *)
     percep_status percep_report_write(
         const percep_report *, percep_style, percep_bytes *, percep_error *)
     void percep_report_free(percep_report *)

@@ -5,6 +5,9 @@
 struct job {
     const percep_model *model;
     percep_predictions out;
+    char *labels; /* these three: see percep_predict_labels */
+    const char *class_labels;
+    size_t label_size;
     struct range_watch watch;
 };
 
@@ -15,17 +18,17 @@ copy_labels(char *labels, const char *known, const int32_t *classes, size_t coun
 }
 
 /* A copy of a constant size is one instruction. */
-static void write_labels(const percep_predictions *out, size_t first, const int32_t *classes,
+static void write_labels(const struct job *job, size_t first, const int32_t *classes,
                          size_t count) {
-    char *labels = (char *)out->labels + first * out->label_size;
-    if (out->label_size == 8)
-        copy_labels(labels, out->class_labels, classes, count, 8);
-    else if (out->label_size == 4)
-        copy_labels(labels, out->class_labels, classes, count, 4);
-    else if (out->label_size == 1)
-        copy_labels(labels, out->class_labels, classes, count, 1);
+    char *labels = job->labels + first * job->label_size;
+    if (job->label_size == 8)
+        copy_labels(labels, job->class_labels, classes, count, 8);
+    else if (job->label_size == 4)
+        copy_labels(labels, job->class_labels, classes, count, 4);
+    else if (job->label_size == 1)
+        copy_labels(labels, job->class_labels, classes, count, 1);
     else
-        copy_labels(labels, out->class_labels, classes, count, out->label_size);
+        copy_labels(labels, job->class_labels, classes, count, job->label_size);
 }
 
 static percep_status deliver(void *context, size_t worker, const struct rows *rows,
@@ -37,8 +40,8 @@ static percep_status deliver(void *context, size_t worker, const struct rows *ro
     const size_t first = block_row_number(rows->block, rows->index[0]);
     if (job->out.classes)
         memcpy(job->out.classes + first, scored->classes, rows->count * sizeof(int32_t));
-    if (job->out.labels)
-        write_labels(&job->out, first, scored->classes, rows->count);
+    if (job->labels)
+        write_labels(job, first, scored->classes, rows->count);
     if (job->out.scores)
         memcpy(job->out.scores + first * outputs, scored->scores,
                rows->count * outputs * sizeof(double));
@@ -49,26 +52,37 @@ static percep_status deliver(void *context, size_t worker, const struct rows *ro
     return PERCEP_OK;
 }
 
-percep_status percep_predict(const percep_model *model, const percep_data *data,
-                             const percep_options *options, const percep_predictions *predictions,
-                             percep_error *error) {
+static percep_status predict(struct job *job, const percep_data *data,
+                             const percep_options *options, percep_error *error) {
     static const percep_options none;
     options = options ? options : &none;
     if (data->lazy.scan || data->live_rows != data->rows)
         return fail(error, PERCEP_BAD_USAGE,
-                    "percep_predict needs rows that have been read, and none of weight 0");
-    if (predictions->probabilities)
-        TRY(model_need_probabilities(model, error));
-    struct job job = {.model = model, .out = *predictions};
-    struct scoring scoring = {.model = model,
+                    "predicting into arrays needs rows that have been read, and none of weight 0");
+    if (job->out.probabilities)
+        TRY(model_need_probabilities(job->model, error));
+    struct scoring scoring = {.model = job->model,
                               .view = view_of(data),
                               .options = options,
                               .stage = "predicting",
-                              .context = &job,
+                              .context = job,
                               .work = deliver,
                               .ignores_values = true,
-                              .ignores_scores =
-                                  !predictions->scores && !predictions->probabilities};
-    range_watch_open(&job.watch, &model->encoder, &options->listener);
-    return range_watch_close(&job.watch, scoring_run(&scoring, error), error);
+                              .ignores_scores = !job->out.scores && !job->out.probabilities};
+    range_watch_open(&job->watch, &job->model->encoder, &options->listener);
+    return range_watch_close(&job->watch, scoring_run(&scoring, error), error);
+}
+
+percep_status percep_predict(const percep_model *model, const percep_data *data,
+                             const percep_options *options, const percep_predictions *predictions,
+                             percep_error *error) {
+    return predict(&(struct job){.model = model, .out = *predictions}, data, options, error);
+}
+
+percep_status percep_predict_labels(const percep_model *model, const percep_data *data,
+                                    const percep_options *options, const void *class_labels,
+                                    size_t size, void *labels, percep_error *error) {
+    struct job job = {
+        .model = model, .labels = labels, .class_labels = class_labels, .label_size = size};
+    return predict(&job, data, options, error);
 }
