@@ -1,7 +1,6 @@
 #include "base/crew.h"
 
 #include "base/memory.h"
-#include "base/relay.h"
 #include "base/thread.h"
 
 #include <stdatomic.h>

@@ -1,9 +1,11 @@
-/* Threads for a long run of very short jobs, such as the steps of back-propagation, where starting
- * a relay for each would cost more than it saves. A job's tasks go to whoever is free, so a helper
- * that is not running holds nobody up. */
+/* Helper threads, which can serve a long run of very short jobs, such as the steps of
+ * back-propagation. A job's tasks go to whoever is free, so a helper that is not running holds
+ * nobody up. */
 #pragma once
 
 #include <stddef.h>
+
+enum { MOST_WORKERS = 64 };
 
 typedef void crew_task(void *context, size_t task);
 

@@ -21,8 +21,6 @@ struct run {
 
 struct worker {
     struct run *run;
-    size_t number;
-    struct thread thread;
     long pieces;        /* since it began or last rested */
     long displacements; /* until then */
 };
@@ -89,14 +87,14 @@ static percep_status do_piece(struct run *run, size_t worker, size_t piece, perc
 }
 
 /* A passing disturbance costs one short rest. Call this and `rest` with `turning` locked. */
-static void plan_rest(struct courtesy *courtesy) {
+static void plan_rest(struct helpers *helpers) {
     static const double shortest = 0.01, longest = 1, soon = 0.05;
     const double now = seconds_now();
-    if (now < courtesy->rest_until)
+    if (now < helpers->rest_until)
         return;
-    const bool again = now < courtesy->rest_until + soon;
-    courtesy->rest_seconds = again ? MIN(4 * courtesy->rest_seconds, longest) : shortest;
-    courtesy->rest_until = now + courtesy->rest_seconds;
+    const bool again = now < helpers->rest_until + soon;
+    helpers->rest_seconds = again ? MIN(4 * helpers->rest_seconds, longest) : shortest;
+    helpers->rest_until = now + helpers->rest_seconds;
 }
 
 static void rest(struct run *run, double seconds) {
@@ -119,37 +117,32 @@ static void give_way(struct worker *worker) {
         return;
     pthread_mutex_lock(&run->turning);
     if (crowded)
-        plan_rest(run->relay->courtesy);
-    const double left = run->relay->courtesy->rest_until - seconds_now();
-    if (left > 0)
+        plan_rest(run->relay->helpers);
+    const double left = run->relay->helpers->rest_until - seconds_now();
+    if (left > 0 && !run->over)
         rest(run, left);
     pthread_mutex_unlock(&run->turning);
     worker->pieces = 1;
     worker->displacements = thread_displacements();
 }
 
-static void serve(void *argument) {
-    struct worker *worker = argument;
+static void serve(struct run *run, size_t number) {
+    const bool gives_way = number && run->relay->helpers;
+    struct worker worker = {run, 0, gives_way ? thread_displacements() : 0};
     percep_error error;
     for (size_t piece = 0; piece != NONE;) {
-        if (worker->number && worker->run->relay->courtesy)
-            give_way(worker);
-        percep_status status = take_piece(worker->run, worker->number, &piece, &error);
+        if (gives_way)
+            give_way(&worker);
+        percep_status status = take_piece(run, number, &piece, &error);
         if (status == PERCEP_OK && piece != NONE)
-            status = do_piece(worker->run, worker->number, piece, &error);
+            status = do_piece(run, number, piece, &error);
         if (status != PERCEP_OK)
-            finish_piece(worker->run, piece, &error);
+            finish_piece(run, piece, &error);
     }
 }
 
-static size_t start_helpers(struct worker *workers, size_t wanted) {
-    size_t started = 1;
-    for (; started < wanted; started++) {
-        workers[started] = (struct worker){.run = workers[0].run, .number = started};
-        if (!thread_start(&workers[started].thread, serve, &workers[started]))
-            break;
-    }
-    return started;
+static void help(void *run, size_t task) {
+    serve(run, task + 1);
 }
 
 percep_status relay_run(struct relay *relay, percep_error *error) {
@@ -161,16 +154,22 @@ percep_status relay_run(struct relay *relay, percep_error *error) {
                       .first_failure = NONE};
     if (!relay->expected_pieces)
         relay->expected_pieces = relay->pieces;
-    struct worker workers[MOST_WORKERS];
-    workers[0] = (struct worker){.run = &run};
-    size_t started = start_helpers(workers, MIN(relay->workers, relay->pieces));
-    serve(&workers[0]);
-    pthread_mutex_lock(&run.turning);
-    run.over = true;
-    pthread_cond_broadcast(&run.ended);
-    pthread_mutex_unlock(&run.turning);
-    for (size_t i = 1; i < started; i++)
-        thread_join(&workers[i].thread);
+    const size_t workers = MIN(relay->workers, relay->pieces);
+    struct crew *own = NULL, **crew = relay->helpers ? &relay->helpers->crew : &own;
+    if (workers > 1 && !*crew)
+        *crew = crew_new(workers);
+    const bool helped = workers > 1 && *crew;
+    if (helped)
+        crew_start(*crew, help, &run, workers - 1);
+    serve(&run, 0);
+    if (helped) {
+        pthread_mutex_lock(&run.turning);
+        run.over = true;
+        pthread_cond_broadcast(&run.ended);
+        pthread_mutex_unlock(&run.turning);
+        crew_finish(*crew);
+    }
+    crew_free(own);
     if (error && run.first_failure != NONE)
         *error = run.error;
     return run.error.status;

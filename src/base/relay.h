@@ -1,30 +1,31 @@
 /* Threads for a job of many pieces. Each worker takes the next piece of a job, works on it
  * beside the others, and commits it in turn. Results therefore never depend on the thread count,
- * and a piece stays in the cache of the core that made it. Threads last for one job, so there is
- * no pool to survive a fork. */
+ * and a piece stays in the cache of the core that made it. Threads last for one call of the library
+ * at most, so there is no pool to survive a fork. */
 #pragma once
 
+#include "base/crew.h"
 #include "base/error.h"
-
-enum { MOST_WORKERS = 64 };
 
 typedef percep_status relay_step(void *context, size_t worker, size_t piece, percep_error *error);
 
-/* Where `commit` is much of a job, a helper that keeps losing its core makes everyone wait for its
- * turns. With this it rests, for longer each time, so that jobs which share the cores each get one
- * to themselves. It starts zeroed, and carries over from one run to the next. */
-struct courtesy {
+/* Helpers kept from one run to the next, for a job like training, whose runs are short and whose
+ * commits are much of the work. There a helper that keeps losing its core makes everyone wait for
+ * its turns. So it rests, for longer each time, and jobs that share the cores each get one to
+ * themselves. It starts zeroed, and crew_free releases `crew`. */
+struct helpers {
+    struct crew *crew;
     double rest_until, rest_seconds;
 };
 
 struct relay {
     void *context;
     size_t workers;
-    size_t pieces;             /* `take` may lower this when it meets the end */
-    relay_step *take;          /* optional; one at a time, in order */
-    relay_step *work;          /* in parallel */
-    relay_step *commit;        /* optional; one at a time, in order */
-    struct courtesy *courtesy; /* optional */
+    size_t pieces;           /* `take` may lower this when it meets the end */
+    relay_step *take;        /* optional; one at a time, in order */
+    relay_step *work;        /* in parallel */
+    relay_step *commit;      /* optional; one at a time, in order */
+    struct helpers *helpers; /* optional */
 
     /* Progress, reported as `from` to `to` of the stage; `to` is 0 if the end is unknown. */
     const percep_listener *listener;

@@ -88,16 +88,23 @@ static double *sums_of_input(struct survey *survey, size_t input) {
 
 static percep_status sum_slots(void *context, size_t worker, const struct rows *rows,
                                percep_error *error) {
+    enum { ENTRIES_AHEAD = 32 };
     struct survey *survey = context;
-    const struct block *block = rows->block;
+    const struct block block = *rows->block;
+    const size_t inputs = survey->encoder->schema.numbers,
+                 entries = block_start(&block, block.rows);
+    double *const in_place = survey->compact ? NULL : (double *)survey->slot_sums.bytes;
     for (size_t i = 0; i < rows->count; i++) {
-        size_t end = block_start(block, rows->index[i] + 1);
-        for (size_t entry = block_start(block, rows->index[i]); entry < end; entry++) {
-            size_t input = block_index(block, entry);
-            if (input >= survey->encoder->schema.numbers)
+        size_t end = block_start(&block, rows->index[i] + 1);
+        for (size_t entry = block_start(&block, rows->index[i]); entry < end; entry++) {
+            size_t input = block_index(&block, entry);
+            if (input >= inputs)
                 return fail(error, PERCEP_BAD_DATA, "a sparse index lies outside the matrix");
-            double x = value_get(PART(block, PART_VALUES, void), block->type, entry);
-            double *sums = sums_of_input(survey, input);
+            if (in_place && entry + ENTRIES_AHEAD < entries)
+                __builtin_prefetch(in_place +
+                                   2 * MIN(block_index(&block, entry + ENTRIES_AHEAD), inputs));
+            double x = value_get(PART(&block, PART_VALUES, void), block.type, entry);
+            double *sums = in_place ? in_place + 2 * input : sums_of_input(survey, input);
             TRY(need_memory(sums, error));
             sums[0] += fabs(x) > 0;
             sums[1] += x == x ? x * x : 0;

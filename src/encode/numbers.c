@@ -126,7 +126,7 @@ bool numbers_encode(const struct encoder *encoder, const struct rows *rows, stru
     if (!buffer_reserve(unscaled, (count / WORD_ENTRIES + 1) * sizeof(uint32_t)))
         return false;
     encoder->kernels->scale_entries(slots, values, count, ARRAY(encoder, ARRAY_SLOT_SCALE, float),
-                                    (uint32_t *)unscaled->bytes);
+                                    encoder->number_slots, (uint32_t *)unscaled->bytes);
     if (rows->block->columns || !encoder->columns)
         return true;
     if (!spread_open(spread, encoder, rows->block, rows->count))

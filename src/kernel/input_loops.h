@@ -8,6 +8,7 @@
 /* Rows come in random order, so the processor cannot foresee them. This many bytes are asked for
  * ahead of their use: about what it can have in flight. */
 enum { BYTES_AHEAD = 3072 };
+enum { ROWS_TOGETHER = PARTS <= 2 ? 4 : 1 };
 
 INLINE size_t rows_ahead(size_t row_bytes) {
     return BYTES_AHEAD / (row_bytes + LINE_BYTES) + 1;
@@ -48,14 +49,6 @@ INLINE real standardise_wide(double x, double shift, double scale, double fill) 
     return (real)(x == x ? scaled : fill);
 }
 
-INLINE vector scale_vector(const char *source, percep_type type, struct scaling scaling,
-                           size_t column) {
-    LOAD_CONVERTED(x, vector, LANES, type, source)
-    return standardise(x, load((const real *)scaling.shift + column),
-                       load((const real *)scaling.scale + column),
-                       load((const real *)scaling.fill + column));
-}
-
 INLINE mask lanes_below(size_t count) {
     mask numbers;
     for (size_t lane = 0; lane < LANES; lane++)
@@ -63,48 +56,94 @@ INLINE mask lanes_below(size_t count) {
     return numbers < (real_bits)count;
 }
 
+/* What is the same for every row of a call. */
+struct scaler {
+    struct dense_rows source;
+    struct scaling scaling;
+    mask tail[PARTS];
+    const struct layer *layer; /* if not NULL, rows are scored instead of stored */
+    size_t width;
+};
+
+/* A constant number of rows share each load of the scaling and the weights. */
+INLINE void scale_line(percep_type type, const struct scaler *job, size_t rows,
+                       const char *const *lines, size_t j, bool masked, real *out,
+                       vector sums[][PARTS]) {
+    UNROLLED for (size_t p = 0; p < PARTS; p++) {
+        const size_t column = j + p * LANES;
+        const vector shift = load((const real *)job->scaling.shift + column),
+                     scale = load((const real *)job->scaling.scale + column),
+                     fill = load((const real *)job->scaling.fill + column);
+        const vector w =
+            job->layer ? load((const real *)job->layer->weights + column) : (vector){0};
+        UNROLLED for (size_t r = 0; r < rows; r++) {
+            LOAD_CONVERTED(x, vector, LANES, type, lines[r] + p * LANES * type_size(type))
+            x = standardise(x, shift, scale, fill);
+            x = masked ? (vector)((mask)x & job->tail[p]) : x;
+            if (job->layer)
+                sums[r][p] += w * x;
+            else
+                store(out + r * job->width + column, x);
+        }
+    }
+}
+
+/* Takes a constant number of `rows`, and meanwhile fetches as many `later` ones. */
+INLINE void scale_some(percep_type type, const struct scaler *job, size_t count, const size_t *rows,
+                       const size_t *later, real *out, double *scores) {
+    const size_t size = type_size(type), columns = job->source.columns, row_bytes = columns * size;
+    const size_t whole = columns / LINE * LINE;
+    const char *values = job->source.values, *end = values + job->source.rows * row_bytes;
+    const char *lines[ROWS_TOGETHER], *next[ROWS_TOGETHER];
+    vector sums[ROWS_TOGETHER][PARTS];
+#define EACH_ROW UNROLLED for (size_t r = 0; r < count; r++)
+    EACH_ROW {
+        lines[r] = values + rows[r] * row_bytes;
+        next[r] = values + later[r] * row_bytes;
+        UNROLLED for (size_t p = 0; p < PARTS; p++) sums[r][p] = (vector){0};
+    }
+    for (size_t j = 0; j < whole; j += LINE) {
+        EACH_ROW for (size_t byte = 0; byte < LINE * size; byte += LINE_BYTES)
+            __builtin_prefetch(next[r] + j * size + byte, 0, TO_SECOND_CACHE);
+        scale_line(type, job, count, lines, j, false, out, sums);
+        EACH_ROW lines[r] += LINE * size;
+    }
+    EACH_ROW __builtin_prefetch(next[r] + row_bytes - 1);
+    if (whole < columns) {
+        char room[ROWS_TOGETHER][LINE * sizeof(double)];
+        EACH_ROW {
+            __builtin_prefetch(next[r] + whole * size);
+            lines[r] = within(lines[r], LINE * size, end, room[r]);
+        }
+        scale_line(type, job, count, lines, whole, true, out, sums);
+    }
+    if (job->layer) {
+        real totals[ROWS_TOGETHER];
+        fold_lines(sums, count, totals);
+        EACH_ROW scores[r] = totals[r] * job->layer->factor + job->layer->bias[0];
+    }
+}
+
 /* Scales each row and either stores it in `tile` or, if there is a `layer`, scores it. */
 INLINE void scale_rows_of(percep_type type, const struct dense_rows *source, const size_t *rows,
                           size_t count, struct scaling scaling, const struct tile *tile,
                           const struct layer *layer, double *scores) {
-    const size_t size = type_size(type), columns = source->columns, row_bytes = columns * size;
-    const size_t whole = columns / LINE * LINE, ahead = rows_ahead(row_bytes),
-                 width = layer ? 0 : tile->width;
-    const char *values = source->values, *end = values + source->rows * row_bytes;
-    const real *w = layer ? layer->weights : NULL;
+    const size_t rest = source->columns % LINE;
+    const size_t ahead = (rows_ahead(source->columns * type_size(type)) + ROWS_TOGETHER - 1) /
+                         ROWS_TOGETHER * ROWS_TOGETHER;
+    struct scaler job = {
+        .source = *source, .scaling = scaling, .layer = layer, .width = layer ? 0 : tile->width};
+    UNROLLED for (size_t p = 0; p < PARTS; p++) job.tail[p] =
+        lanes_below(rest > p * LANES ? rest - p * LANES : 0);
     real *out = layer ? NULL : tile->dense;
-    mask tail[PARTS];
-    UNROLLED for (size_t p = 0; p < PARTS; p++) tail[p] =
-        lanes_below(columns - whole > p * LANES ? columns - whole - p * LANES : 0);
-    for (size_t i = 0; i < count; i++) {
-        const char *row = values + rows[i] * row_bytes;
-        const char *later = values + rows[i + ahead < count ? i + ahead : i] * row_bytes;
-        vector sums[PARTS];
-        UNROLLED for (size_t p = 0; p < PARTS; p++) sums[p] = (vector){0};
-#define TAKE_LINE(line, j, masked)                                                                 \
-    UNROLLED for (size_t p = 0; p < PARTS; p++) {                                                  \
-        vector x = scale_vector((line) + p * LANES * size, type, scaling, (j) + p * LANES);        \
-        x = (masked) ? (vector)((mask)x & tail[p]) : x;                                            \
-        if (layer)                                                                                 \
-            sums[p] += load(w + (j) + p * LANES) * x;                                              \
-        else                                                                                       \
-            store(out + i * width + (j) + p * LANES, x);                                           \
-    }
-        for (size_t j = 0; j < whole; j += LINE) {
-            for (size_t byte = 0; byte < LINE * size; byte += LINE_BYTES)
-                __builtin_prefetch(later + j * size + byte);
-            TAKE_LINE(row + j * size, j, false)
-        }
-        __builtin_prefetch(later + row_bytes - 1);
-        if (whole < columns) {
-            char room[LINE * sizeof(double)];
-            __builtin_prefetch(later + whole * size);
-            const char *last = within(row + whole * size, LINE * size, end, room);
-            TAKE_LINE(last, whole, true)
-        }
-        if (layer)
-            scores[i] = fold(sums) * layer->factor + layer->bias[0];
-    }
+    size_t i = 0;
+    for (; i + ROWS_TOGETHER <= count; i += ROWS_TOGETHER)
+        scale_some(type, &job, ROWS_TOGETHER, rows + i,
+                   rows + (i + ahead + ROWS_TOGETHER <= count ? i + ahead : i),
+                   layer ? NULL : out + i * job.width, layer ? scores + i : NULL);
+    for (; ROWS_TOGETHER > 1 && i < count; i++)
+        scale_some(type, &job, 1, rows + i, rows + i, layer ? NULL : out + i * job.width,
+                   layer ? scores + i : NULL);
 }
 
 INLINE void scale_rows_as(const struct dense_rows *source, const size_t *rows, size_t count,
@@ -181,7 +220,7 @@ INLINE void sum_columns_of(percep_type type, const struct dense_rows *source, co
             for (size_t i = first; i < last; i++) {
                 char room[DOUBLE_LANES * sizeof(double)];
                 const char *at = values + rows[i] * row_bytes + j * size;
-                __builtin_prefetch(at + ahead * row_bytes);
+                __builtin_prefetch(at + ahead * row_bytes, 0, TO_SECOND_CACHE);
                 at = within(at, DOUBLE_LANES * size, end, room);
                 LOAD_CONVERTED(x, doubles, DOUBLE_LANES, type, at)
                 low = choose_doubles(x < low, x, low);
@@ -229,8 +268,8 @@ INLINE bool copy_rows_of(percep_type type, size_t index_size, struct sparse_rows
         size_t j = 0;
         for (; j < count; j += LINE) {
             char room[LINE * sizeof(double)];
-            __builtin_prefetch(values + (later + j) * size);
-            __builtin_prefetch(indices + (later + j) * index_size);
+            __builtin_prefetch(values + (later + j) * size, 0, TO_SECOND_CACHE);
+            __builtin_prefetch(indices + (later + j) * index_size, 0, TO_SECOND_CACHE);
             const char *line = within(values + (start + j) * size, LINE * size, values_end, room);
             UNROLLED for (size_t p = 0; p < PARTS; p++) {
                 LOAD_CONVERTED(x, vector, LANES, type, line + p * LANES * size)
@@ -245,8 +284,8 @@ INLINE bool copy_rows_of(percep_type type, size_t index_size, struct sparse_rows
                 tile.slots[filled + j + lane] = index >> 32 ? UINT32_MAX : (uint32_t)index;
             }
         }
-        __builtin_prefetch(values + (later + j) * size);
-        __builtin_prefetch(indices + (later + j) * index_size);
+        __builtin_prefetch(values + (later + j) * size, 0, TO_SECOND_CACHE);
+        __builtin_prefetch(indices + (later + j) * index_size, 0, TO_SECOND_CACHE);
         tile.starts[i + 1] = filled += count;
     }
     uint32_t highest = 0;
@@ -271,11 +310,13 @@ static bool copy_rows(const struct sparse_rows *source, const size_t *rows, size
 }
 
 static void scale_entries(const uint32_t *slots, void *values, size_t count, const float *scales,
-                          uint32_t *unscaled) {
+                          size_t scale_count, uint32_t *unscaled) {
     real *x = values;
     size_t i = 0;
     for (; i + WORD_ENTRIES <= count; i += WORD_ENTRIES) {
         mask bits = {0};
+        if (outgrows_cache(scale_count * sizeof *scales))
+            fetch_later(scales, sizeof *scales, slots, i, i + WORD_ENTRIES, count);
         for (size_t p = 0; p < WORD_ENTRIES; p += LANES) {
 #define SCALE(lane) scales[slots[i + p + (lane)]]
 #define BIT(lane) (real_bits)(1U << (p + (lane)))

@@ -120,7 +120,7 @@ struct kernels {
     /* Multiplies each value by the scale of its slot. `unscaled` gets a bit for each entry, set if
      * that scale is 0, in count / WORD_ENTRIES + 1 words. */
     void (*scale_entries)(const uint32_t *slots, void *values, size_t count, const float *scales,
-                          uint32_t *unscaled);
+                          size_t scale_count, uint32_t *unscaled);
     /* Gives the same bits as scale_rows and then `score_tile`, with only SOURCE_ROWS rows of a tile
      * for `room`, zeroed at first. */
     void (*score_source)(const struct dense_rows *source, const size_t *rows, size_t count,

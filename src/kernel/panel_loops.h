@@ -40,7 +40,7 @@ INLINE void fill_from_columns(percep_type type, struct dense_rows source, struct
         for (size_t row = 0; row < strip.count; row += LANES) {
             char room[LANES * sizeof(double)];
             for (size_t byte = 0; byte < LANES * size; byte += LINE_BYTES)
-                __builtin_prefetch(later + row * size + byte);
+                __builtin_prefetch(later + row * size + byte, 0, TO_SECOND_CACHE);
             const char *at = within(top + row * size, LANES * size, end, room);
             if (scaling.wide && REAL_BYTES == 4) {
                 const double *shift = scaling.shift, *scale = scaling.scale, *fill = scaling.fill;
@@ -79,7 +79,7 @@ INLINE void fill_from_rows(percep_type type, struct dense_rows source, struct sc
     for (size_t i = 0; i < strip.count * strip.columns; i += LANES) {
         char room[LANES * sizeof(double)];
         for (size_t byte = 0; byte < LANES * size; byte += LINE_BYTES)
-            __builtin_prefetch(top + i * size + byte + BYTES_AHEAD);
+            __builtin_prefetch(top + i * size + byte + BYTES_AHEAD, 0, TO_SECOND_CACHE);
         const char *at = within(top + i * size, LANES * size, end, room);
         LOAD_CONVERTED(x, vector, LANES, type, at)
         store(rows + i, x);
@@ -254,7 +254,7 @@ static void transpose(const struct dense_rows *source, size_t first, size_t coun
         for (size_t i = 0; i < whole_rows; i += LANES) {
             vector square[LANES];
             UNROLLED for (size_t lane = 0; lane < LANES; lane++) {
-                __builtin_prefetch(from + (j + lane + LANES) * rows + i, 0, 2);
+                __builtin_prefetch(from + (j + lane + LANES) * rows + i, 0, TO_SECOND_CACHE);
                 square[lane] = load(from + (j + lane) * rows + i);
             }
             transpose_square(square);

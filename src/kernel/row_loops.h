@@ -1,7 +1,7 @@
 /* Kernels between a layer's weights and encoded rows. */
 #pragma once
 
-#include "kernel/vector.h"
+#include "kernel/sparse_loops.h"
 
 #include <math.h>
 
@@ -11,7 +11,6 @@ enum {
     ROWS_AT_ONCE = PARTS == 1   ? 4
                    : PARTS == 2 ? 2
                                 : 1,
-    SPARSE_VECTORS_AT_ONCE = PARTS > 8 ? PARTS : 8,
 };
 
 INLINE const real *dense_row(const struct tile *tile, size_t row) {
@@ -26,28 +25,35 @@ struct upcoming {
 /* Dot products of `rows` rows with `outputs` outputs; both counts are constants. */
 INLINE void dense_dots(const real *w, size_t outputs, const real *x, size_t rows, size_t width,
                        double *dots, size_t dots_per_row, struct upcoming *upcoming) {
-    vector sums[ROWS_AT_ONCE][OUTPUTS_AT_ONCE][PARTS];
+    vector sums[ROWS_AT_ONCE * OUTPUTS_AT_ONCE][PARTS];
+    real totals[ROWS_AT_ONCE * OUTPUTS_AT_ONCE];
     UNROLLED for (size_t r = 0; r < rows; r++) {
         UNROLLED for (size_t k = 0; k < outputs; k++) {
-            UNROLLED for (size_t p = 0; p < PARTS; p++) sums[r][k][p] = (vector){0};
+            UNROLLED for (size_t p = 0; p < PARTS; p++) sums[r * outputs + k][p] = (vector){0};
         }
     }
     for (size_t j = 0; j < width; j += LINE) {
         if (upcoming && upcoming->at < upcoming->end) {
             UNROLLED for (size_t line = 0; line < (rows + 1) / 2; line++) {
-                __builtin_prefetch(upcoming->at, 0, 2);
+                __builtin_prefetch(upcoming->at, 0, TO_SECOND_CACHE);
                 upcoming->at += LINE_BYTES;
             }
         }
-        UNROLLED for (size_t r = 0; r < rows; r++) {
+        UNROLLED for (size_t p = 0; p < PARTS; p++) {
+            vector values[ROWS_AT_ONCE];
+            UNROLLED for (size_t r = 0; r < rows; r++) values[r] =
+                load_once(x + r * width + j + p * LANES);
             UNROLLED for (size_t k = 0; k < outputs; k++) {
-                UNROLLED for (size_t p = 0; p < PARTS; p++) sums[r][k][p] +=
-                    load(w + k * width + j + p * LANES) * load(x + r * width + j + p * LANES);
+                const vector weights = load_once(w + k * width + j + p * LANES);
+                UNROLLED for (size_t r = 0; r < rows; r++) sums[r * outputs + k][p] +=
+                    weights * values[r];
             }
         }
     }
+    fold_lines(sums, rows * outputs, totals);
     UNROLLED for (size_t r = 0; r < rows; r++) {
-        UNROLLED for (size_t k = 0; k < outputs; k++) dots[r * dots_per_row + k] = fold(sums[r][k]);
+        UNROLLED for (size_t k = 0; k < outputs; k++) dots[r * dots_per_row + k] =
+            totals[r * outputs + k];
     }
 }
 
@@ -64,92 +70,6 @@ INLINE void dense_scores(const struct layer *layer, const real *x, size_t rows, 
         dense_dots(w + k * width, 2, x, rows, width, dots + k, outputs, upcoming);
     else if (outputs - k == 1)
         dense_dots(w + k * width, 1, x, rows, width, dots + k, outputs, upcoming);
-}
-
-enum { SPARSE_SUMS = 4, SPARSE_STEP = 2 * SPARSE_SUMS };
-typedef VECTOR_OF(real, SPARSE_SUMS) sparse_sums;
-typedef VECTOR_OF(real_bits, SPARSE_SUMS) sparse_mask;
-
-/* Loads are what this waits for, so slots come two to a load. A gather instruction is slower. */
-INLINE void add_products(sparse_sums *sums, const real *w, const uint32_t *slots,
-                         const real *values, const real_bits *kept) {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first slot is the low half");
-    UNROLLED for (size_t i = 0; i < SPARSE_STEP; i += SPARSE_SUMS) {
-        uint64_t pairs[2];
-        memcpy(pairs, slots + i, sizeof pairs);
-        const sparse_sums products = (sparse_sums){w[(uint32_t)pairs[0]], w[pairs[0] >> 32],
-                                                   w[(uint32_t)pairs[1]], w[pairs[1] >> 32]} *
-                                     UNALIGNED(real, SPARSE_SUMS, values + i);
-        *sums +=
-            kept
-                ? (sparse_sums)((sparse_mask)products & UNALIGNED(real_bits, SPARSE_SUMS, kept + i))
-                : products;
-    }
-}
-
-/* `readable` entries follow `slots`. The last step reads on into the next row and drops those
- * products, so that a row has only one branch that cannot be foreseen. */
-INLINE real sparse_dot(const real *w, const uint32_t *slots, const real *values, size_t count,
-                       size_t readable) {
-    enum { ENTRIES_AHEAD = 256 };
-    static const real_bits kept[2 * SPARSE_STEP] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    sparse_sums sums = {0};
-    const size_t whole = count ? (count - 1) / SPARSE_STEP * SPARSE_STEP : 0;
-    for (size_t i = 0; i < whole; i += SPARSE_STEP) {
-        __builtin_prefetch(slots + i + ENTRIES_AHEAD);
-        __builtin_prefetch(values + i + ENTRIES_AHEAD);
-        add_products(&sums, w, slots + i, values + i, NULL);
-    }
-    if (__builtin_expect(whole + SPARSE_STEP <= readable, 1)) {
-        __builtin_prefetch(slots + whole + ENTRIES_AHEAD);
-        __builtin_prefetch(values + whole + ENTRIES_AHEAD);
-        add_products(&sums, w, slots + whole, values + whole, kept + SPARSE_STEP - (count - whole));
-    } else {
-        UNROLLED for (size_t i = 0; i < SPARSE_STEP; i++) {
-            if (whole + i < count)
-                sums[i % SPARSE_SUMS] += w[slots[whole + i]] * values[whole + i];
-        }
-    }
-    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
-}
-
-/* Adds to `dots` the products for a constant number of lines of outputs, from output `first`. */
-INLINE void sparse_dots(const struct layer *layer, size_t first, size_t lines,
-                        const struct tile *tile, size_t row, double *dots) {
-    enum { SLOTS_AHEAD = 12 };
-    const real *w = (const real *)layer->weights + layer_sparse_at(layer, first, 0);
-    const real *values = tile->values;
-    const size_t stride = layer->stride, end = tile->starts[row + 1];
-    const size_t last = tile->starts[tile->rows] - 1;
-    vector sums[SPARSE_VECTORS_AT_ONCE];
-    UNROLLED for (size_t v = 0; v < lines * PARTS; v++) sums[v] = (vector){0};
-    for (size_t i = tile->starts[row]; i < end; i++) {
-        const real *later =
-            w + tile->slots[i + SLOTS_AHEAD < last ? i + SLOTS_AHEAD : last] * stride;
-        const real *weights = w + tile->slots[i] * stride;
-        UNROLLED for (size_t line = 0; line < lines; line++)
-            __builtin_prefetch(later + line * LINE);
-        UNROLLED for (size_t v = 0; v < lines * PARTS; v++) sums[v] +=
-            load(weights + v * LANES) * values[i];
-    }
-    real lanes[SPARSE_VECTORS_AT_ONCE * LANES];
-    UNROLLED for (size_t v = 0; v < lines * PARTS; v++) store(lanes + v * LANES, sums[v]);
-    for (size_t k = 0; k < lines * LINE && first + k < layer->outputs; k++)
-        dots[first + k] += lanes[k];
-}
-
-static void sparse_scores(const struct layer *layer, const struct tile *tile, size_t row,
-                          double *dots) {
-    for (size_t first = 0; first < layer->stride;) {
-        size_t left = (layer->stride - first) / LINE;
-        size_t lines =
-            left < SPARSE_VECTORS_AT_ONCE / PARTS ? left : SPARSE_VECTORS_AT_ONCE / PARTS;
-        UNROLLED for (size_t constant = 1; constant <= SPARSE_VECTORS_AT_ONCE / PARTS; constant++) {
-            if (lines == constant)
-                sparse_dots(layer, first, constant, tile, row, dots);
-        }
-        first += lines * LINE;
-    }
 }
 
 /* Turns the dense dot products of a row into its scores. */
@@ -204,6 +124,9 @@ INLINE size_t seek_short_in(struct layer layer, struct tile tile, size_t row, si
                             struct goal goal, double *score) {
     static const double signs[] = {-1, 1};
     for (; row < end; row++) {
+        if (tile.starts && outgrows_cache(layer.slots * sizeof(real)))
+            fetch_later((const real *)layer.weights + layer.width, sizeof(real), tile.slots,
+                        tile.starts[row], tile.starts[row + 1], tile.starts[tile.rows]);
         double sign = signs[goal.classes[row] == goal.positive],
                found = score_only_output(layer, tile, row);
         if (sign * found <= goal.margin) {
@@ -312,101 +235,6 @@ static void add(const struct layer *layer, const struct tile *tile, size_t row, 
     w = (real *)layer->weights + layer_sparse_at(layer, output, 0);
     for (size_t i = tile->starts[row], end = tile->starts[row + 1]; i < end; i++)
         w[slots[i] * stride] += times * values[i];
-}
-
-/* Clips a vector of neighbouring weights, given their debts and, if not NULL, their sums. No branch
- * depends on a weight: its sign cannot be foreseen. */
-INLINE void clip_vector(real *weights, real *paid, real *sum, vector x, real factor,
-                        struct l1_debt debt) {
-    const vector before = load(weights), zero = {0};
-    const vector sign = choose(before < 0, spread(-1), spread(1));
-    const vector left = sign * before - ((real)debt.owed + sign * load(paid)) * (1 / factor);
-    const vector after =
-        choose((x != 0) & (before != 0), choose(left < 0, zero, sign * left), before);
-    store(paid, load(paid) + factor * (after - before));
-    store(weights, after);
-    if (sum)
-        store(sum, load(sum) + (real)debt.clock * (after - before));
-}
-
-INLINE void clip_at(const struct layer *layer, size_t at, vector x, struct l1_debt debt) {
-    clip_vector((real *)layer->weights + at, (real *)debt.paid + at,
-                debt.sum ? (real *)debt.sum + at : NULL, x, (real)layer->factor, debt);
-}
-
-/* Quicker than comparing a real, which must allow for NaN. */
-INLINE bool is_nonzero(const real *value) {
-    uint64_t bits = 0;
-    memcpy(&bits, value, sizeof *value);
-    return bits << (65 - 8 * REAL_BYTES);
-}
-
-/* The scattered weights of one output are gathered a line at a time, whatever the vector width, as
- * a slot may come twice. */
-INLINE void clip_line(const struct layer *layer, const uint32_t *slots, struct l1_debt debt,
-                      bool averaging) {
-    real *weights = (real *)layer->weights + layer->width, *paid = (real *)debt.paid + layer->width;
-    real *sum = averaging ? (real *)debt.sum + layer->width : NULL;
-    real gathered[3][LINE];
-    UNROLLED for (size_t p = 0; p < LINE; p += LANES) {
-#define WEIGHT(lane) weights[slots[p + (lane)]]
-#define PAID(lane) paid[slots[p + (lane)]]
-#define SUM(lane) sum[slots[p + (lane)]]
-        store(gathered[0] + p, (vector){EACH_LANE(WEIGHT)});
-        store(gathered[1] + p, (vector){EACH_LANE(PAID)});
-        if (averaging)
-            store(gathered[2] + p, (vector){EACH_LANE(SUM)});
-        clip_vector(gathered[0] + p, gathered[1] + p, averaging ? gathered[2] + p : NULL, spread(1),
-                    (real)layer->factor, debt);
-    }
-    UNROLLED for (size_t i = 0; i < LINE; i++) {
-        weights[slots[i]] = gathered[0][i];
-        paid[slots[i]] = gathered[1][i];
-        if (averaging)
-            sum[slots[i]] = gathered[2][i];
-    }
-}
-
-/* The penalty keeps most weights at 0, where it leaves them, so the others are picked out first. */
-INLINE void clip_slots(const struct layer *layer, const uint32_t *slots, const real *values,
-                       size_t count, struct l1_debt debt, bool averaging) {
-    enum { AT_ONCE = 256 };
-    const real *weights = (const real *)layer->weights + layer->width;
-    for (size_t first = 0; first < count; first += AT_ONCE) {
-        uint32_t picked[AT_ONCE + LINE];
-        size_t found = 0;
-        for (size_t i = first; i < count && i < first + AT_ONCE; i++) {
-            picked[found] = slots[i];
-            found += (size_t)(is_nonzero(weights + slots[i]) & is_nonzero(values + i));
-        }
-        /* A short line repeats its last slot, which then gets the same result each time. */
-        for (size_t lane = 0, last = found ? picked[found - 1] : 0; lane < LINE; lane++)
-            picked[found + lane] = (uint32_t)last;
-        for (size_t i = 0; i < found; i += LINE)
-            clip_line(layer, picked + i, debt, averaging);
-    }
-}
-
-static void clip(const struct layer *layer, const struct tile *tile, size_t row,
-                 const struct l1_debt *debt) {
-    const struct layer shape = *layer;
-    const struct l1_debt due = *debt;
-    const real *x = dense_row(tile, row);
-    for (size_t k = 0; k < shape.outputs; k++)
-        for (size_t j = 0; j < shape.width; j += LANES)
-            clip_at(&shape, layer_dense_at(&shape, k, j), load(x + j), due);
-    if (!tile->starts)
-        return;
-    const size_t count = tile->starts[row + 1] - tile->starts[row];
-    const uint32_t *slots = tile->slots + tile->starts[row];
-    const real *values = (const real *)tile->values + tile->starts[row];
-    if (shape.outputs == 1 && due.sum)
-        clip_slots(&shape, slots, values, count, due, true);
-    else if (shape.outputs == 1)
-        clip_slots(&shape, slots, values, count, due, false);
-    for (size_t i = 0; shape.outputs > 1 && i < count; i++)
-        for (size_t k = 0; k < shape.outputs; k += LANES)
-            clip_at(&shape, layer_sparse_at(&shape, k, slots[i]), spread(values[i]), due);
 }
 
 static void combine(void *out, double a, const void *x, double b, const void *y, double divisor,

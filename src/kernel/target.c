@@ -1,6 +1,7 @@
 /* Compiled once per instruction set and precision; the build names the table with KERNELS. */
 #include "kernel/input_loops.h"
 #include "kernel/panel_loops.h"
+#include "kernel/penalty_loops.h"
 #include "kernel/row_loops.h"
 #include "kernel/unit_loops.h"
 

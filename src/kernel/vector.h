@@ -27,6 +27,9 @@ enum {
     DOUBLE_LANES = VECTOR_BYTES > 8 ? VECTOR_BYTES / 8 : 1,
 };
 
+/* For __builtin_prefetch. More lines can be on their way to that cache than to the first. */
+enum { TO_SECOND_CACHE = 2 };
+
 typedef VECTOR_OF(real, LANES) vector;
 typedef VECTOR_OF(real_bits, LANES) mask;
 typedef VECTOR_OF(double, DOUBLE_LANES) doubles;
@@ -41,6 +44,15 @@ typedef VECTOR_OF(int64_t, DOUBLE_LANES) doubles_mask;
 
 INLINE vector load(const real *source) {
     return UNALIGNED(real, LANES, source);
+}
+
+/* For a vector that is used several times. On x86, GCC would load it again for each. */
+INLINE vector load_once(const real *source) {
+    vector loaded = load(source);
+#if defined(__x86_64__) && VECTOR_BYTES >= 16
+    __asm__("" : "+v"(loaded));
+#endif
+    return loaded;
 }
 
 INLINE void store(real *target, vector value) {
@@ -111,11 +123,16 @@ INLINE void transpose_square(vector square[LANES]) {
     VECTOR_OF(real, (bytes) / 2 / REAL_BYTES)                                                      \
     result = result##_split.halves[0] + result##_split.halves[1]
 
-/* The sum of a line's lanes, folded in halves. */
-INLINE real fold(vector *parts) {
+INLINE vector fold_parts(vector *parts) {
     UNROLLED for (size_t half = PARTS / 2; half > 0; half /= 2) {
         UNROLLED for (size_t i = 0; i < half; i++) parts[i] += parts[i + half];
     }
+    return parts[0];
+}
+
+/* The sum of a line's lanes, folded in halves. */
+INLINE real fold(vector *parts) {
+    fold_parts(parts);
 #if VECTOR_BYTES == 64
     ADD_HALVES(half, parts[0], 64);
     ADD_HALVES(rest, half, 32);
@@ -131,4 +148,30 @@ INLINE real fold(vector *parts) {
 #else
     return (rest[0] + rest[2]) + (rest[1] + rest[3]);
 #endif
+}
+
+/* `fold` for each of a constant number of lines. They share each step, two to a vector, which takes
+ * a third of the instructions. */
+INLINE void fold_lines(vector lines[][PARTS], size_t count, real *totals) {
+    UNROLLED for (size_t first = 0; first < count; first += LANES) {
+        const size_t left = count - first < LANES ? count - first : LANES;
+        const size_t taken = left > 8 ? 16 : left > 4 ? 8 : left > 2 ? 4 : left;
+        vector some[LANES];
+        if (left == 1) {
+            totals[first] = fold(lines[first]);
+            continue;
+        }
+        UNROLLED for (size_t i = 0; i < taken; i++) some[i] =
+            i < left ? fold_parts(lines[first + i]) : (vector){0};
+        UNROLLED for (size_t round = 1; round <= 4; round++) {
+            const size_t size = LANES >> round, pairs = taken >> round;
+            const size_t sums = size ? pairs + !pairs : 0; /* A last one pairs with itself. */
+            UNROLLED for (size_t i = 0; i < sums; i++) {
+                vector other = some[i + pairs];
+                exchange_runs(&some[i], &other, size);
+                some[i] += other;
+            }
+        }
+        UNROLLED for (size_t i = 0; i < left; i++) totals[first + i] = some[0][i * (LANES / taken)];
+    }
 }

@@ -17,7 +17,7 @@ struct loop {
     } * rooms;
     json_t *history; /* NULL unless tracing */
     bool traces_weights;
-    struct courtesy courtesy;
+    struct helpers helpers;
 };
 
 static percep_status prepare_lesson(void *context, size_t worker, const struct rows *rows,
@@ -82,7 +82,7 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     scan.context = loop;
     scan.work = prepare_lesson;
     scan.commit = give_lesson;
-    scan.courtesy = &loop->courtesy;
+    scan.helpers = &loop->helpers;
     scan.shuffle = settings->shuffle;
     scan.seed = settings->seed;
     scan.epoch = (size_t)course->epochs;
@@ -257,6 +257,7 @@ percep_status run_epochs(struct training *training, json_t **report, percep_erro
     }
     bool ready = NEW(loop.rooms, training->feed.workers) && (loop.history || !tracing);
     percep_status status = ready ? run_all(&loop, error) : fail_memory(error);
+    crew_free(loop.helpers.crew);
     /* One of many small lessons proves nothing by a single answer. */
     if (status == PERCEP_OK && !training->settings.more_epochs &&
         (training->settings.listener.notice || team_present(&training->settings.team)))
