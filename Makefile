@@ -51,7 +51,7 @@ sanitize: $(VENV)/ready
 	PERCEP_SANITIZED=1 PERCEP_COMMAND=build/address/percep $(PYTEST) -m "not slow" tests/cli
 	@$(call build,build/thread,$(STRICT) -DPERCEP_MPI=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
 		-DPERCEP_SANITIZE=thread)
-	setarch -R ctest --test-dir build/thread -j $(JOBS) --output-on-failure -R library
+	setarch -R ctest --test-dir build/thread -j $(JOBS) --output-on-failure -R "library|threads"
 	PERCEP_SANITIZED=1 PERCEP_COMMAND=build/thread/percep setarch -R $(PYTEST) -m "not slow" \
 		tests/cli/test_reproducible.py tests/cli/test_hidden.py tests/cli/test_streaming.py \
 		-k "thread or stream_learns"

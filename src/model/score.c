@@ -73,6 +73,12 @@ static bool plain_numbers(const percep_model *model, const struct block *block) 
     return !model->encoder.slots && block->columns && block->columns == model->encoder.columns;
 }
 
+bool scoring_by_column(const struct scoring *scoring) {
+    const percep_data *data = scoring->view.data;
+    return data->block.by_column && scoring->ignores_values && scoring->view.rows == data->rows &&
+           plain_numbers(scoring->model, &data->block);
+}
+
 /* Turning rows into panels pays where folding each score would cost more. */
 static bool panels_pay(const percep_model *model, const struct rows *rows) {
     enum { LEAST_ROWS = 16, COLUMNS_AN_OUTPUT = 10 };
@@ -123,36 +129,30 @@ static percep_status score_by_rows(const percep_model *model, const struct rows 
     return score_later_layers(model, rows->count, scored, error);
 }
 
-struct run {
-    const struct scoring *scoring;
-    const struct feed *feed;
-    bool by_column;
-    struct scored *seats;
-};
-
 /* Every way gives the same bits. Scoring is so little work that writing a tile first can double it,
  * so plain numbers are scored where they lie. */
-static percep_status score_rows(const struct run *run, size_t worker, const struct rows *rows,
-                                percep_error *error) {
-    const percep_model *model = run->scoring->model;
+percep_status score_rows(const struct scoring *scoring, size_t worker, const struct rows *rows,
+                         struct scored *scored, percep_error *error) {
+    const percep_model *model = scoring->model;
+    const struct feed *feed = scoring->feed;
+    const bool by_column = scoring_by_column(scoring);
     const struct encoder *encoder = &model->encoder;
-    const struct dense_rows source = block_dense(rows->block, run->by_column);
+    const struct dense_rows source = block_dense(rows->block, by_column);
     const bool plain = plain_numbers(model, rows->block);
-    struct scored *scored = &run->seats[worker];
-    if (run->by_column || (plain && panels_pay(model, rows)))
-        return score_by_panels(model, &source, rows, run->scoring->ignores_scores, scored, error);
+    if (by_column || (plain && panels_pay(model, rows)))
+        return score_by_panels(model, &source, rows, scoring->ignores_scores, scored, error);
     /* Reading indices from a file, only the feed counts those that the model has not seen. */
-    const bool from_file = run->feed->data->lazy.scan;
+    const bool from_file = feed->data->lazy.scan;
     if (plain || (!encoder->slots && encoder->columns && !from_file))
-        return score_by_rows(model, rows, &run->feed->pads[worker].spread, scored, error);
+        return score_by_rows(model, rows, &feed->pads[worker].spread, scored, error);
     struct tile borrowed;
     if (model->depth == 1 && !from_file && numbers_borrow(encoder, rows, &borrowed)) {
         TRY(score_tile(model, &borrowed, scored, error));
         if (encoder->kernels->all_finite(scored->scores, rows->count * model->layers[0].outputs))
             return PERCEP_OK;
     }
-    TRY(feed_encode(run->feed, worker, rows, error));
-    return score_tile(model, &run->feed->pads[worker].tile, scored, error);
+    TRY(feed_encode(feed, worker, rows, error));
+    return score_tile(model, &feed->pads[worker].tile, scored, error);
 }
 
 void scored_free(struct scored *scored) {
@@ -161,81 +161,6 @@ void scored_free(struct scored *scored) {
     free(scored->units);
     free(scored->panels);
     free(scored->few_rows);
-}
-
-static percep_status check_finite(const percep_model *model, const struct rows *rows,
-                                  const double *scores, percep_error *error) {
-    const size_t outputs = percep_model_scores(model);
-    if (!scores || model->encoder.kernels->all_finite(scores, rows->count * outputs))
-        return PERCEP_OK;
-    for (size_t i = 0; i < rows->count * outputs; i++)
-        if (!isfinite(scores[i]))
-            return fail(error, PERCEP_BAD_DATA,
-                        "row %zu contains infinity or a value too large for the model",
-                        block_row_number(rows->block, rows->index[i / outputs]) + 1);
-    return PERCEP_OK;
-}
-
-static percep_status work(void *context, size_t worker, const struct rows *rows,
-                          percep_error *error) {
-    const struct run *run = context;
-    const struct scoring *scoring = run->scoring;
-    struct scored *scored = &run->seats[worker];
-    TRY(score_rows(run, worker, rows, error));
-    TRY(check_finite(scoring->model, rows, scored->scores, error));
-    return scoring->work ? scoring->work(scoring->context, worker, rows, scored, error) : PERCEP_OK;
-}
-
-static percep_status commit(void *context, size_t worker, const struct rows *rows,
-                            percep_error *error) {
-    const struct run *run = context;
-    return run->scoring->commit(run->scoring->context, worker, rows, &run->seats[worker], error);
-}
-
-struct scan model_scan_plan(const percep_model *model, struct view view,
-                            const percep_options *options, const char *stage) {
-    size_t outputs = 0;
-    for (size_t i = 0; i < model->depth; i++)
-        outputs = MAX(outputs, model->layers[i].outputs);
-    size_t row_bytes = feed_row_bytes(&model->encoder, view.data) + outputs * sizeof(double);
-    struct scan scan = scan_plan(view, options, stage, row_bytes);
-    if (outputs > 8)
-        scan.workers = scan_plan(view, options, stage, row_bytes * outputs / 8).workers;
-    return scan;
-}
-
-percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
-    struct feed own = {0};
-    struct run run = {.scoring = scoring, .feed = scoring->feed ? scoring->feed : &own};
-    struct scan scan =
-        model_scan_plan(scoring->model, scoring->view, scoring->options, scoring->stage);
-    percep_status status = PERCEP_OK;
-    if (scoring->feed)
-        scan.workers = MIN(scan.workers, scoring->feed->workers);
-    else
-        status = feed_open(&own, &scoring->model->encoder, scoring->view.data, scan.workers, error);
-    const percep_data *data = scoring->view.data;
-    run.by_column = scan.by_column = data->block.by_column && scoring->ignores_values &&
-                                     scoring->view.rows == data->rows &&
-                                     plain_numbers(scoring->model, &data->block);
-    if (run.by_column) {
-        struct dense_rows source = block_dense(&data->block, true);
-        size_t share = round_up(divide_up(data->rows, scan.workers), 32);
-        scan.piece_rows =
-            MAX(scan.piece_rows, MIN(panel_band(&source, scoring->model->layers), share));
-    }
-    scan.context = &run;
-    scan.work = work;
-    scan.commit = scoring->commit ? commit : NULL;
-    if (status == PERCEP_OK)
-        status = NEW(run.seats, scan.workers) ? scan_run(&scan, error) : fail_memory(error);
-    if (status == PERCEP_OK)
-        feed_notify(&own, &scoring->options->listener);
-    for (size_t i = 0; run.seats && i < scan.workers; i++)
-        scored_free(&run.seats[i]);
-    free(run.seats);
-    feed_close(&own);
-    return status;
 }
 
 void model_probabilities(const percep_model *model, const double *scores, double *probabilities) {

@@ -37,6 +37,11 @@ struct scoring {
 };
 
 percep_status scoring_run(const struct scoring *scoring, percep_error *error);
+/* Whether it reads a caller's matrix in column order, with no copy. */
+bool scoring_by_column(const struct scoring *scoring);
+/* Scores one piece, through a scoring that has a feed. */
+percep_status score_rows(const struct scoring *scoring, size_t worker, const struct rows *rows,
+                         struct scored *scored, percep_error *error);
 
 /* A scan that suits encoding the view's rows and multiplying them with the model's first layer. */
 struct scan model_scan_plan(const percep_model *model, struct view view,

@@ -14,3 +14,4 @@ endforeach()
 target_link_options(test_faults PRIVATE
   "LINKER:--wrap=aligned_alloc,--wrap=realloc,--wrap=write,--wrap=fsync,--wrap=rename"
   "LINKER:--wrap=pthread_create")
+target_link_options(test_threads PRIVATE "LINKER:--wrap=pthread_create")

@@ -1,0 +1,83 @@
+/* A scan that scores its rows. */
+#include "model/score.h"
+
+#include <math.h>
+
+struct run {
+    struct scoring scoring; /* with a feed */
+    struct scored *seats;
+};
+
+static percep_status check_finite(const percep_model *model, const struct rows *rows,
+                                  const double *scores, percep_error *error) {
+    const size_t outputs = percep_model_scores(model);
+    if (!scores || model->encoder.kernels->all_finite(scores, rows->count * outputs))
+        return PERCEP_OK;
+    for (size_t i = 0; i < rows->count * outputs; i++)
+        if (!isfinite(scores[i]))
+            return fail(error, PERCEP_BAD_DATA,
+                        "row %zu contains infinity or a value too large for the model",
+                        block_row_number(rows->block, rows->index[i / outputs]) + 1);
+    return PERCEP_OK;
+}
+
+static percep_status work(void *context, size_t worker, const struct rows *rows,
+                          percep_error *error) {
+    const struct run *run = context;
+    const struct scoring *scoring = &run->scoring;
+    struct scored *scored = &run->seats[worker];
+    TRY(score_rows(scoring, worker, rows, scored, error));
+    TRY(check_finite(scoring->model, rows, scored->scores, error));
+    return scoring->work ? scoring->work(scoring->context, worker, rows, scored, error) : PERCEP_OK;
+}
+
+static percep_status commit(void *context, size_t worker, const struct rows *rows,
+                            percep_error *error) {
+    const struct run *run = context;
+    return run->scoring.commit(run->scoring.context, worker, rows, &run->seats[worker], error);
+}
+
+struct scan model_scan_plan(const percep_model *model, struct view view,
+                            const percep_options *options, const char *stage) {
+    size_t outputs = 0;
+    for (size_t i = 0; i < model->depth; i++)
+        outputs = MAX(outputs, model->layers[i].outputs);
+    size_t row_bytes = feed_row_bytes(&model->encoder, view.data) + outputs * sizeof(double);
+    struct scan scan = scan_plan(view, options, stage, row_bytes);
+    if (outputs > 8)
+        scan.workers = scan_plan(view, options, stage, row_bytes * outputs / 8).workers;
+    return scan;
+}
+
+percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
+    struct feed own = {0};
+    struct run run = {.scoring = *scoring};
+    run.scoring.feed = scoring->feed ? scoring->feed : &own;
+    struct scan scan =
+        model_scan_plan(scoring->model, scoring->view, scoring->options, scoring->stage);
+    percep_status status = PERCEP_OK;
+    if (scoring->feed)
+        scan.workers = MIN(scan.workers, scoring->feed->workers);
+    else
+        status = feed_open(&own, &scoring->model->encoder, scoring->view.data, scan.workers, error);
+    scan.by_column = scoring_by_column(scoring);
+    if (scan.by_column) {
+        /* However wide the rows, a piece takes a good run of each column. */
+        struct dense_rows source = block_dense(&scoring->view.data->block, true);
+        size_t share = round_up(divide_up(source.rows, scan.workers), MOST_PANEL_ROWS);
+        scan.piece_rows =
+            MAX(scan.piece_rows, MIN(panel_band(&source, scoring->model->layers), share));
+    }
+    scan.context = &run;
+    scan.work = work;
+    scan.commit = scoring->commit ? commit : NULL;
+    if (status == PERCEP_OK)
+        status = NEW(run.seats, scan.workers) ? scan_run(&scan, error) : fail_memory(error);
+    if (status == PERCEP_OK)
+        feed_notify(&own, &scoring->options->listener);
+    for (size_t i = 0; run.seats && i < scan.workers; i++)
+        scored_free(&run.seats[i]);
+    free(run.seats);
+    feed_close(&own);
+    return status;
+}
