@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.sparse
 from sklearn import linear_model
 from sklearn.datasets import load_iris
@@ -15,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 import library
 import percep
 from harness import Contest, Job, Side
-from workloads import Workload, dense, sparse, workload
+from workloads import Workload, converted, counts, dense, sparse, workload
 
 EPOCHS = 10
 
@@ -23,6 +24,10 @@ EPOCHS = 10
 def like_scikit_learn(**changes: Any) -> Any:
     settings = {"margin": 0, "eta0": 1, "keep": "last", "scale": "none", "multiclass": "ovr"}
     return percep.Perceptron(max_iter=EPOCHS, **{**settings, **changes})
+
+
+def defaults() -> Any:
+    return percep.Perceptron(max_iter=EPOCHS)
 
 
 def plain_peer(data: Workload, **changes: Any) -> Any:
@@ -36,7 +41,8 @@ def averaged_peer(data: Workload) -> Any:
 
 def read_passes(data: Workload, passes: int) -> Callable[[], None]:
     """Both cores only read the values, as often as training does."""
-    arrays = [data.x.data, data.x.indices] if scipy.sparse.issparse(data.x) else [data.x]
+    x = data.x
+    arrays = [x.data, x.indices] if scipy.sparse.issparse(x) else [np.asarray(x)]
     halves = [
         half for array in arrays for half in np.array_split(array.ravel("K").view(np.int32), 2)
     ]
@@ -65,13 +71,13 @@ def fit(make: Callable[[], Workload], ours: Any, peer: Callable[[Workload], Any]
     )
 
 
-def predict(make: Callable[[], Workload], rows: slice = slice(None)) -> Contest:
+def predict(make: Callable[[], Workload], ours: Any, rows: slice | None = None) -> Contest:
     data = make()
-    x, first = data.x[rows], slice(5000)
-    ours, peer = (
-        model.fit(data.x[first], data.y[first]) for model in (like_scikit_learn(), plain_peer(data))
-    )
-    read = read_passes(data, 1) if rows.stop is None else None
+    x, first = data.x[rows] if rows else data.x, slice(5000)
+    peer = plain_peer(data)
+    for model in ours, peer:
+        model.fit(data.x[first], data.y[first])
+    read = read_passes(data, 1) if rows is None else None
     return Contest(
         Side("Percep", lambda: ours.predict(x)),
         [Side("scikit-learn", lambda: peer.predict(x))],
@@ -107,15 +113,12 @@ for name, target in {"tall": 10, "mid": 7, "fashion-2": 4.5, "fashion-10": 15, "
     make = partial(workload, name)
     JOBS += [
         Job(f"fit {name}", target, partial(fit, make, like_scikit_learn(), plain_peer)),
-        Job(
-            f"fit {name}, defaults",
-            target,
-            partial(fit, make, percep.Perceptron(max_iter=EPOCHS), averaged_peer),
-        ),
-        Job(f"predict {name}", 2, partial(predict, make)),
+        Job(f"fit {name}, defaults", target, partial(fit, make, defaults(), averaged_peer)),
+        Job(f"predict {name}", 2, partial(predict, make, like_scikit_learn())),
+        Job(f"predict {name}, defaults", 2, partial(predict, make, defaults())),
     ]
 JOBS += [
-    Job("predict one row", 15, partial(predict, partial(dense, 5000, 28), slice(1))),
+    Job("predict one row", 15, partial(predict, partial(dense, 5000, 28), defaults(), slice(1))),
     Job(
         "fit iris",
         3,
@@ -137,32 +140,47 @@ SHAPES: dict[str, Callable[[], Workload]] = {
     "10,000 × 3,000, 10 classes": partial(dense, 10000, 3000, 10),
     "20,000 × 100, float64": partial(dense, 20000, 100, 2, np.float64),
     "20,000 × 300, 100 classes": partial(dense, 20000, 300, 100),
+    "2,500 × 2,000, 100 classes": partial(dense, 2500, 2000, 100),
+    "50,000 × 4, float64": partial(dense, 50000, 4, 2, np.float64),
     "100,000 × 7, 10 classes": partial(dense, 100000, 7, 10),
     "100,000 × 33, Fortran": partial(dense, 100000, 33, 2, np.float32, "F"),
     "30,000 × 1,000, float64, Fortran": partial(dense, 30000, 1000, 2, np.float64, "F"),
+    "20,000 × 300, 10 classes, Fortran": partial(dense, 20000, 300, 10, np.float32, "F"),
+    "200,000 × 30, data frame": partial(
+        converted, partial(dense, 200000, 30, 2, np.float64), pd.DataFrame
+    ),
     "10,000,000 × 4": partial(dense, 10**7, 4),
     "sparse 2,000 × 1,000,000": partial(sparse, 2000, 10**6),
     "sparse 200,000 × 1,000,000": partial(sparse, 200000, 10**6),
     "sparse 300,000 × 1,000, 8 a row": partial(sparse, 300000, 1000, 2, 8),
+    "sparse 200,000 × 50, 6 a row": partial(sparse, 200000, 50, 2, 6),
+    "sparse 5,000 × 200,000, 1,300 a row": partial(sparse, 5000, 200000, 2, 2000),
+    "sparse 100,000 × 47,000, float64": partial(
+        converted, partial(sparse, 100000, 47000), lambda x: x.astype(np.float64)
+    ),
+    "sparse 100,000 × 47,000, counts": partial(counts, 100000, 47000),
+    "sparse 50,000 × 1,000,000, counts": partial(counts, 50000, 10**6),
     "sparse 50,000 × 300,000, 10 classes": partial(sparse, 50000, 300000, 10),
     "sparse 20,000 × 50,000, 100 classes": partial(sparse, 20000, 50000, 100),
 }
 for name, shape in SHAPES.items():
     JOBS += [
         Job(f"sweep fit {name}", 2, partial(fit, shape, like_scikit_learn(), plain_peer)),
-        Job(
-            f"sweep defaults {name}",
-            2,
-            partial(fit, shape, percep.Perceptron(max_iter=EPOCHS), averaged_peer),
-        ),
-        Job(f"sweep predict {name}", 1, partial(predict, shape)),
+        Job(f"sweep defaults {name}", 2, partial(fit, shape, defaults(), averaged_peer)),
+        Job(f"sweep predict {name}", 1, partial(predict, shape, defaults())),
     ]
-
-for name in list(SHAPES)[::3]:
-    in_c = library.Classifier(
-        margin=0, rate=1, keep="last", scale="none", multiclass="ovr", epochs=EPOCHS
-    )
-    JOBS.append(Job(f"sweep C fit {name}", 2, partial(fit, SHAPES[name], in_c, plain_peer)))
+    if "frame" not in name and "counts" not in name:  # Python converts those.
+        in_c = library.Classifier(
+            margin=0, rate=1, keep="last", scale="none", multiclass="ovr", epochs=EPOCHS
+        )
+        JOBS += [
+            Job(f"sweep C fit {name}", 2, partial(fit, shape, in_c, plain_peer)),
+            Job(
+                f"sweep C predict {name}",
+                1,
+                partial(predict, shape, library.Classifier(epochs=EPOCHS)),
+            ),
+        ]
 
 RULES: dict[str, tuple[Any, Callable[[Workload], Any]]] = {
     "classic": (

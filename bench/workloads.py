@@ -24,12 +24,6 @@ class Workload:
     test_x: Any
     test_y: Any
 
-    @property
-    def nbytes(self) -> int:
-        if scipy.sparse.issparse(self.x):
-            return int(self.x.data.nbytes + self.x.indices.nbytes)
-        return int(self.x.nbytes)
-
 
 def labelled(x: Any, rows: int, classes: int, flipped: float) -> Workload:
     """Labels from random planes, with a share of them changed. Rows past `rows` are for testing."""
@@ -62,6 +56,19 @@ def sparse(rows: int, features: int, classes: int = 2, draws: int = 70) -> Workl
     )
     x.sum_duplicates()
     return labelled(normalize(x), rows, classes, 0.03)
+
+
+def counts(rows: int, features: int) -> Workload:
+    """Whole numbers, as `CountVectorizer` gives. The default scaling has work to do on these."""
+    data = sparse(rows, features)
+    for x in data.x, data.test_x:
+        x.data = np.ceil(20 * x.data).astype(np.int64)
+    return data
+
+
+def converted(make: Callable[[], Workload], convert: Callable[[Any], Any]) -> Workload:
+    data = make()
+    return Workload(convert(data.x), data.y, convert(data.test_x), data.test_y)
 
 
 def fashion(classes: int) -> Workload:
