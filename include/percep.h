@@ -137,9 +137,11 @@ typedef struct percep_matrix {
     size_t rows, columns;
     percep_type type;
     const void *values;
-    bool by_column; /* Fortran order, which costs one copy unless it is only predicted */
+    bool by_column; /* Fortran order. It costs one copy, except to predict dense columns into arrays
+                     */
     /* Compressed sparse rows, if `starts` is not NULL: row r is entries starts[r] to starts[r+1].
-     * Both arrays hold int64_t if `long_indices`, else int32_t. */
+     * Both arrays hold int64_t if `long_indices`, else int32_t. Indices may be in any order;
+     * repeated ones add up, which costs a copy. */
     const void *starts, *indices;
     bool long_indices;
     const char *const *names; /* one per column, or NULL */

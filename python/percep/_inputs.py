@@ -12,7 +12,7 @@ from percep import _core
 from percep._frames import Frame, as_frame
 
 _READABLE = [np.float64, np.float32, np.uint8, np.bool_]
-_GLANCE = 64  # rows or entries, which show most arrays not to fit in bytes
+_GLANCE = 64  # If an array does not fit in bytes, its first rows or entries usually show it.
 _INPUTS = ("number", "category", "text")
 
 
@@ -67,7 +67,7 @@ def _as_dense(X: Any) -> Any:
 
 
 def _as_readable(values: NDArray[Any]) -> NDArray[Any]:
-    """In the smallest of the library's types that holds them. Counts and pixels fit in a byte."""
+    """In a type that the library reads: bytes where they fit, as counts and pixels do."""
     dtype = values.dtype
     if dtype in _READABLE:
         return values

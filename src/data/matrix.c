@@ -2,6 +2,7 @@
 #include "base/relay.h"
 #include "base/unicode.h"
 #include "data/data.h"
+#include "data/repeats.h"
 
 #include <pthread.h>
 
@@ -60,7 +61,7 @@ static percep_status take_dense(const percep_matrix *matrix, size_t threads, per
         block_borrow(block, PART_VALUES, matrix->values, bytes);
         return PERCEP_OK;
     }
-    /* The room for the copy takes no memory until it is written. */
+    /* The room for the copy is only address space until it is written. */
     TRY(need_memory(buffer_extend(&block->parts[PART_VALUES], bytes) && NEW(data->transposition, 1),
                     error));
     block->by_column = matrix->values;
@@ -106,8 +107,8 @@ static percep_status take_names(const percep_matrix *matrix, percep_schema *sche
     return PERCEP_OK;
 }
 
-static percep_status take(const percep_matrix *matrix, size_t threads, percep_data *data,
-                          percep_error *error) {
+static percep_status take(const percep_matrix *matrix, const percep_options *options,
+                          percep_data *data, percep_error *error) {
     if (!matrix->columns || matrix->columns > INT32_MAX)
         return fail(error, PERCEP_BAD_DATA, "a matrix needs from 1 to %d columns, not %zu",
                     INT32_MAX, matrix->columns);
@@ -115,14 +116,16 @@ static percep_status take(const percep_matrix *matrix, size_t threads, percep_da
     data->block.rows = matrix->rows;
     data->block.type = matrix->type;
     TRY(matrix->starts ? take_sparse(matrix, &data->block, error)
-                       : take_dense(matrix, threads, data, error));
+                       : take_dense(matrix, options ? options->threads : 0, data, error));
+    if (matrix->starts && !(options && options->task == PERCEP_PREDICT))
+        TRY(repeats_merge(&data->block, error));
     return data_settle(data, error);
 }
 
 percep_status percep_data_from_matrix(const percep_matrix *matrix, const percep_options *options,
                                       percep_data **data, percep_error *error) {
     TRY(need_memory(NEW(*data, 1), error));
-    percep_status status = take(matrix, options ? options->threads : 0, *data, error);
+    percep_status status = take(matrix, options, *data, error);
     if (status != PERCEP_OK) {
         percep_data_free(*data);
         *data = NULL;

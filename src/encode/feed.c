@@ -136,7 +136,7 @@ static bool encode_numbers(const struct encoder *encoder, const struct rows *row
     if (!numbers_encode(encoder, rows, &pad->entries, pad->tile.starts + pad->tile.rows,
                         &pad->unscaled, &pad->spread))
         return false;
-    if (rows->block->columns || !encoder->columns)
+    if (!pad->spread.rows.rows)
         return encode_dense(encoder, rows, pad);
     scale_into(encoder, &pad->spread.rows, pad->spread.positions, 0, rows->count, &pad->tile);
     return true;

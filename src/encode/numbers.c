@@ -110,24 +110,46 @@ static void spread_unscaled(const struct encoder *encoder, const struct rows *ro
     }
 }
 
+/* A stored 0, a missing value and an unseen index must all be the same as no entry. They are rare,
+ * so they are taken out afterwards. */
+static void drop_zeros(struct entries *entries, size_t real_size, size_t *ends, size_t rows) {
+    uint32_t *slots = (uint32_t *)entries->slots.bytes;
+    size_t kept = ends[0];
+    for (size_t row = 0, i = kept; row < rows; ends[++row] = kept) {
+        for (const size_t end = ends[row + 1]; i < end; i++) {
+            const double x = real_get(entries->values.bytes, real_size, i);
+            slots[kept] = slots[i];
+            real_set(entries->values.bytes, real_size, kept, x);
+            kept += x != 0;
+        }
+    }
+    entries->slots.size = kept * sizeof *slots;
+    entries->values.size = kept * real_size;
+}
+
 bool numbers_encode(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
                     size_t *ends, struct buffer *unscaled, struct spread *spread) {
+    const struct kernels *kernels = encoder->kernels;
     bool in_range = true;
+    spread->rows.rows = 0;
     if (!(rows->block->columns ? append_dense(encoder, rows, entries, ends)
                                : append_sparse(encoder, rows, entries, ends, &in_range)))
         return false;
-    const size_t count = ends[rows->count] - ends[0];
     uint32_t *slots = (uint32_t *)entries->slots.bytes + ends[0];
-    void *values = entries->values.bytes + ends[0] * encoder->kernels->real_size;
+    void *values = entries->values.bytes + ends[0] * kernels->real_size;
     if (encoder->slot_of.size || !in_range)
-        find_slots(encoder, slots, values, count);
+        find_slots(encoder, slots, values, ends[rows->count] - ends[0]);
+    const bool zeros = kernels->any_zero(values, ends[rows->count] - ends[0]);
+    if (zeros)
+        drop_zeros(entries, kernels->real_size, ends, rows->count);
     if (!encoder->arrays[ARRAY_SLOT_SCALE].size)
         return true;
+    const size_t count = ends[rows->count] - ends[0];
     if (!buffer_reserve(unscaled, (count / WORD_ENTRIES + 1) * sizeof(uint32_t)))
         return false;
-    encoder->kernels->scale_entries(slots, values, count, ARRAY(encoder, ARRAY_SLOT_SCALE, float),
-                                    encoder->number_slots, (uint32_t *)unscaled->bytes);
-    if (rows->block->columns || !encoder->columns)
+    kernels->scale_entries(slots, values, count, ARRAY(encoder, ARRAY_SLOT_SCALE, float),
+                           encoder->number_slots, (uint32_t *)unscaled->bytes);
+    if (rows->block->columns || zeros || !encoder->columns)
         return true;
     if (!spread_open(spread, encoder, rows->block, rows->count))
         return false;

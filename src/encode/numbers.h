@@ -8,9 +8,9 @@ struct entries {
     struct buffer slots, values;
 };
 
-/* Appends the rows to `entries`, and writes where each ends after `ends[0]`. A number that has no
- * slot stays as a 0, as that needs no branch. `unscaled` is room to work in. From a sparse block,
- * it also writes the encoder's dense columns, if it has any, to `spread`. */
+/* Appends the rows to `entries`, and writes where each ends after `ends[0]`. A number of a dense
+ * column stays there as a 0, as that needs no branch. Where it comes cheaply, it also writes those
+ * columns to `spread`; otherwise it leaves that with no rows. `unscaled` is room to work in. */
 bool numbers_encode(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
                     size_t *ends, struct buffer *unscaled, struct spread *spread);
 /* For the usual case, where an index is its slot and a value stays as it is, and rows in order that

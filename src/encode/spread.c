@@ -26,7 +26,7 @@ void spread_free(struct spread *spread) {
     buffer_free(&spread->position_room);
 }
 
-/* Rows in order come by themselves. */
+/* The processor fetches rows in order by itself. */
 static inline void fetch_ahead(const struct rows *rows, size_t position) {
     if (rows->fetched || position + ROWS_AHEAD >= rows->count)
         return;

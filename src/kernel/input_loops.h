@@ -61,36 +61,38 @@ struct scaler {
     struct dense_rows source;
     struct scaling scaling;
     mask tail[PARTS];
-    const struct layer *layer; /* if not NULL, rows are scored instead of stored */
+    const struct layer *layer; /* for scoring, with `scores` */
+    double *scores;
+    real *out; /* for storing */
     size_t width;
 };
 
 /* A constant number of rows share each load of the scaling and the weights. */
-INLINE void scale_line(percep_type type, const struct scaler *job, size_t rows,
-                       const char *const *lines, size_t j, bool masked, real *out,
+INLINE void scale_line(percep_type type, bool scoring, const struct scaler *job, size_t rows,
+                       const char *const *lines, size_t j, bool masked, size_t first,
                        vector sums[][PARTS]) {
     UNROLLED for (size_t p = 0; p < PARTS; p++) {
         const size_t column = j + p * LANES;
         const vector shift = load((const real *)job->scaling.shift + column),
                      scale = load((const real *)job->scaling.scale + column),
                      fill = load((const real *)job->scaling.fill + column);
-        const vector w =
-            job->layer ? load((const real *)job->layer->weights + column) : (vector){0};
+        const vector w = scoring ? load((const real *)job->layer->weights + column) : (vector){0};
         UNROLLED for (size_t r = 0; r < rows; r++) {
             LOAD_CONVERTED(x, vector, LANES, type, lines[r] + p * LANES * type_size(type))
             x = standardise(x, shift, scale, fill);
             x = masked ? (vector)((mask)x & job->tail[p]) : x;
-            if (job->layer)
+            if (scoring)
                 sums[r][p] += w * x;
             else
-                store(out + r * job->width + column, x);
+                store(job->out + (first + r) * job->width + column, x);
         }
     }
 }
 
-/* Takes a constant number of `rows`, and meanwhile fetches as many `later` ones. */
-INLINE void scale_some(percep_type type, const struct scaler *job, size_t count, const size_t *rows,
-                       const size_t *later, real *out, double *scores) {
+/* Takes a constant number of `rows`, and meanwhile fetches as many `later` ones. Their results go
+ * to place `first` on. */
+INLINE void scale_some(percep_type type, bool scoring, const struct scaler *job, size_t count,
+                       const size_t *rows, const size_t *later, size_t first) {
     const size_t size = type_size(type), columns = job->source.columns, row_bytes = columns * size;
     const size_t whole = columns / LINE * LINE;
     const char *values = job->source.values, *end = values + job->source.rows * row_bytes;
@@ -105,7 +107,7 @@ INLINE void scale_some(percep_type type, const struct scaler *job, size_t count,
     for (size_t j = 0; j < whole; j += LINE) {
         EACH_ROW for (size_t byte = 0; byte < LINE * size; byte += LINE_BYTES)
             __builtin_prefetch(next[r] + j * size + byte, 0, TO_SECOND_CACHE);
-        scale_line(type, job, count, lines, j, false, out, sums);
+        scale_line(type, scoring, job, count, lines, j, false, first, sums);
         EACH_ROW lines[r] += LINE * size;
     }
     EACH_ROW __builtin_prefetch(next[r] + row_bytes - 1);
@@ -115,46 +117,38 @@ INLINE void scale_some(percep_type type, const struct scaler *job, size_t count,
             __builtin_prefetch(next[r] + whole * size);
             lines[r] = within(lines[r], LINE * size, end, room[r]);
         }
-        scale_line(type, job, count, lines, whole, true, out, sums);
+        scale_line(type, scoring, job, count, lines, whole, true, first, sums);
     }
-    if (job->layer) {
+    if (scoring) {
         real totals[ROWS_TOGETHER];
         fold_lines(sums, count, totals);
-        EACH_ROW scores[r] = totals[r] * job->layer->factor + job->layer->bias[0];
+        EACH_ROW job->scores[first + r] = totals[r] * job->layer->factor + job->layer->bias[0];
     }
 }
 
-/* Scales each row and either stores it in `tile` or, if there is a `layer`, scores it. */
-INLINE void scale_rows_of(percep_type type, const struct dense_rows *source, const size_t *rows,
-                          size_t count, struct scaling scaling, const struct tile *tile,
-                          const struct layer *layer, double *scores) {
-    const size_t rest = source->columns % LINE;
-    const size_t ahead = (rows_ahead(source->columns * type_size(type)) + ROWS_TOGETHER - 1) /
+/* Scales each row and either scores it or stores it. */
+INLINE void scale_rows_of(percep_type type, bool scoring, struct scaler job, const size_t *rows,
+                          size_t count) {
+    const size_t rest = job.source.columns % LINE;
+    const size_t ahead = (rows_ahead(job.source.columns * type_size(type)) + ROWS_TOGETHER - 1) /
                          ROWS_TOGETHER * ROWS_TOGETHER;
-    struct scaler job = {
-        .source = *source, .scaling = scaling, .layer = layer, .width = layer ? 0 : tile->width};
     UNROLLED for (size_t p = 0; p < PARTS; p++) job.tail[p] =
         lanes_below(rest > p * LANES ? rest - p * LANES : 0);
-    real *out = layer ? NULL : tile->dense;
     size_t i = 0;
     for (; i + ROWS_TOGETHER <= count; i += ROWS_TOGETHER)
-        scale_some(type, &job, ROWS_TOGETHER, rows + i,
-                   rows + (i + ahead + ROWS_TOGETHER <= count ? i + ahead : i),
-                   layer ? NULL : out + i * job.width, layer ? scores + i : NULL);
+        scale_some(type, scoring, &job, ROWS_TOGETHER, rows + i,
+                   rows + (i + ahead + ROWS_TOGETHER <= count ? i + ahead : i), i);
     for (; ROWS_TOGETHER > 1 && i < count; i++)
-        scale_some(type, &job, 1, rows + i, rows + i, layer ? NULL : out + i * job.width,
-                   layer ? scores + i : NULL);
+        scale_some(type, scoring, &job, 1, rows + i, rows + i, i);
 }
 
-INLINE void scale_rows_as(const struct dense_rows *source, const size_t *rows, size_t count,
-                          struct scaling scaling, const struct tile *tile,
-                          const struct layer *layer, double *scores) {
-    if (source->type == PERCEP_FLOAT32)
-        scale_rows_of(PERCEP_FLOAT32, source, rows, count, scaling, tile, layer, scores);
-    else if (source->type == PERCEP_FLOAT64)
-        scale_rows_of(PERCEP_FLOAT64, source, rows, count, scaling, tile, layer, scores);
+INLINE void scale_rows_as(bool scoring, struct scaler job, const size_t *rows, size_t count) {
+    if (job.source.type == PERCEP_FLOAT32)
+        scale_rows_of(PERCEP_FLOAT32, scoring, job, rows, count);
+    else if (job.source.type == PERCEP_FLOAT64)
+        scale_rows_of(PERCEP_FLOAT64, scoring, job, rows, count);
     else
-        scale_rows_of(PERCEP_UINT8, source, rows, count, scaling, tile, layer, scores);
+        scale_rows_of(PERCEP_UINT8, scoring, job, rows, count);
 }
 
 static void scale_rows_wide(struct dense_rows source, const size_t *rows, struct scaling scaling,
@@ -178,7 +172,9 @@ static void scale_rows(const struct dense_rows *source, const size_t *rows,
     if (scaling->wide && REAL_BYTES == 4)
         scale_rows_wide(*source, rows, *scaling, *tile);
     else
-        scale_rows_as(source, rows, tile->rows, *scaling, tile, NULL, NULL);
+        scale_rows_as(false,
+                      (struct scaler){*source, *scaling, .out = tile->dense, .width = tile->width},
+                      rows, tile->rows);
 }
 
 static void score_source(const struct dense_rows *source, const size_t *rows, size_t count,
@@ -187,7 +183,8 @@ static void score_source(const struct dense_rows *source, const size_t *rows, si
     const struct layer copy = *layer;
     const size_t row_bytes = source->columns * type_size(source->type);
     if (copy.outputs == 1 && !scaling->wide) {
-        scale_rows_as(source, rows, count, *scaling, NULL, &copy, scores);
+        scale_rows_as(true, (struct scaler){*source, *scaling, .layer = &copy, .scores = scores},
+                      rows, count);
         return;
     }
     for (size_t i = 0; i < count; i += SOURCE_ROWS) {
@@ -309,6 +306,13 @@ static bool copy_rows(const struct sparse_rows *source, const size_t *rows, size
                                 : copy_rows_with(sizeof(uint32_t), source, rows, slots, tile);
 }
 
+static bool any_zero(const void *values, size_t count) {
+    real_bits found = 0;
+    for (size_t i = 0; i < count; i++)
+        found |= ((const real *)values)[i] == 0;
+    return found;
+}
+
 static void scale_entries(const uint32_t *slots, void *values, size_t count, const float *scales,
                           size_t scale_count, uint32_t *unscaled) {
     real *x = values;
@@ -321,7 +325,7 @@ static void scale_entries(const uint32_t *slots, void *values, size_t count, con
 #define SCALE(lane) scales[slots[i + p + (lane)]]
 #define BIT(lane) (real_bits)(1U << (p + (lane)))
             const vector scale = {EACH_LANE(SCALE)};
-            store(x + i + p, load(x + i + p) * scale);
+            store(x + i + p, choose(scale == 0, scale, load(x + i + p) * scale));
             bits |= (scale == 0) & (mask){EACH_LANE(BIT)};
         }
         uint32_t word = 0;
@@ -330,7 +334,7 @@ static void scale_entries(const uint32_t *slots, void *values, size_t count, con
         unscaled[i / WORD_ENTRIES] = word;
     }
     for (unscaled[i / WORD_ENTRIES] = 0; i < count; i++) {
-        x[i] *= scales[slots[i]];
+        x[i] = scales[slots[i]] == 0 ? 0 : x[i] * scales[slots[i]];
         unscaled[i / WORD_ENTRIES] |= (uint32_t)(scales[slots[i]] == 0) << i % WORD_ENTRIES;
     }
 }

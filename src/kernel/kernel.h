@@ -117,6 +117,7 @@ struct kernels {
      * line more than they need. NaN becomes 0. False if an index is not below `slots`. */
     bool (*copy_rows)(const struct sparse_rows *source, const size_t *rows, size_t slots,
                       struct tile *tile);
+    bool (*any_zero)(const void *values, size_t count);
     /* Multiplies each value by the scale of its slot. `unscaled` gets a bit for each entry, set if
      * that scale is 0, in count / WORD_ENTRIES + 1 words. */
     void (*scale_entries)(const uint32_t *slots, void *values, size_t count, const float *scales,

@@ -24,9 +24,9 @@ INLINE real *panel_column(struct strip strip, size_t row, size_t column) {
 }
 
 INLINE vector standardise_column(vector x, struct scaling scaling, size_t column) {
-    return standardise(x, spread(((const real *)scaling.shift)[column]),
-                       spread(((const real *)scaling.scale)[column]),
-                       spread(((const real *)scaling.fill)[column]));
+    return standardise(x, broadcast(((const real *)scaling.shift)[column]),
+                       broadcast(((const real *)scaling.scale)[column]),
+                       broadcast(((const real *)scaling.fill)[column]));
 }
 
 INLINE void fill_from_columns(percep_type type, struct dense_rows source, struct scaling scaling,

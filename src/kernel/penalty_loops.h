@@ -8,7 +8,7 @@
 INLINE void clip_vector(real *weights, real *paid, real *sum, vector x, real factor,
                         struct l1_debt debt) {
     const vector before = load(weights), zero = {0};
-    const vector sign = choose(before < 0, spread(-1), spread(1));
+    const vector sign = choose(before < 0, broadcast(-1), broadcast(1));
     const vector left = sign * before - ((real)debt.owed + sign * load(paid)) * (1 / factor);
     const vector after =
         choose((x != 0) & (before != 0), choose(left < 0, zero, sign * left), before);
@@ -45,8 +45,8 @@ INLINE void clip_line(const struct layer *layer, const uint32_t *slots, struct l
         store(gathered[1] + p, (vector){EACH_LANE(PAID)});
         if (averaging)
             store(gathered[2] + p, (vector){EACH_LANE(SUM)});
-        clip_vector(gathered[0] + p, gathered[1] + p, averaging ? gathered[2] + p : NULL, spread(1),
-                    (real)layer->factor, debt);
+        clip_vector(gathered[0] + p, gathered[1] + p, averaging ? gathered[2] + p : NULL,
+                    broadcast(1), (real)layer->factor, debt);
     }
     UNROLLED for (size_t i = 0; i < LINE; i++) {
         weights[slots[i]] = gathered[0][i];
@@ -95,5 +95,5 @@ static void clip(const struct layer *layer, const struct tile *tile, size_t row,
         clip_slots(&shape, slots, values, count, due, false);
     for (size_t i = 0; shape.outputs > 1 && i < count; i++)
         for (size_t k = 0; k < shape.outputs; k += LANES)
-            clip_at(&shape, layer_sparse_at(&shape, k, slots[i]), spread(values[i]), due);
+            clip_at(&shape, layer_sparse_at(&shape, k, slots[i]), broadcast(values[i]), due);
 }

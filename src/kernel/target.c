@@ -10,6 +10,7 @@ const struct kernels KERNELS = {
     .scale_rows = scale_rows,
     .sum_columns = sum_columns,
     .copy_rows = copy_rows,
+    .any_zero = any_zero,
     .scale_entries = scale_entries,
     .score_source = score_source,
     .score_panels = score_panels,

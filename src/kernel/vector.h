@@ -59,7 +59,7 @@ INLINE void store(real *target, vector value) {
     UNALIGNED(real, LANES, target) = value;
 }
 
-INLINE vector spread(real value) {
+INLINE vector broadcast(real value) {
     return value - (vector){0};
 }
 

@@ -47,6 +47,7 @@ static inline __attribute__((always_inline)) void look_at_dense(struct range_wat
     for (size_t i = 0; i < count; i++)
         starts[i] = rows[i] * (source.by_column ? 1 : source.columns);
     for (size_t j = 0; j < source.columns; j++) {
+        /* A quick test that passes a little more than note_value counts. */
         const double middle = (low[j] + high[j]) / 2, reach = (high[j] - low[j]) * 1.49;
         for (size_t i = 0; reach > 0 && i < count; i++) {
             double x = value_get(source.values, type, starts[i] + j * column_step);

@@ -97,7 +97,8 @@ static percep_status score_by_panels(const percep_model *model, const struct den
     if (!scored->panels)
         scored->panels = allocate(panel_room(source, layer), model_real_size(model));
     TRY(need_memory(scored->panels && room_for_classes(scored, rows->count), error));
-    struct verdicts verdicts = {scored->scores = NULL, decides ? scored->classes : NULL};
+    struct verdicts verdicts = {.classes = decides ? scored->classes : NULL};
+    scored->scores = NULL;
     if (decides && classes_only &&
         encoder->kernels->score_panels(source, rows->index[0], rows->count, &encoder->scaling,
                                        layer, scored->panels, &verdicts))

@@ -1,5 +1,6 @@
 /* Building one row of a chunk from its cells. */
 #include "base/number.h"
+#include "base/sort.h"
 #include "read/table.h"
 
 #include <math.h>
@@ -23,24 +24,14 @@ void chunk_add_entry(struct chunk *chunk, size_t index, double value) {
     BUFFER_PUSH(&chunk->block.parts[PART_VALUES], double, value);
 }
 
-struct entry {
-    uint32_t index;
-    double value;
-};
-
-static int by_index(const void *left, const void *right) {
-    const struct entry *a = left, *b = right;
-    return (a->index > b->index) - (a->index < b->index);
-}
-
 /* The order of a sum changes its rounding, and with it the model. */
 static size_t sort_entries(struct chunk *chunk, uint32_t *indices, double *values, size_t count) {
     chunk->codes.size = 0;
-    struct entry *entries = buffer_extend(&chunk->codes, count * sizeof *entries);
+    struct sparse_entry *entries = buffer_extend(&chunk->codes, count * sizeof *entries);
     for (size_t i = 0; entries && i < count; i++)
-        entries[i] = (struct entry){indices[i], values[i]};
+        entries[i] = (struct sparse_entry){indices[i], values[i]};
     if (entries)
-        qsort(entries, count, sizeof *entries, by_index);
+        qsort(entries, count, sizeof *entries, entries_by_index);
     for (size_t i = 0; entries && i < count; i++) {
         if (i && entries[i].index == entries[i - 1].index)
             return entries[i].index;

@@ -78,6 +78,50 @@ def test_repeated_sparse_entries_add_up():
     assert np.array_equal(model.fit(sparse.csr_array(halves, rows.shape), labels).coef_, expected)
 
 
+@pytest.mark.parametrize("dtype", ["i8", "f4", "?"])
+@pytest.mark.parametrize("index_type", [np.int32, np.int64])
+def test_repeated_entries_are_scaled_as_their_sums(dtype, index_type):
+    words = (500 ** np.random.default_rng(0).random(9000)).astype(int)
+    rows = sparse.csr_array((np.ones(9000, dtype), words, np.arange(0, 9001, 30)), (300, 500))
+    rows.indices, rows.indptr = rows.indices.astype(index_type), rows.indptr.astype(index_type)
+    summed = sparse.csr_array(
+        np.array([np.bincount(row, None, 500) for row in words.reshape(-1, 30)])
+    )
+    labels = np.arange(300) % 2
+    assert np.array_equal(
+        Perceptron().fit(rows, labels).coef_, Perceptron().fit(summed, labels).coef_
+    )
+    assert np.array_equal(rows.indices, words)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Perceptron(penalty="l1", alpha=0.01, batch_size=4, max_iter=5),
+        Perceptron(penalty="l1", alpha=0.01, batch_size=4, max_iter=5, scale="none"),
+        MultilayerPerceptron((8,), max_iter=5, batch_size=16),
+    ],
+)
+@pytest.mark.parametrize("stored", [0, np.nan])
+def test_a_stored_zero_is_no_entry(model, stored):
+    rows = sparse.random(500, 3000, 0.01, "csr", random_state=0) * 9
+    clean = rows.copy()
+    rows.data[::5], clean.data[::5] = stored, 0
+    clean.eliminate_zeros()
+    labels = np.arange(500) % 2
+    expected = model.fit(clean, labels).decision_function(clean)
+    assert np.array_equal(model.fit(rows, labels).decision_function(clean), expected)
+
+
+def test_a_full_sparse_column_may_exceed_single_precision():
+    rows = np.ceil(9 * sparse.random(200, 300, 0.02, random_state=0).toarray())
+    labels = np.arange(200) % 2
+    rows[:, 7] = 1e39 * (1 + labels)
+    assert (
+        Perceptron().fit(sparse.csr_array(rows), labels).score(sparse.csr_array(rows), labels) == 1
+    )
+
+
 def test_a_missing_number_counts_as_the_mean():
     model = Perceptron().fit(X, y)
     expected = model.decision_function([X.mean(axis=0)])
