@@ -46,6 +46,7 @@ def dense(
 def sparse(
     values: NDArray[Any], indices: NDArray[Any], starts: NDArray[Any], columns: int, call: Call
 ) -> Data: ...
+def narrow(values: NDArray[np.int64], out: NDArray[np.uint8]) -> bool: ...
 
 # A column is (name, float64 numbers, None) or (name, int32 codes, levels), contiguous.
 def table(

@@ -7,7 +7,7 @@ from cpython.buffer cimport (
 )
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memset, strcmp, strlen
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
@@ -240,6 +240,20 @@ def sparse(values, indices, starts, size_t columns, Call call):
     matrix.long_indices = starts.itemsize == 8
     data.take(&matrix, None, call)
     return data
+
+
+def narrow(const int64_t[::1] values, uint8_t[::1] out):
+    """Writes the values as bytes. False, as soon as it shows, if one does not fit."""
+    cdef Py_ssize_t i, first = 0, count = min(len(values), len(out))
+    cdef const int64_t *source = &values[0]
+    cdef uint8_t *target = &out[0]
+    cdef int64_t bits = 0
+    while first < count and not bits >> 8:
+        for i in range(first, min(first + 4096, count)):
+            bits |= source[i]
+            target[i] = <uint8_t>source[i]
+        first += 4096
+    return not bits >> 8
 
 
 def table(columns, size_t rows, Model model, Call call):

@@ -12,7 +12,6 @@ from percep import _core
 from percep._frames import Frame, as_frame
 
 _READABLE = [np.float64, np.float32, np.uint8, np.bool_]
-_GLANCE = 64  # If an array does not fit in bytes, its first rows or entries usually show it.
 _INPUTS = ("number", "category", "text")
 
 
@@ -67,15 +66,14 @@ def _as_dense(X: Any) -> Any:
 
 
 def _as_readable(values: NDArray[Any]) -> NDArray[Any]:
-    """In a type that the library reads: bytes where they fit, as counts and pixels do."""
+    """In a type that the library reads: NumPy's usual integers are often counts, and fit in bytes."""
     dtype = values.dtype
     if dtype in _READABLE:
         return values
-    if dtype.kind in "iu" and dtype.isnative and values.size:
-        unsigned = values.view(f"u{dtype.itemsize}")
-        highest = 255 if dtype.itemsize > 1 else 127
-        if unsigned[:_GLANCE].max() <= highest and unsigned.max() <= highest:
-            return values.astype(np.uint8)
+    if dtype == np.int64 and values.size and values.flags.forc and values.flags.aligned:
+        narrowed = np.empty_like(values, np.uint8)
+        if _core.narrow(values.ravel("K"), narrowed.ravel("K")):
+            return narrowed
     return values.astype(np.float32 if dtype.itemsize <= 2 else np.float64)
 
 

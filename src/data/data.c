@@ -2,6 +2,7 @@
 #include "data/data.h"
 
 #include "base/unicode.h"
+#include "data/repeats.h"
 
 #include <math.h>
 
@@ -60,6 +61,8 @@ percep_status percep_data_set_labels(percep_data *data, const int32_t *labels,
             return fail(error, PERCEP_BAD_DATA, "two classes are named '%s'", classes[i]);
     }
     data->classes_in_order = true;
+    /* Rows without labels are only predicted, and need not pay for this. */
+    TRY(repeats_merge(&data->block, error));
     return replace_part(data, PART_LABELS, labels, sizeof *labels, error);
 }
 

@@ -2,7 +2,6 @@
 #include "base/relay.h"
 #include "base/unicode.h"
 #include "data/data.h"
-#include "data/repeats.h"
 
 #include <pthread.h>
 
@@ -117,8 +116,6 @@ static percep_status take(const percep_matrix *matrix, const percep_options *opt
     data->block.type = matrix->type;
     TRY(matrix->starts ? take_sparse(matrix, &data->block, error)
                        : take_dense(matrix, options ? options->threads : 0, data, error));
-    if (matrix->starts && !(options && options->task == PERCEP_PREDICT))
-        TRY(repeats_merge(&data->block, error));
     return data_settle(data, error);
 }
 

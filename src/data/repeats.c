@@ -83,16 +83,24 @@ static void append_merged(struct block *merged, const struct block *block, size_
 
 percep_status repeats_merge(struct block *block, percep_error *error) {
     bool found = false;
-    TRY(find_repeat(block, &found, error));
+    if (block_has(block, PART_INDICES))
+        TRY(find_repeat(block, &found, error));
     if (!found)
         return PERCEP_OK;
-    struct block merged = {.rows = block->rows, .type = PERCEP_FLOAT64};
+    struct block merged = {0};
     struct buffer room = {0};
     for (size_t row = 0; row < block->rows; row++)
         append_merged(&merged, block, row, &room);
     const bool enough = !room.failed && !block_failed(&merged);
     buffer_free(&room);
-    block_free(block);
-    *block = merged;
+    static const enum part numbers[] = {PART_VALUES, PART_INDICES, PART_STARTS};
+    for (size_t i = 0; enough && i < COUNT_OF(numbers); i++) {
+        const struct buffer old = block->parts[numbers[i]];
+        block->parts[numbers[i]] = merged.parts[numbers[i]];
+        merged.parts[numbers[i]] = old;
+        block->type = PERCEP_FLOAT64;
+        block->long_indices = false;
+    }
+    block_free(&merged);
     return need_memory(enough, error);
 }

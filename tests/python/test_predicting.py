@@ -79,14 +79,14 @@ def test_scaled_sparse_rows_score_as_the_weights_say(classes, precision, form):
     np.testing.assert_allclose(model.decision_function(form(rows)), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("dtype", ["i1", "i2", "u2", "i4", ">i4", "i8"])
-@pytest.mark.parametrize("last", [5, 127, 128, 255, 256, -1, -128])
-@pytest.mark.parametrize("form", [sparse.csr_array, np.asarray])
+@pytest.mark.parametrize("dtype", ["i1", "i4", "u8", ">i8", "i8"])
+@pytest.mark.parametrize("last", [5, 255, 256, -1])
+@pytest.mark.parametrize("form", [sparse.csr_array, np.asarray, np.asfortranarray])
 def test_whole_numbers_keep_their_values(dtype, last, form):
     X = counts(100, 0)
     model = Perceptron().fit(sparse.csr_array(X * 9.0), np.arange(100) % 2)
     X[-1, 3] = last
-    X = X.astype(dtype if form is np.asarray else dtype.lstrip(">"))
+    X = X.astype(dtype.lstrip(">") if form is sparse.csr_array else dtype)
     np.testing.assert_array_equal(
         model.decision_function(form(X)), model.decision_function(form(X.astype(float)))
     )
