@@ -27,6 +27,7 @@ class Contest:
     peers: Sequence[Side]
     read_limit: Callable[[], Any] | None = None  # only reads the bytes that the job must read
     least_accuracy: float = 0  # a peer below this does not count
+    pause: float = 0.15  # before each run, as BLAS threads spin for 0.1 s after their work
 
 
 @dataclass

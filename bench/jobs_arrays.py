@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -118,6 +119,11 @@ for name, target in {"tall": 10, "mid": 7, "fashion-2": 4.5, "fashion-10": 15, "
         Job(f"predict {name}, defaults", 2, partial(predict, make, defaults())),
     ]
 JOBS += [
+    Job(
+        "predict tall, beside a spinning BLAS thread",
+        1,
+        lambda: replace(predict(partial(workload, "tall"), defaults()), pause=0),
+    ),
     Job("predict one row", 15, partial(predict, partial(dense, 5000, 28), defaults(), slice(1))),
     Job(
         "fit iris",

@@ -30,9 +30,9 @@ HEADINGS = [
 ]
 
 
-def timed(run: Callable[[], Any]) -> tuple[float, Any]:
+def timed(run: Callable[[], Any], pause: float) -> tuple[float, Any]:
     """Repeats very short runs, and gives the time of one."""
-    time.sleep(0.1)  # The other side's BLAS threads spin for a while after their work.
+    time.sleep(pause)
     start, count = time.perf_counter(), 0
     while not count or time.perf_counter() - start < 0.005:
         result = run()
@@ -56,7 +56,7 @@ def race(contest: Contest, slow: float) -> tuple[list[float], list[Any]]:
                 behind = i and times[i][0] > 1.5 * min(own[0] for own in times[1:])
                 if turn >= 3 or behind or times[i][0] > 6 * slow:
                     continue
-            seconds, results[i] = timed(side.run)
+            seconds, results[i] = timed(side.run, contest.pause)
             times[i].append(seconds)
     return [statistics.median(own) for own in times], results
 
@@ -73,7 +73,7 @@ def measure(job: Job) -> list[str]:
     best = min(peers or range(1, len(sides)), key=times.__getitem__)
     ratio = times[best] / times[0]
     peaks = [results[i].peak_bytes / 1e6 for i in (0, best) if isinstance(results[i], Finished)]
-    read = contest.read_limit and min(timed(contest.read_limit)[0] for _ in range(3))
+    read = contest.read_limit and min(timed(contest.read_limit, contest.pause)[0] for _ in range(3))
     return [
         job.name,
         duration(times[0]),

@@ -30,12 +30,16 @@ static bool is_finished(struct crew *crew) {
 }
 
 /* Most waits are over sooner than a sleeper would wake. */
-static void await(struct crew *crew, bool (*ready)(struct crew *)) {
+static bool ready_soon(struct crew *crew, bool (*ready)(struct crew *)) {
     for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
         if (ready(crew))
-            return;
+            return true;
         sched_yield();
     }
+    return false;
+}
+
+static void sleep_until(struct crew *crew, bool (*ready)(struct crew *)) {
     pthread_mutex_lock(&crew->lock);
     while (!ready(crew))
         pthread_cond_wait(&crew->changed, &crew->lock);
@@ -62,9 +66,11 @@ static void do_tasks(struct crew *crew) {
 
 static void help(void *argument) {
     struct crew *crew = argument;
-    while (!crew->leaving) {
+    for (bool last = false; !last;) {
+        if (!ready_soon(crew, has_news))
+            sleep_until(crew, has_news);
+        last = crew->leaving;
         do_tasks(crew);
-        await(crew, has_news);
     }
 }
 
@@ -87,17 +93,29 @@ void crew_start(struct crew *crew, crew_task *task, void *context, size_t tasks)
     announce(crew);
 }
 
+void crew_dismiss(struct crew *crew) {
+    crew->leaving = true;
+    announce(crew);
+}
+
+void crew_hasten(struct crew *crew) {
+    for (size_t i = 0; i < crew->helpers; i++)
+        thread_hasten(&crew->threads[i]);
+}
+
 void crew_finish(struct crew *crew) {
     do_tasks(crew);
-    await(crew, is_finished);
+    if (ready_soon(crew, is_finished))
+        return;
+    crew_hasten(crew);
+    sleep_until(crew, is_finished);
 }
 
 void crew_free(struct crew *crew) {
     if (!crew)
         return;
     crew_finish(crew);
-    crew->leaving = true;
-    announce(crew);
+    crew_dismiss(crew);
     for (size_t i = 0; i < crew->helpers; i++)
         thread_join(&crew->threads[i]);
     pthread_cond_destroy(&crew->changed);

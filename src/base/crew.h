@@ -15,6 +15,10 @@ struct crew;
 struct crew *crew_new(size_t workers);
 /* Sets the helpers to work, and returns. The job before must be finished. */
 void crew_start(struct crew *crew, crew_task *task, void *context, size_t tasks);
+/* No job will follow, so the helpers leave when they find no task. */
+void crew_dismiss(struct crew *crew);
+/* thread_hasten for each helper. Only the crew's owner calls this. */
+void crew_hasten(struct crew *crew);
 /* Joins in, and returns when every task is done. */
 void crew_finish(struct crew *crew);
 void crew_free(struct crew *crew);

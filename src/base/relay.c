@@ -1,7 +1,6 @@
 #include "base/relay.h"
 
 #include "base/memory.h"
-#include "base/thread.h"
 
 #include <stdatomic.h>
 #include <time.h>
@@ -11,6 +10,7 @@ enum { BYTES_PER_WORKER = 1 << 20, YIELDS_BEFORE_SLEEP = 400 };
 
 struct run {
     struct relay *relay;
+    struct crew *crew;
     pthread_mutex_t taking, turning;
     pthread_cond_t turned, ended;
     bool over; /* under `turning` */
@@ -31,10 +31,12 @@ static bool ready(struct run *run, size_t piece) {
 
 /* Turns come every few microseconds, sooner than a sleeper wakes. Yielding keeps the wait short
  * without starving another process that shares the core. */
-static bool await_turn(struct run *run, size_t piece) {
+static bool await_turn(struct run *run, size_t worker, size_t piece) {
     for (int i = 0; i < YIELDS_BEFORE_SLEEP && !ready(run, piece); i++)
         sched_yield();
     if (!ready(run, piece)) {
+        if (worker == 0 && run->crew)
+            crew_hasten(run->crew);
         pthread_mutex_lock(&run->turning);
         while (!ready(run, piece))
             pthread_cond_wait(&run->turned, &run->turning);
@@ -79,7 +81,7 @@ static percep_status do_piece(struct run *run, size_t worker, size_t piece, perc
         TRY(progress(relay->listener, relay->stage, relay->to > 0 ? done : -1, error));
     }
     TRY(relay->work(relay->context, worker, piece, error));
-    if (relay->commit && await_turn(run, piece)) {
+    if (relay->commit && await_turn(run, worker, piece)) {
         TRY(relay->commit(relay->context, worker, piece, error));
         finish_piece(run, piece, NULL);
     }
@@ -88,12 +90,12 @@ static percep_status do_piece(struct run *run, size_t worker, size_t piece, perc
 
 /* A passing disturbance costs one short rest. Call this and `rest` with `turning` locked. */
 static void plan_rest(struct helpers *helpers) {
-    static const double shortest = 0.01, longest = 1, soon = 0.05;
+    static const double shortest = 0.005, longest = 0.04, soon = 0.02;
     const double now = seconds_now();
     if (now < helpers->rest_until)
         return;
     const bool again = now < helpers->rest_until + soon;
-    helpers->rest_seconds = again ? MIN(4 * helpers->rest_seconds, longest) : shortest;
+    helpers->rest_seconds = again ? MIN(2 * helpers->rest_seconds, longest) : shortest;
     helpers->rest_until = now + helpers->rest_seconds;
 }
 
@@ -158,16 +160,18 @@ percep_status relay_run(struct relay *relay, percep_error *error) {
     struct crew *own = NULL, **crew = relay->helpers ? &relay->helpers->crew : &own;
     if (workers > 1 && !*crew)
         *crew = crew_new(workers);
-    const bool helped = workers > 1 && *crew;
-    if (helped)
-        crew_start(*crew, help, &run, workers - 1);
+    run.crew = workers > 1 ? *crew : NULL;
+    if (run.crew)
+        crew_start(run.crew, help, &run, workers - 1);
+    if (own)
+        crew_dismiss(own);
     serve(&run, 0);
-    if (helped) {
+    if (run.crew) {
         pthread_mutex_lock(&run.turning);
         run.over = true;
         pthread_cond_broadcast(&run.ended);
         pthread_mutex_unlock(&run.turning);
-        crew_finish(*crew);
+        crew_finish(run.crew);
     }
     crew_free(own);
     if (error && run.first_failure != NONE)
@@ -194,10 +198,4 @@ size_t relay_workers(size_t threads, size_t bytes) {
         return 1;
     size_t allowed = threads ? threads : usable_cores();
     return MIN(allowed, worthwhile);
-}
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }

@@ -6,6 +6,7 @@
 
 #include "base/crew.h"
 #include "base/error.h"
+#include "base/thread.h"
 
 typedef percep_status relay_step(void *context, size_t worker, size_t piece, percep_error *error);
 
@@ -39,5 +40,3 @@ percep_status relay_run(struct relay *relay, percep_error *error);
 
 /* Workers for a job of about `bytes`, given the "threads" option. Small jobs get one. */
 size_t relay_workers(size_t threads, size_t bytes);
-
-double seconds_now(void);

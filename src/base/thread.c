@@ -1,13 +1,25 @@
 #include "base/thread.h"
 
 #include <sys/resource.h>
+#include <time.h>
 
 enum { STACK_BYTES = 1 << 20 };
+
+static double seconds_on(clockid_t clock) {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double seconds_now(void) {
+    return seconds_on(CLOCK_MONOTONIC);
+}
+
+#ifdef __GLIBC__
 
 /* On a quiet machine Linux queues a new thread behind its maker, and takes milliseconds to move it:
  * longer than most jobs. So it starts on any other core, and then may run where it likes. */
 static void steer_away(struct thread *thread, pthread_attr_t *attributes) {
-#ifdef __GLIBC__
     const int here = sched_getcpu();
     if (here < 0 || sched_getaffinity(0, sizeof thread->allowed, &thread->allowed) != 0)
         return;
@@ -15,20 +27,84 @@ static void steer_away(struct thread *thread, pthread_attr_t *attributes) {
     CPU_CLR(here, &others);
     thread->steered =
         CPU_COUNT(&others) && pthread_attr_setaffinity_np(attributes, sizeof others, &others) == 0;
-#endif
 }
 
-static void *begin(void *argument) {
-    const struct thread *thread = argument;
-#ifdef __GLIBC__
+static void stop_steering(const struct thread *thread, pthread_t handle) {
     if (thread->steered)
-        (void)sched_setaffinity(0, sizeof thread->allowed, &thread->allowed);
+        (void)pthread_setaffinity_np(handle, sizeof thread->allowed, &thread->allowed);
+}
+
+static bool stands_still(const struct thread *thread) {
+    static const double patience = 20e-6;
+    clockid_t clock = 0;
+    if (pthread_getcpuclockid(thread->handle, &clock) != 0)
+        return false;
+    const double used = seconds_on(clock), began = seconds_now();
+    while (seconds_on(clock) == used)
+        if (seconds_now() - began > patience)
+            return true;
+    return false;
+}
+
+void thread_hasten(struct thread *thread) {
+    /* The lock keeps it from ending. glibc would take an ended thread's handle for the caller's. */
+    pthread_mutex_lock(&thread->lock);
+    const int here = sched_getcpu();
+    if (thread->steered && !thread->ended && here >= 0 && stands_still(thread)) {
+        cpu_set_t own;
+        CPU_ZERO(&own);
+        CPU_SET(here, &own);
+        (void)pthread_setaffinity_np(thread->handle, sizeof own, &own);
+        stop_steering(thread, thread->handle);
+    }
+    pthread_mutex_unlock(&thread->lock);
+}
+
+/* A caller that sleeps may wake to find its core taken. */
+static bool joins_soon(struct thread *thread) {
+    static const double patience = 300e-6;
+    for (const double began = seconds_now(); seconds_now() - began < patience; sched_yield()) {
+        if (pthread_tryjoin_np(thread->handle, NULL) == 0)
+            return true;
+        thread_hasten(thread);
+    }
+    return false;
+}
+
+long thread_displacements(void) {
+    struct rusage usage;
+    return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nivcsw : 0;
+}
+
+#else
+
+static void steer_away(struct thread *thread, pthread_attr_t *attributes) {
+}
+static void stop_steering(const struct thread *thread, pthread_t handle) {
+}
+void thread_hasten(struct thread *thread) {
+}
+static bool joins_soon(struct thread *thread) {
+    return false;
+}
+long thread_displacements(void) {
+    return 0;
+}
+
 #endif
+
+static void *begin(void *argument) {
+    struct thread *thread = argument;
+    stop_steering(thread, pthread_self());
     thread->run(thread->context);
+    pthread_mutex_lock(&thread->lock);
+    thread->ended = true;
+    pthread_mutex_unlock(&thread->lock);
     return NULL;
 }
 
-static bool create(struct thread *thread, bool steering) {
+static bool create(struct thread *thread, void (*run)(void *), void *context, bool steering) {
+    *thread = (struct thread){.run = run, .context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return false;
@@ -41,23 +117,12 @@ static bool create(struct thread *thread, bool steering) {
 }
 
 bool thread_start(struct thread *thread, void (*run)(void *context), void *context) {
-    *thread = (struct thread){.run = run, .context = context};
-    if (create(thread, true))
-        return true;
     /* A sandbox may forbid choosing cores. */
-    *thread = (struct thread){.run = run, .context = context};
-    return create(thread, false);
+    return create(thread, run, context, true) || create(thread, run, context, false);
 }
 
 void thread_join(struct thread *thread) {
-    pthread_join(thread->handle, NULL);
-}
-
-long thread_displacements(void) {
-#ifdef RUSAGE_THREAD
-    struct rusage usage;
-    if (getrusage(RUSAGE_THREAD, &usage) == 0)
-        return usage.ru_nivcsw;
-#endif
-    return 0;
+    if (!joins_soon(thread))
+        pthread_join(thread->handle, NULL);
+    pthread_mutex_destroy(&thread->lock);
 }
