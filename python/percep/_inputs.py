@@ -66,7 +66,7 @@ def _as_dense(X: Any) -> Any:
 
 
 def _as_readable(values: NDArray[Any]) -> NDArray[Any]:
-    """In a type that the library reads: NumPy's usual integers are often counts, and fit in bytes."""
+    """In a type that the library reads. Integers are often counts, which fit in bytes."""
     dtype = values.dtype
     if dtype in _READABLE:
         return values

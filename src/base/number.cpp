@@ -34,7 +34,13 @@ inline const char *parse_digits(const char *text, uint64_t *value) {
     return text;
 }
 
-// The same from 0, with no branch on the number of digits if there are fewer than eight.
+// Takes eight characters less '0' each, and sets the top bit of those that are not digits. After
+// one that is not ASCII, a digit may be marked too.
+inline uint64_t other_than_digits(uint64_t bytes) {
+    return (bytes | (bytes + 0x7676767676767676)) & 0x8080808080808080;
+}
+
+// parse_digits from 0, with no branch on the number of digits if there are fewer than eight.
 inline const char *parse_whole(const char *text, const char *end, uint64_t *value) {
     uint64_t bytes = 0;
     *value = 0;
@@ -42,7 +48,7 @@ inline const char *parse_whole(const char *text, const char *end, uint64_t *valu
         return parse_digits(text, value);
     std::memcpy(&bytes, text, sizeof bytes);
     bytes ^= 0x3030303030303030;
-    uint64_t others = (bytes | (bytes + 0x7676767676767676)) & 0x8080808080808080;
+    uint64_t others = other_than_digits(bytes);
     if (!others)
         return parse_digits(text, value);
     int bits = __builtin_ctzll(others) - 7;
@@ -85,6 +91,41 @@ inline const char *parse_before(const char *text, const char *end, char separato
     return after && (*after == separator || is_line_end(*after)) ? after : nullptr;
 }
 
+// Takes cells of one to four digits, such as pixels and counts, for as long as they come. How long
+// each is cannot be foreseen, so their ends are found a window at a time, with no branch.
+inline size_t parse_short_wholes(const char **cursor, const char *end, char separator,
+                                 double *values, size_t most) {
+    constexpr int window = 64;
+    constexpr unsigned most_digits = 4;
+    size_t count = 0;
+    while (end - *cursor >= window + int(most_digits)) {
+        const char *const first = *cursor;
+        uint64_t ends = 0;
+        for (int at = 0; at < window; at += 8) {
+            uint64_t bytes = 0;
+            std::memcpy(&bytes, first + at, sizeof bytes);
+            ends |= (other_than_digits(bytes ^ 0x3030303030303030) * 0x0002040810204081 >> 56)
+                    << at;
+        }
+        unsigned start = 0;
+        for (; ends && count < most; ends &= ends - 1) {
+            const unsigned stop = __builtin_ctzll(ends);
+            if (first[stop] != separator || stop - start - 1 >= most_digits)
+                break;
+            uint32_t digits = 0;
+            std::memcpy(&digits, first + start, sizeof digits);
+            digits = (digits & 0x0f0f0f0f) << 8 * (most_digits - (stop - start));
+            digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff;
+            values[count++] = (digits * 100 + (digits >> 16)) & 0xffff;
+            start = stop + 1;
+        }
+        *cursor = first + start;
+        if (ends || !start)
+            break;
+    }
+    return count;
+}
+
 template <typename... Arguments> number_text format(Arguments... arguments) {
     number_text result{};
     std::to_chars(result.text, result.text + sizeof result.text - 1, arguments...);
@@ -101,8 +142,10 @@ __attribute__((flatten)) size_t number_parse_cells(const char **cursor, const ch
                                                    char separator, char point, double *values,
                                                    size_t most) {
     const char *next = *cursor;
-    const char *taken = next;
-    size_t count = 0;
+    constexpr size_t worth_a_window = 12;
+    size_t count =
+        most < worth_a_window ? 0 : parse_short_wholes(&next, end, separator, values, most);
+    const char *taken = count ? next - 1 : next;
     while (count < most) {
         while (*next == ' ')
             next++;

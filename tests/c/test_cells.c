@@ -1,6 +1,8 @@
 /* Splitting delimited text. PERCEP_TEST_DATA adds the csv-spectrum and csv-test-data suites. */
 #include "testing.h"
 
+#include "base/number.h"
+#include "base/random.h"
 #include "read/cells.h"
 #include "read/recent.h"
 
@@ -88,6 +90,41 @@ static void recent_cells_end_where_cells_do(void **state) {
         }
 }
 
+/* Short whole numbers have a loop of their own, which must hand over wherever another cell comes.
+ */
+static void runs_of_numbers_agree_with_strtod(void **state) {
+    enum { CELLS = 90 };
+    static const char *const odd[] = {"12345", "0.5", "-3", "1e2",       " 7",
+                                      "0009",  "x",   "",   "4\xc2\xb5", "3:"};
+    enum { FIRST_BAD = 6 };
+    struct random random = {1};
+    for (size_t trial = 0; trial < 3000; trial++) {
+        const size_t place = random_below(&random, CELLS), kind = trial % COUNT_OF(odd);
+        const size_t most = 1 + random_below(&random, CELLS + 5);
+        struct buffer text = {0};
+        size_t ends[CELLS];
+        double expected[CELLS], found[CELLS + 5];
+        for (size_t i = 0; i < CELLS; i++) {
+            const size_t start = text.size;
+            if (i == place)
+                buffer_text(&text, odd[kind]);
+            else
+                buffer_print(&text, "%zu",
+                             random_below(&random, (size_t)2 << random_below(&random, 13)));
+            expected[i] = strtod(buffer_string(&text) + start, NULL);
+            ends[i] = text.size;
+            buffer_text(&text, i + 1 < CELLS ? "," : "\n");
+        }
+        const size_t count = MIN(most, kind >= FIRST_BAD ? place : CELLS);
+        const char *cursor = text.bytes;
+        assert_int_equal(number_parse_cells(&cursor, text.bytes + text.size, ',', '.', found, most),
+                         count);
+        assert_memory_equal(found, expected, count * sizeof *found);
+        assert_int_equal(cursor - text.bytes, count ? ends[count - 1] : 0);
+        buffer_free(&text);
+    }
+}
+
 static json_t *split_file(const char *path) {
     char text[2048] = "";
     FILE *file = fopen(path, "rb");
@@ -154,6 +191,7 @@ int main(void) {
         cmocka_unit_test(records_split_into_cells),
         cmocka_unit_test(text_is_cut_only_between_records),
         cmocka_unit_test(recent_cells_end_where_cells_do),
+        cmocka_unit_test(runs_of_numbers_agree_with_strtod),
         cmocka_unit_test(public_suites_split_as_published),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
