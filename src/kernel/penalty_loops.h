@@ -66,7 +66,7 @@ INLINE void clip_slots(const struct layer *layer, const uint32_t *slots, const r
         size_t found = 0;
         for (size_t i = first; i < count && i < first + AT_ONCE; i++) {
             picked[found] = slots[i];
-            found += (size_t)(is_nonzero(weights + slots[i]) & is_nonzero(values + i));
+            found += (size_t)is_nonzero(weights + slots[i]) & (size_t)is_nonzero(values + i);
         }
         /* A short line repeats its last slot, which then gets the same result each time. */
         for (size_t lane = 0, last = found ? picked[found - 1] : 0; lane < LINE; lane++)
