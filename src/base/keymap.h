@@ -23,8 +23,12 @@ static inline const uint32_t *keymap_keys(const struct keymap *map) {
     return (const uint32_t *)map->keys.bytes;
 }
 
+static inline size_t key_hash(uint64_t key) {
+    return (size_t)((key * 0x9e3779b97f4a7c15U) >> 32);
+}
+
 static inline size_t keymap_home(const struct keymap *map, uint32_t key) {
-    return (size_t)((key * 0x9e3779b97f4a7c15U) >> 32) & map->mask;
+    return key_hash(key) & map->mask;
 }
 
 static inline struct keymap_cell *keymap_probe(const struct keymap *map, uint32_t key) {

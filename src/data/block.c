@@ -7,8 +7,8 @@ static void prefetch_part(const struct block *block, enum part part, size_t item
     const char *at = block->parts[part].bytes + first * item_size,
                *last = block->parts[part].bytes + end * item_size;
     for (; at < last; at += LINE_BYTES)
-        __builtin_prefetch(at, 0, 2);
-    __builtin_prefetch(last - 1, 0, 2);
+        __builtin_prefetch(at, 0, TO_SECOND_CACHE);
+    __builtin_prefetch(last - 1, 0, TO_SECOND_CACHE);
     __asm__ volatile(""); /* GCC drops calls to a function that only prefetches. */
 }
 

@@ -106,8 +106,8 @@ static percep_status take_names(const percep_matrix *matrix, percep_schema *sche
     return PERCEP_OK;
 }
 
-static percep_status take(const percep_matrix *matrix, const percep_options *options,
-                          percep_data *data, percep_error *error) {
+static percep_status take(const percep_matrix *matrix, size_t threads, percep_data *data,
+                          percep_error *error) {
     if (!matrix->columns || matrix->columns > INT32_MAX)
         return fail(error, PERCEP_BAD_DATA, "a matrix needs from 1 to %d columns, not %zu",
                     INT32_MAX, matrix->columns);
@@ -115,14 +115,14 @@ static percep_status take(const percep_matrix *matrix, const percep_options *opt
     data->block.rows = matrix->rows;
     data->block.type = matrix->type;
     TRY(matrix->starts ? take_sparse(matrix, &data->block, error)
-                       : take_dense(matrix, options ? options->threads : 0, data, error));
+                       : take_dense(matrix, threads, data, error));
     return data_settle(data, error);
 }
 
 percep_status percep_data_from_matrix(const percep_matrix *matrix, const percep_options *options,
                                       percep_data **data, percep_error *error) {
     TRY(need_memory(NEW(*data, 1), error));
-    percep_status status = take(matrix, options, *data, error);
+    percep_status status = take(matrix, options ? options->threads : 0, *data, error);
     if (status != PERCEP_OK) {
         percep_data_free(*data);
         *data = NULL;

@@ -1,5 +1,6 @@
 #include "data/repeats.h"
 
+#include "base/keymap.h"
 #include "base/sort.h"
 
 /* A set of one row's indices. A cell of another row counts as empty, so it needs no clearing. */
@@ -36,7 +37,7 @@ static bool make_room(struct seen *seen, size_t entries) {
 static bool repeats_in_row(const struct block *block, size_t start, size_t end, struct seen seen) {
     for (size_t entry = start; entry < end; entry++) {
         const size_t index = block_index(block, entry);
-        size_t at = (size_t)((index * 0x9e3779b97f4a7c15U) >> 32) & seen.mask;
+        size_t at = key_hash(index) & seen.mask;
         for (; seen.cells[at].row_end == end; at = (at + 1) & seen.mask)
             if (seen.cells[at].index == index)
                 return true;

@@ -78,8 +78,9 @@ static percep_status add_piece(void *context, size_t worker, const struct rows *
     return PERCEP_OK;
 }
 
+/* For a compact survey, where an input gets its slot when first met. */
 static double *sums_of_input(struct survey *survey, size_t input) {
-    size_t slot = survey->compact ? keymap_add(&survey->encoder->slot_of, (uint32_t)input) : input;
+    size_t slot = keymap_add(&survey->encoder->slot_of, (uint32_t)input);
     if (slot == survey->slot_sums.size / (2 * sizeof(double)))
         buffer_add(&survey->slot_sums, (double[2]){0}, 2 * sizeof(double));
     return slot == NONE || survey->slot_sums.failed ? NULL

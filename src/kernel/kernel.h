@@ -7,6 +7,9 @@
 
 enum { LINE_BYTES = 64 };
 
+/* For __builtin_prefetch. More lines can be on their way to that cache than to the first. */
+enum { TO_SECOND_CACHE = 2 };
+
 /* Encoded rows, next to each other in the order they are visited. A row has a dense part, padded
  * with zeros to whole lines, and a sparse part. Values are in the working precision. */
 struct tile {

@@ -27,9 +27,6 @@ enum {
     DOUBLE_LANES = VECTOR_BYTES > 8 ? VECTOR_BYTES / 8 : 1,
 };
 
-/* For __builtin_prefetch. More lines can be on their way to that cache than to the first. */
-enum { TO_SECOND_CACHE = 2 };
-
 typedef VECTOR_OF(real, LANES) vector;
 typedef VECTOR_OF(real_bits, LANES) mask;
 typedef VECTOR_OF(double, DOUBLE_LANES) doubles;
