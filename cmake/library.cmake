@@ -5,8 +5,8 @@ pkg_check_modules(dependencies REQUIRED IMPORTED_TARGET jansson zlib libutf8proc
 find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "kernel/target.c$")
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "simd/target.c$")
 add_library(percep_core OBJECT ${library_sources})
 target_include_directories(percep_core PUBLIC include src)
 target_include_directories(percep_core SYSTEM PUBLIC ${FAST_FLOAT_INCLUDE} ${XXHASH_INCLUDE})
@@ -29,29 +29,29 @@ if(PERCEP_BUNDLE_BLAS)
                       LINKER:--version-script=${PROJECT_BINARY_DIR}/blas.map)
   target_link_libraries(percep_blas PRIVATE ${OPENBLAS_ARCHIVE} Threads::Threads m)
 endif()
-set_source_files_properties(src/kernel/blas.c PROPERTIES
+set_source_files_properties(src/simd/blas.c PROPERTIES
                             COMPILE_DEFINITIONS BLAS_LIBRARY="${blas_library}")
 
-# Compiles the one body of the kernels for an instruction set, in both precisions.
-macro(add_kernels name vector_bytes)
+# Compiles the one body of the vector loops for an instruction set, in both precisions.
+macro(add_simd name vector_bytes)
   foreach(real_bytes 4 8)
-    set(kernels kernels_${name}_${real_bytes})
-    add_library(${kernels} OBJECT src/kernel/target.c)
-    target_include_directories(${kernels} PRIVATE include src)
-    target_compile_definitions(${kernels} PRIVATE KERNELS=${kernels} REAL_BYTES=${real_bytes}
+    set(loops simd_${name}_${real_bytes})
+    add_library(${loops} OBJECT src/simd/target.c)
+    target_include_directories(${loops} PRIVATE include src)
+    target_compile_definitions(${loops} PRIVATE SIMD=${loops} REAL_BYTES=${real_bytes}
                                VECTOR_BYTES=${vector_bytes})
-    target_compile_options(${kernels} PRIVATE ${ARGN})
-    list(APPEND library_objects $<TARGET_OBJECTS:${kernels}>)
+    target_compile_options(${loops} PRIVATE ${ARGN})
+    list(APPEND library_objects $<TARGET_OBJECTS:${loops}>)
   endforeach()
 endmacro()
 
-add_kernels(scalar REAL_BYTES -fno-tree-vectorize)
+add_simd(scalar REAL_BYTES -fno-tree-vectorize)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_kernels(sse2 16)
-  add_kernels(avx2 32 -mavx2 -mfma)
-  add_kernels(avx512 64 -mavx512bw -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+  add_simd(sse2 16)
+  add_simd(avx2 32 -mavx2 -mfma)
+  add_simd(avx512 64 -mavx512bw -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  add_kernels(neon 16)
+  add_simd(neon 16)
 endif()
 
 add_library(percep SHARED ${library_objects})

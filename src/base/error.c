@@ -64,8 +64,8 @@ void warn_user(const percep_listener *listener, const char *format, ...) {
     va_end(arguments);
 }
 
-percep_status progress(const percep_listener *listener, const char *stage, double done,
-                       percep_error *error) {
+percep_status report_progress(const percep_listener *listener, const char *stage, double done,
+                              percep_error *error) {
     if (listener && listener->progress && !listener->progress(listener->context, stage, done))
         return fail(error, PERCEP_CANCELLED, "cancelled");
     return PERCEP_OK;

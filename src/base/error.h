@@ -27,8 +27,8 @@ void error_prefix(percep_error *error, const char *format, ...) PRINTF_LIKE(2);
 
 void notify(const percep_listener *listener, const char *format, ...) PRINTF_LIKE(2);
 void warn_user(const percep_listener *listener, const char *format, ...) PRINTF_LIKE(2);
-percep_status progress(const percep_listener *listener, const char *stage, double done,
-                       percep_error *error);
+percep_status report_progress(const percep_listener *listener, const char *stage, double done,
+                              percep_error *error);
 
 static inline const char *plural(size_t count) {
     return count == 1 ? "" : "s";

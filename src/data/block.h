@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "kernel/kernel.h"
+#include "simd/simd.h"
 
 /* A part that the rows do not have is empty. */
 enum part {

@@ -1,7 +1,7 @@
 /* A data set: its columns, and a source of its rows. */
 #pragma once
 
-#include "base/options.h"
+#include "config/options.h"
 #include "data/block.h"
 #include "data/schema.h"
 #include "data/spool.h"
@@ -22,7 +22,7 @@ struct percep_data {
     bool classes_in_order; /* the caller chose the order, so a model keeps it */
     struct dictionary groups;
     struct dictionary copied; /* names of the cells that follow each row's free text */
-    json_t *account;          /* what a reader found and decided, for reports; may be NULL */
+    json_t *read_summary;     /* what a reader found and decided, for reports; may be NULL */
     double read_seconds;
 
     size_t rows;
@@ -50,6 +50,6 @@ percep_status data_need_rows(const percep_data *data, percep_error *error);
 void transposition_free(struct transposition *transposition);
 /* Counts and lists the live rows of `block`. */
 percep_status data_settle(percep_data *data, percep_error *error);
-/* A number that tells labelled data sets apart, over the whole team. */
+/* A number that tells labelled data sets apart, over all ranks. */
 percep_status data_identify(const percep_data *data, const percep_options *options,
                             double *fingerprint, percep_error *error);

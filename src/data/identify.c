@@ -2,8 +2,8 @@
  * shared out. Each hash is of what the row means: numbers as floats, and codes by their names. */
 #include "base/hash.h"
 #include "base/random.h"
-#include "base/team.h"
 #include "data/scan.h"
+#include "parallel/communicator.h"
 
 #include <math.h>
 
@@ -70,14 +70,14 @@ percep_status data_identify(const percep_data *data, const percep_options *optio
     scan.work = hash_piece;
     /* Beside reading a file a pass is nothing; beside fitting an array it would show. */
     uint64_t sum = 0;
-    TRY(data->account ? scan_run(&scan, error) : data_need_rows(data, error));
-    for (size_t i = 0; !data->account && i < data->live_rows;
+    TRY(data->read_summary ? scan_run(&scan, error) : data_need_rows(data, error));
+    for (size_t i = 0; !data->read_summary && i < data->live_rows;
          i += data->live_rows / ROWS_OF_A_CALLER + 1)
         sum += hash_row(&data->schema, &data->block, data->live ? data->live[i] : i);
     for (size_t worker = 0; worker < scan.workers; worker++)
         sum += identity.sums[worker];
     *fingerprint = (double)(sum % ((uint64_t)1 << BITS));
-    team_sum(&options->team, fingerprint, 1);
+    communicator_sum(&options->communicator, fingerprint, 1);
     *fingerprint = fmod(*fingerprint, ldexp(1, BITS));
     return PERCEP_OK;
 }

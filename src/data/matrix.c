@@ -1,7 +1,7 @@
 /* Data that borrows a caller's matrix. */
-#include "base/relay.h"
 #include "base/unicode.h"
 #include "data/data.h"
+#include "parallel/pipeline.h"
 
 #include <pthread.h>
 
@@ -21,7 +21,7 @@ static percep_status transpose_piece(void *context, size_t worker, size_t piece,
     const size_t first = piece * job->piece_rows, count = MIN(job->piece_rows, source.rows - first);
     uint8_t *out = PART(job->block, PART_VALUES, uint8_t);
     if (source.type != PERCEP_UINT8) {
-        kernels_choose(source.type == PERCEP_FLOAT64)->transpose(&source, first, count, out);
+        simd_choose(source.type == PERCEP_FLOAT64)->transpose(&source, first, count, out);
         return PERCEP_OK;
     }
     for (size_t j = 0; j < source.columns; j++)
@@ -34,12 +34,12 @@ percep_status data_need_rows(const percep_data *data, percep_error *error) {
     struct transposition *job = data->transposition;
     if (!job)
         return PERCEP_OK;
-    struct relay relay = {.context = job,
-                          .workers = relay_workers(job->threads, data->bytes),
-                          .pieces = divide_up(data->rows, job->piece_rows),
-                          .work = transpose_piece};
+    struct pipeline pipeline = {.context = job,
+                                .workers = pipeline_workers(job->threads, data->bytes),
+                                .pieces = divide_up(data->rows, job->piece_rows),
+                                .work = transpose_piece};
     pthread_mutex_lock(&job->lock);
-    percep_status status = job->done ? PERCEP_OK : relay_run(&relay, error);
+    percep_status status = job->done ? PERCEP_OK : pipeline_run(&pipeline, error);
     job->done = status == PERCEP_OK;
     pthread_mutex_unlock(&job->lock);
     return status;

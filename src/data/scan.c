@@ -9,7 +9,7 @@ enum {
     SEGMENTS_A_PIECE = 64
 };
 
-struct seat {
+struct scratch {
     struct buffer index, scratch;
     struct block window;
     struct rows rows;
@@ -18,7 +18,7 @@ struct seat {
 struct visit {
     const struct scan *scan;
     struct order order;
-    struct seat *seats;
+    struct scratch *scratch;
     size_t pieces;
 };
 
@@ -31,7 +31,7 @@ struct scan scan_plan(struct view view, const percep_options *options, const cha
         piece_rows /= 2;
     size_t bytes = data->lazy.scan ? data->bytes : view.rows * row_bytes;
     return (struct scan){.view = view,
-                         .workers = relay_workers(options->threads, bytes),
+                         .workers = pipeline_workers(options->threads, bytes),
                          .piece_rows = piece_rows,
                          .listener = &options->listener,
                          .stage = stage,
@@ -51,76 +51,76 @@ struct rows rows_part(const struct rows *rows, size_t part) {
                          .fetched = true};
 }
 
-static percep_status list_resident(const struct visit *visit, size_t piece, struct seat *seat,
+static percep_status list_resident(const struct visit *visit, size_t piece, struct scratch *scratch,
                                    percep_error *error) {
     const percep_data *data = visit->scan->view.data;
     size_t first = piece * visit->scan->piece_rows;
     size_t count = MIN(visit->scan->piece_rows, visit->order.places - first);
-    size_t *index = buffer_extend(&seat->index, count * sizeof *index);
+    size_t *index = buffer_extend(&scratch->index, count * sizeof *index);
     TRY(need_memory(index, error));
-    seat->rows = (struct rows){.block = &data->block,
-                               .index = index,
-                               .count = order_rows(&visit->order, first, count, index)};
-    for (size_t i = 0; data->live && i < seat->rows.count; i++)
+    scratch->rows = (struct rows){.block = &data->block,
+                                  .index = index,
+                                  .count = order_rows(&visit->order, first, count, index)};
+    for (size_t i = 0; data->live && i < scratch->rows.count; i++)
         index[i] = data->live[index[i]];
     if (visit->order.windows && count >= WINDOW_ROWS && !data->live &&
         data_row_bytes(data) <= SHORT_ROW_BYTES) {
-        seat->rows.order = &visit->order;
-        seat->rows.first_window = first / WINDOW_ROWS;
-        seat->rows.windows = count / WINDOW_ROWS;
+        scratch->rows.order = &visit->order;
+        scratch->rows.first_window = first / WINDOW_ROWS;
+        scratch->rows.windows = count / WINDOW_ROWS;
     }
     return PERCEP_OK;
 }
 
-static percep_status list_spooled(const struct visit *visit, size_t piece, struct seat *seat,
+static percep_status list_spooled(const struct visit *visit, size_t piece, struct scratch *scratch,
                                   percep_error *error) {
     const struct scan *scan = visit->scan;
     const struct spool *spool = scan->view.data->spool;
     struct random offsets = random_stream(scan->seed, RANDOM_SEGMENTS, scan->epoch);
     const size_t turn = piece * order_step(visit->pieces) % visit->pieces;
-    block_clear(&seat->window);
+    block_clear(&scratch->window);
     for (size_t i = 0; i < SEGMENTS_A_PIECE; i++) {
         size_t segment = scan->shuffle ? order_draw(&offsets, i, turn, visit->pieces)
                                        : piece * SEGMENTS_A_PIECE + i;
         if (segment < spool->segments)
-            TRY(spool_read(spool, segment, &seat->scratch, &seat->window, error));
+            TRY(spool_read(spool, segment, &scratch->scratch, &scratch->window, error));
     }
-    size_t *index = buffer_extend(&seat->index, seat->window.rows * sizeof *index);
+    size_t *index = buffer_extend(&scratch->index, scratch->window.rows * sizeof *index);
     TRY(need_memory(index, error));
     struct random random = {random_scramble(offsets.state + piece)};
     if (scan->shuffle)
-        random_order(&random, index, seat->window.rows);
+        random_order(&random, index, scratch->window.rows);
     size_t count = 0;
-    for (size_t i = 0; i < seat->window.rows; i++) {
+    for (size_t i = 0; i < scratch->window.rows; i++) {
         index[count] = scan->shuffle ? index[i] : i;
-        count += block_weight(&seat->window, index[count]) != 0;
+        count += block_weight(&scratch->window, index[count]) != 0;
     }
-    seat->rows = (struct rows){.block = &seat->window, .index = index, .count = count};
+    scratch->rows = (struct rows){.block = &scratch->window, .index = index, .count = count};
     return PERCEP_OK;
 }
 
 static percep_status work(void *context, size_t worker, size_t piece, percep_error *error) {
     const struct visit *visit = context;
     const struct scan *scan = visit->scan;
-    struct seat *seat = &visit->seats[worker];
-    seat->index.size = 0;
-    TRY((scan->view.data->spool ? list_spooled : list_resident)(visit, piece, seat, error));
+    struct scratch *scratch = &visit->scratch[worker];
+    scratch->index.size = 0;
+    TRY((scan->view.data->spool ? list_spooled : list_resident)(visit, piece, scratch, error));
     if (scan->view.chosen) {
-        size_t *index = (size_t *)seat->index.bytes, count = 0;
-        for (size_t i = 0; i < seat->rows.count; i++) {
+        size_t *index = (size_t *)scratch->index.bytes, count = 0;
+        for (size_t i = 0; i < scratch->rows.count; i++) {
             index[count] = index[i];
-            count += scan->view.chosen[block_row_number(seat->rows.block, index[i])] != 0;
+            count += scan->view.chosen[block_row_number(scratch->rows.block, index[i])] != 0;
         }
-        seat->rows.count = count;
+        scratch->rows.count = count;
     }
-    if (!scan->work || !seat->rows.count)
+    if (!scan->work || !scratch->rows.count)
         return PERCEP_OK;
-    return scan->work(scan->context, worker, &seat->rows, error);
+    return scan->work(scan->context, worker, &scratch->rows, error);
 }
 
 static percep_status commit(void *context, size_t worker, size_t piece, percep_error *error) {
     const struct visit *visit = context;
-    const struct rows *rows = &visit->seats[worker].rows;
+    const struct rows *rows = &visit->scratch[worker].rows;
     return rows->count ? visit->scan->commit(visit->scan->context, worker, rows, error) : PERCEP_OK;
 }
 
@@ -134,27 +134,27 @@ percep_status scan_run(const struct scan *scan, percep_error *error) {
     struct visit visit = {.scan = scan};
     struct random random = random_stream(scan->seed, RANDOM_ORDER, scan->epoch);
     bool ready =
-        NEW(visit.seats, scan->workers) &&
+        NEW(visit.scratch, scan->workers) &&
         order_init(&visit.order, data->spool ? 0 : data->live_rows, scan->shuffle ? &random : NULL);
     visit.pieces = data->spool ? divide_up(data->spool->segments, SEGMENTS_A_PIECE)
                                : divide_up(visit.order.places, scan->piece_rows);
-    struct relay relay = {.context = &visit,
-                          .workers = scan->workers,
-                          .pieces = visit.pieces,
-                          .work = work,
-                          .commit = scan->commit ? commit : NULL,
-                          .helpers = scan->helpers,
-                          .listener = scan->listener,
-                          .stage = scan->stage,
-                          .from = scan->from,
-                          .to = scan->to};
-    percep_status status = ready ? relay_run(&relay, error) : fail_memory(error);
-    for (size_t i = 0; visit.seats && i < scan->workers; i++) {
-        buffer_free(&visit.seats[i].index);
-        buffer_free(&visit.seats[i].scratch);
-        block_free(&visit.seats[i].window);
+    struct pipeline pipeline = {.context = &visit,
+                                .workers = scan->workers,
+                                .pieces = visit.pieces,
+                                .work = work,
+                                .commit = scan->commit ? commit : NULL,
+                                .helpers = scan->helpers,
+                                .listener = scan->listener,
+                                .stage = scan->stage,
+                                .from = scan->from,
+                                .to = scan->to};
+    percep_status status = ready ? pipeline_run(&pipeline, error) : fail_memory(error);
+    for (size_t i = 0; visit.scratch && i < scan->workers; i++) {
+        buffer_free(&visit.scratch[i].index);
+        buffer_free(&visit.scratch[i].scratch);
+        block_free(&visit.scratch[i].window);
     }
-    free(visit.seats);
+    free(visit.scratch);
     order_free(&visit.order);
     return status;
 }

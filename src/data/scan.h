@@ -1,8 +1,8 @@
 /* The one way to visit rows, whether they are in memory, in a spool or still in their files. */
 #pragma once
 
-#include "base/relay.h"
 #include "data/data.h"
+#include "parallel/pipeline.h"
 
 /* Some rows of a data set. Rows of weight 0 are never among them. */
 struct view {

@@ -1,7 +1,7 @@
 /* Finding the columns that a user names. */
 #pragma once
 
-#include "base/options.h"
+#include "config/options.h"
 
 /* For looking up many names. Set `names` and zero the rest. */
 struct name_index {

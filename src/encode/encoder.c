@@ -19,16 +19,16 @@ static bool consistent(const struct encoder *encoder) {
     bool unscaled = !arrays[ARRAY_SLOT_SCALE].size && (all_dense || !encoder->columns);
     return numbers <= INT32_MAX &&
            (!slots || (!encoder->schema.categories && !encoder->schema.texts &&
-                       !arrays[ARRAY_GRAM_KEYS].size)) &&
+                       !arrays[ARRAY_NGRAM_KEYS].size)) &&
            (all_dense || (keys_fit(encoder, ARRAY_COLUMN_INPUTS, encoder->columns) && slots)) &&
            (slots_in_place || keys_fit(encoder, ARRAY_SLOT_INPUTS, slots)) &&
            (unscaled || ARRAY_SIZE(encoder, ARRAY_SLOT_SCALE, float) == slots) &&
            (!arrays[ARRAY_SLOT_SEEN].size || arrays[ARRAY_SLOT_SEEN].size == slots) &&
-           arrays[ARRAY_GRAM_KEYS].size == arrays[ARRAY_GRAM_WEIGHTS].size;
+           arrays[ARRAY_NGRAM_KEYS].size == arrays[ARRAY_NGRAM_WEIGHTS].size;
 }
 
 static bool prepare_scaling(struct encoder *encoder) {
-    size_t size = encoder->wide ? sizeof(double) : encoder->kernels->real_size;
+    size_t size = encoder->wide ? sizeof(double) : encoder->simd->real_size;
     size_t padded = round_up(encoder->columns, LINE_BYTES / sizeof(float));
     free((void *)encoder->scaling.shift);
     char *memory = allocate(3 * padded, size);
@@ -59,10 +59,10 @@ percep_status encoder_prepare(struct encoder *encoder, percep_error *error) {
     const percep_schema *schema = &encoder->schema;
     for (enum encoder_array array = 0; array < ARRAY_COUNT; array++)
         TRY(need_memory(!encoder->arrays[array].failed, error));
-    encoder->kernels = kernels_choose(encoder->double_precision);
+    encoder->simd = simd_choose(encoder->double_precision);
     encoder->schema.single_precision = !encoder->double_precision;
     encoder->columns = ARRAY_SIZE(encoder, ARRAY_SHIFT, double);
-    encoder->width = round_up(encoder->columns, LINE_BYTES / encoder->kernels->real_size);
+    encoder->width = round_up(encoder->columns, LINE_BYTES / encoder->simd->real_size);
     if (!consistent(encoder))
         return fail(error, PERCEP_BAD_MODEL, "the parts of the encoder do not fit together");
 
@@ -72,11 +72,11 @@ percep_status encoder_prepare(struct encoder *encoder, percep_error *error) {
     for (size_t i = 0; i < schema->categories; i++)
         encoder->level_starts[i + 1] = encoder->level_starts[i] + schema->levels[i].size;
     encoder->slots =
-        encoder->level_starts[schema->categories] + ARRAY_SIZE(encoder, ARRAY_GRAM_KEYS, uint32_t);
+        encoder->level_starts[schema->categories] + ARRAY_SIZE(encoder, ARRAY_NGRAM_KEYS, uint32_t);
     return need_memory(prepare_scaling(encoder) &&
                            index_keys(&encoder->column_of, encoder, ARRAY_COLUMN_INPUTS) &&
                            index_keys(&encoder->slot_of, encoder, ARRAY_SLOT_INPUTS) &&
-                           index_keys(&encoder->gram_of, encoder, ARRAY_GRAM_KEYS),
+                           index_keys(&encoder->ngram_of, encoder, ARRAY_NGRAM_KEYS),
                        error);
 }
 
@@ -104,6 +104,6 @@ void encoder_free(struct encoder *encoder) {
     free((void *)encoder->scaling.shift);
     keymap_free(&encoder->column_of);
     keymap_free(&encoder->slot_of);
-    keymap_free(&encoder->gram_of);
+    keymap_free(&encoder->ngram_of);
     *encoder = (struct encoder){0};
 }

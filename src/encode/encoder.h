@@ -19,9 +19,9 @@ enum encoder_array {
     ARRAY_SLOT_INPUTS,   /* likewise for each number slot */
     ARRAY_SLOT_SCALE,    /* a float per number slot; 0 for an input with a dense column */
     ARRAY_SLOT_SEEN,     /* for indexed files, a byte per number slot */
-    ARRAY_GRAM_KEYS,
-    ARRAY_GRAM_WEIGHTS, /* a float per n-gram: its inverse document frequency */
-    ARRAY_WORDS,        /* per text column: common words, a NUL after each, then a line end */
+    ARRAY_NGRAM_KEYS,
+    ARRAY_NGRAM_WEIGHTS, /* a float per n-gram: its inverse document frequency */
+    ARRAY_WORDS,         /* per text column: common words, a NUL after each, then a line end */
     ARRAY_COUNT,
 };
 
@@ -36,11 +36,11 @@ struct encoder {
     struct buffer arrays[ARRAY_COUNT];
 
     /* encoder_prepare derives the rest. */
-    const struct kernels *kernels;
+    const struct simd *simd;
     size_t columns, width, slots;
     size_t *level_starts; /* the first slot of each category column, then that of the text */
     struct scaling scaling;
-    struct keymap column_of, slot_of, gram_of;
+    struct keymap column_of, slot_of, ngram_of;
 };
 
 /* What fitting noticed on the way. */
@@ -50,7 +50,7 @@ struct encoder_facts {
 };
 
 /* Fits everything but the classes. `outputs` bounds the vocabulary: each n-gram costs that many
- * weights. With a team, every member gets the same encoder. */
+ * weights. With several ranks, every rank gets the same encoder. */
 percep_status encoder_fit(struct encoder *encoder, struct view view, const percep_options *settings,
                           size_t outputs, struct encoder_facts *facts, percep_error *error);
 /* Checks that the arrays fit together, as they may come from a file. */

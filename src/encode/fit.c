@@ -1,7 +1,7 @@
 /* Fitting an encoder: the order of the steps, and the levels of category columns. */
 #include "encode/fit.h"
 
-#include "base/team.h"
+#include "parallel/communicator.h"
 
 static percep_status count_levels(void *context, size_t worker, const struct rows *rows,
                                   percep_error *error) {
@@ -32,7 +32,7 @@ static percep_status keep_levels(const struct fitting *fitting, percep_schema *c
 
     for (size_t j = 0; j < counted->categories; j++) {
         struct dictionary *all = &counted->levels[j], *kept = &fitting->encoder->schema.levels[j];
-        TRY(team_merge_names(&fitting->settings->team, all, error));
+        TRY(communicator_merge_names(&fitting->settings->communicator, all, error));
         for (size_t level = 0; level < all->size; level++) {
             size_t count = dictionary_count(all, level);
             fitting->facts->mean_squared_norm += (double)count / (double)fitting->rows;
@@ -59,8 +59,9 @@ percep_status encoder_fit(struct encoder *encoder, struct view view, const perce
     *facts = (struct encoder_facts){0};
     *encoder = (struct encoder){.double_precision = settings->precision == PRECISION_DOUBLE};
     TRY(need_memory(schema_copy_columns(&encoder->schema, schema), error));
-    struct fitting fitting = {encoder,  view,    team_total(&settings->team, view.rows),
-                              settings, outputs, facts};
+    struct fitting fitting = {
+        encoder,  view,    communicator_total(&settings->communicator, view.rows),
+        settings, outputs, facts};
     if (schema->numbers && !data->block.columns)
         TRY(fit_sparse(&fitting, error));
     TRY(fit_columns(&fitting, error));

@@ -6,7 +6,7 @@
 struct fitting {
     struct encoder *encoder;
     struct view view;
-    size_t rows; /* over the whole team */
+    size_t rows; /* over all ranks */
     const percep_options *settings;
     size_t outputs;
     struct encoder_facts *facts;

@@ -1,7 +1,7 @@
 /* The statistics of dense columns, and the scaling that follows from them. */
-#include "base/team.h"
+#include "encode/densify.h"
 #include "encode/fit.h"
-#include "encode/spread.h"
+#include "parallel/communicator.h"
 
 #include <math.h>
 
@@ -14,13 +14,13 @@ struct moments {
 
 struct profile {
     const struct encoder *encoder;
-    const struct kernels *kernels;
+    const struct simd *simd;
     size_t columns, padded;
     struct moments *moments;
-    struct profile_seat {
+    struct profile_scratch {
         double *sums;
-        struct spread spread;
-    } * seats;
+        struct densified densified;
+    } * scratch;
 };
 
 /* Chan, Golub and LeVeque's update. */
@@ -36,7 +36,7 @@ static void merge(struct moments *into, struct moments more) {
 }
 
 static struct column_sums sums_of(const struct profile *profile, size_t worker) {
-    double *sums = profile->seats[worker].sums;
+    double *sums = profile->scratch[worker].sums;
     size_t n = profile->padded;
     return (struct column_sums){sums,         sums + n,     sums + 2 * n,
                                 sums + 3 * n, sums + 4 * n, sums + 5 * n};
@@ -49,8 +49,8 @@ static void begin_sums(const struct profile *profile, size_t worker,
         double first = NAN;
         for (size_t i = 0; i < count && isnan(first); i++)
             first = value_get(source->values, source->type, index[i] * source->columns + j);
-        first = profile->kernels->real_size == sizeof(float) ? (float)first : first;
-        profile->seats[worker].sums[j] = isfinite(first) ? first : 0;
+        first = profile->simd->real_size == sizeof(float) ? (float)first : first;
+        profile->scratch[worker].sums[j] = isfinite(first) ? first : 0;
         sums.count[j] = sums.sum[j] = sums.squares[j] = 0;
         sums.low[j] = INFINITY;
         sums.high[j] = -INFINITY;
@@ -66,10 +66,10 @@ static percep_status sum_piece(void *context, size_t worker, const struct rows *
         struct dense_rows source;
         some = rows_after(*rows, first);
         TRY(need_memory(
-            spread_dense(&profile->seats[worker].spread, profile->encoder, &some, &source), error));
+            densify(&profile->scratch[worker].densified, profile->encoder, &some, &source), error));
         if (!first)
             begin_sums(profile, worker, &source, some.index, some.count);
-        profile->kernels->sum_columns(&source, some.index, some.count, &sums);
+        profile->simd->sum_columns(&source, some.index, some.count, &sums);
     }
     return PERCEP_OK;
 }
@@ -92,11 +92,11 @@ static void clear_moments(const struct profile *profile) {
         profile->moments[j] = (struct moments){.low = INFINITY, .high = -INFINITY};
 }
 
-static percep_status merge_team(const struct profile *profile, const percep_team *team,
-                                percep_error *error) {
+static percep_status merge_ranks(const struct profile *profile, const percep_team *communicator,
+                                 percep_error *error) {
     struct buffer all = {0};
     buffer_add(&all, profile->moments, profile->columns * sizeof *profile->moments);
-    percep_status status = team_gather(team, &all, error);
+    percep_status status = communicator_gather(communicator, &all, error);
     clear_moments(profile);
     for (size_t i = 0; status == PERCEP_OK && i < all.size / sizeof(struct moments); i++)
         merge(&profile->moments[i % profile->columns], ((struct moments *)all.bytes)[i]);
@@ -111,20 +111,20 @@ static percep_status measure(const struct fitting *fitting, struct profile *prof
     scan.context = profile;
     scan.work = sum_piece;
     scan.commit = merge_piece;
-    profile->kernels = kernels_choose(double_precision);
+    profile->simd = simd_choose(double_precision);
     clear_moments(profile);
-    bool ready = NEW(profile->seats, scan.workers);
+    bool ready = NEW(profile->scratch, scan.workers);
     for (size_t i = 0; ready && i < scan.workers; i++)
-        ready = NEW(profile->seats[i].sums, 6 * profile->padded);
+        ready = NEW(profile->scratch[i].sums, 6 * profile->padded);
     percep_status status = ready ? scan_run(&scan, error) : fail_memory(error);
-    for (size_t i = 0; profile->seats && i < scan.workers; i++) {
-        free(profile->seats[i].sums);
-        spread_free(&profile->seats[i].spread);
+    for (size_t i = 0; profile->scratch && i < scan.workers; i++) {
+        free(profile->scratch[i].sums);
+        densified_free(&profile->scratch[i].densified);
     }
-    free(profile->seats);
+    free(profile->scratch);
     TRY(status);
-    return team_present(&fitting->settings->team)
-               ? merge_team(profile, &fitting->settings->team, error)
+    return communicator_present(&fitting->settings->communicator)
+               ? merge_ranks(profile, &fitting->settings->communicator, error)
                : PERCEP_OK;
 }
 

@@ -1,8 +1,8 @@
 /* Fitting sparse numbers. A table that was merely saved as sparse gets dense, standardised
  * columns. Truly sparse data stays sparse: untouched if it lies in [-1, 1], as indicators and
  * tf-idf do, and otherwise with each feature divided by the typical size of its values. */
-#include "base/team.h"
 #include "encode/fit.h"
+#include "parallel/communicator.h"
 
 #include <math.h>
 
@@ -114,9 +114,9 @@ static percep_status sum_slots(void *context, size_t worker, const struct rows *
     return PERCEP_OK;
 }
 
-/* Gives every member the same slots, in the same order. */
-static percep_status merge_team(struct survey *survey, const percep_team *team,
-                                percep_error *error) {
+/* Gives every rank the same slots, in the same order. */
+static percep_status merge_ranks(struct survey *survey, const percep_team *communicator,
+                                 percep_error *error) {
     struct keymap *map = &survey->encoder->slot_of;
     struct buffer all = {0};
     for (size_t slot = 0; slot < map->size; slot++) {
@@ -125,7 +125,7 @@ static percep_status merge_team(struct survey *survey, const percep_team *team,
     }
     keymap_free(map);
     survey->slot_sums.size = 0;
-    percep_status status = team_gather(team, &all, error);
+    percep_status status = communicator_gather(communicator, &all, error);
     for (size_t i = 0; status == PERCEP_OK && i < all.size / sizeof(double); i += 3) {
         const double *record = (double *)all.bytes + i;
         double *sums = sums_of_input(survey, (size_t)record[0]);
@@ -140,7 +140,7 @@ static percep_status merge_team(struct survey *survey, const percep_team *team,
 static percep_status measure_slots(const struct fitting *fitting, struct survey *survey,
                                    struct scan scan, percep_error *error) {
     struct encoder *encoder = fitting->encoder;
-    const percep_team *team = &fitting->settings->team;
+    const percep_team *communicator = &fitting->settings->communicator;
     size_t bytes = survey->compact ? 0 : 2 * encoder->schema.numbers * sizeof(double);
     TRY(need_memory(buffer_extend(&survey->slot_sums, bytes), error));
     memset(survey->slot_sums.bytes, 0, bytes);
@@ -148,11 +148,12 @@ static percep_status measure_slots(const struct fitting *fitting, struct survey 
     scan.commit = sum_slots;
     TRY(scan_run(&scan, error));
     if (!survey->compact) {
-        team_sum(team, (double *)survey->slot_sums.bytes, 2 * encoder->schema.numbers);
+        communicator_sum(communicator, (double *)survey->slot_sums.bytes,
+                         2 * encoder->schema.numbers);
         return PERCEP_OK;
     }
-    if (team_present(team))
-        TRY(merge_team(survey, team, error));
+    if (communicator_present(communicator))
+        TRY(merge_ranks(survey, communicator, error));
     if (!encoder->slot_of.size) /* No slots would mean that every input is dense. */
         TRY(need_memory(sums_of_input(survey, 0), error));
     encoder->number_slots = encoder->slot_of.size;
@@ -193,7 +194,7 @@ static percep_status keep_seen(const struct fitting *fitting, const struct surve
         for (size_t i = 0; i < inputs; i++)
             survey->seen[i] |= survey->seen[worker * inputs + i];
     buffer_add(kept, survey->seen, inputs);
-    TRY(team_gather(&fitting->settings->team, kept, error));
+    TRY(communicator_gather(&fitting->settings->communicator, kept, error));
     for (size_t member = inputs; member < kept->size; member += inputs)
         for (size_t i = 0; i < inputs; i++)
             kept->bytes[i] = (char)(kept->bytes[i] | kept->bytes[member + i]);
@@ -226,7 +227,8 @@ static percep_status fit(const struct fitting *fitting, struct survey *survey,
     if (encoder->schema.indexed && inputs <= most)
         TRY(need_memory(survey->seen = allocate(scan.workers, inputs), error));
     TRY(scan_run(&scan, error));
-    team_sum(&settings->team, &survey->totals.entries, sizeof survey->totals / sizeof(double));
+    communicator_sum(&settings->communicator, &survey->totals.entries,
+                     sizeof survey->totals / sizeof(double));
 
     double entries = survey->totals.entries, density = entries / (double)(fitting->rows * inputs);
     bool scaled = settings->scale == SCALE_AUTO && survey->totals.beyond_one > 0;

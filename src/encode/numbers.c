@@ -11,7 +11,7 @@ bool numbers_borrow(const struct encoder *encoder, const struct rows *rows, stru
     const struct block *block = rows->block;
     const size_t first = rows->index[0];
     if (!encoder->number_slots || !taken_as_they_are(encoder, block) || block->long_indices ||
-        type_size(block->type) != encoder->kernels->real_size || !rows_are_neighbours(rows))
+        type_size(block->type) != encoder->simd->real_size || !rows_are_neighbours(rows))
         return false;
     *tile = (struct tile){.rows = rows->count,
                           .starts = PART(block, PART_STARTS, size_t) + first,
@@ -39,7 +39,7 @@ static bool append_dense(const struct encoder *encoder, const struct rows *rows,
             double x = value_get(PART(block, PART_VALUES, void), block->type,
                                  rows->index[i] * block->columns + j);
             if (fabs(x) > 0)
-                entries_add(entries, encoder->kernels->real_size, j, x);
+                entries_add(entries, encoder->simd->real_size, j, x);
         }
         ends[i + 1] = entries->slots.size / sizeof(uint32_t);
     }
@@ -53,7 +53,7 @@ static bool append_sparse(const struct encoder *encoder, const struct rows *rows
     size_t count = LINE_BYTES;
     for (size_t i = 0; i < rows->count; i++)
         count += starts[rows->index[i] + 1] - starts[rows->index[i]];
-    if (!reserve(entries, count, encoder->kernels->real_size))
+    if (!reserve(entries, count, encoder->simd->real_size))
         return false;
     struct tile tile = {.rows = rows->count,
                         .starts = ends,
@@ -65,16 +65,16 @@ static bool append_sparse(const struct encoder *encoder, const struct rows *rows
                                  block->long_indices,
                                  starts,
                                  block->rows};
-    *in_range = encoder->kernels->copy_rows(&source, rows->index, encoder->number_slots, &tile);
+    *in_range = encoder->simd->copy_rows(&source, rows->index, encoder->number_slots, &tile);
     entries->slots.size = ends[rows->count] * sizeof(uint32_t);
-    entries->values.size = ends[rows->count] * encoder->kernels->real_size;
+    entries->values.size = ends[rows->count] * encoder->simd->real_size;
     return true;
 }
 
 static void find_slots(const struct encoder *encoder, uint32_t *slots, void *values, size_t count) {
     enum { AHEAD = 16 };
     const struct keymap slot_of = encoder->slot_of;
-    const size_t known = encoder->number_slots, real_size = encoder->kernels->real_size;
+    const size_t known = encoder->number_slots, real_size = encoder->simd->real_size;
     for (size_t i = 0; i < count; i++) {
         if (slot_of.size && i + AHEAD < count)
             __builtin_prefetch(&slot_of.cells[keymap_home(&slot_of, slots[i + AHEAD])]);
@@ -87,8 +87,9 @@ static void find_slots(const struct encoder *encoder, uint32_t *slots, void *val
 
 /* The entries with a scale of 0 are those of dense columns. They are read again from the block,
  * where a missing value is still NaN and a double is not yet rounded. */
-static void spread_unscaled(const struct encoder *encoder, const struct rows *rows,
-                            const size_t *ends, const uint32_t *unscaled, struct spread *spread) {
+static void densify_unscaled(const struct encoder *encoder, const struct rows *rows,
+                             const size_t *ends, const uint32_t *unscaled,
+                             struct densified *densified) {
     const struct block *block = rows->block;
     const struct keymap column_of = encoder->column_of;
     size_t i = 0, to_entry = block_start(block, rows->index[0]) - ends[0];
@@ -103,8 +104,8 @@ static void spread_unscaled(const struct encoder *encoder, const struct rows *ro
             const size_t column =
                 input > UINT32_MAX ? NONE : keymap_find(&column_of, (uint32_t)input);
             if (column != NONE)
-                spread_add(
-                    spread->value_room.bytes, block->type, i * column_of.size + column,
+                densified_add(
+                    densified->value_room.bytes, block->type, i * column_of.size + column,
                     value_get(PART(block, PART_VALUES, void), block->type, place + to_entry));
         }
     }
@@ -128,31 +129,31 @@ static void drop_zeros(struct entries *entries, size_t real_size, size_t *ends, 
 }
 
 bool numbers_encode(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
-                    size_t *ends, struct buffer *unscaled, struct spread *spread) {
-    const struct kernels *kernels = encoder->kernels;
+                    size_t *ends, struct buffer *unscaled, struct densified *densified) {
+    const struct simd *simd = encoder->simd;
     bool in_range = true;
-    spread->rows.rows = 0;
+    densified->rows.rows = 0;
     if (!(rows->block->columns ? append_dense(encoder, rows, entries, ends)
                                : append_sparse(encoder, rows, entries, ends, &in_range)))
         return false;
     uint32_t *slots = (uint32_t *)entries->slots.bytes + ends[0];
-    void *values = entries->values.bytes + ends[0] * kernels->real_size;
+    void *values = entries->values.bytes + ends[0] * simd->real_size;
     if (encoder->slot_of.size || !in_range)
         find_slots(encoder, slots, values, ends[rows->count] - ends[0]);
-    const bool zeros = kernels->any_zero(values, ends[rows->count] - ends[0]);
+    const bool zeros = simd->any_zero(values, ends[rows->count] - ends[0]);
     if (zeros)
-        drop_zeros(entries, kernels->real_size, ends, rows->count);
+        drop_zeros(entries, simd->real_size, ends, rows->count);
     if (!encoder->arrays[ARRAY_SLOT_SCALE].size)
         return true;
     const size_t count = ends[rows->count] - ends[0];
     if (!buffer_reserve(unscaled, (count / WORD_ENTRIES + 1) * sizeof(uint32_t)))
         return false;
-    kernels->scale_entries(slots, values, count, ARRAY(encoder, ARRAY_SLOT_SCALE, float),
-                           encoder->number_slots, (uint32_t *)unscaled->bytes);
+    simd->scale_entries(slots, values, count, ARRAY(encoder, ARRAY_SLOT_SCALE, float),
+                        encoder->number_slots, (uint32_t *)unscaled->bytes);
     if (rows->block->columns || zeros || !encoder->columns)
         return true;
-    if (!spread_open(spread, encoder, rows->block, rows->count))
+    if (!densified_open(densified, encoder, rows->block, rows->count))
         return false;
-    spread_unscaled(encoder, rows, ends, (const uint32_t *)unscaled->bytes, spread);
+    densify_unscaled(encoder, rows, ends, (const uint32_t *)unscaled->bytes, densified);
     return true;
 }

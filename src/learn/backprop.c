@@ -3,7 +3,7 @@
  * slices and blocks follow from the shapes alone, so the thread count leaves no mark. */
 #include "learn/backprop.h"
 
-#include "kernel/blas.h"
+#include "simd/blas.h"
 
 #include <math.h>
 
@@ -28,7 +28,7 @@ static struct layer *current(const struct backprop *backprop, size_t layer) {
 /* What a layer takes in, from one row and column on. */
 static struct operand inputs_of(const struct backprop *backprop, size_t layer, size_t row,
                                 size_t column) {
-    void *all = layer ? backprop->stages[layer - 1].outputs : backprop->portion->tile.dense;
+    void *all = layer ? backprop->stages[layer - 1].outputs : backprop->micro_batch->tile.dense;
     const size_t width = current(backprop, layer)->width;
     return (struct operand){at(backprop, all, row * width + column), width, false};
 }
@@ -37,7 +37,8 @@ static struct units slice_of(const struct backprop *backprop, size_t layer, void
                              size_t first) {
     const size_t width = backprop->stages[layer].width;
     return (struct units){at(backprop, array, first * width),
-                          MIN(backprop->slice_rows, backprop->portion->tile.rows - first), width};
+                          MIN(backprop->slice_rows, backprop->micro_batch->tile.rows - first),
+                          width};
 }
 
 /* Writes a layer's weighted sums, without the bias. */
@@ -58,8 +59,8 @@ static void weigh_inputs(const struct backprop *backprop, size_t layer, size_t f
     else
         memset(sums->values, 0, sums->rows * sums->width * real_size);
     if (weights->slots)
-        backprop->model->encoder.kernels->sparse_forward(weights, &backprop->portion->tile, first,
-                                                         sums);
+        backprop->model->encoder.simd->sparse_forward(weights, &backprop->micro_batch->tile, first,
+                                                      sums);
 }
 
 /* From the errors of a layer to those of the layer below. */
@@ -78,25 +79,25 @@ static void pass_back(const struct backprop *backprop, size_t layer, size_t firs
                                     weights->outputs,
                                     false},
                   model_real_size(model));
-    model->encoder.kernels->differentiate(model->activation, &outputs, lower);
+    model->encoder.simd->differentiate(model->activation, &outputs, lower);
 }
 
 static void propagate_slice(void *context, size_t slice) {
     struct backprop *backprop = context;
     const percep_model *model = backprop->model;
-    const struct kernels *kernels = model->encoder.kernels;
-    const struct portion *portion = backprop->portion;
+    const struct simd *simd = model->encoder.simd;
+    const struct micro_batch *micro_batch = backprop->micro_batch;
     const size_t first = slice * backprop->slice_rows, last = model->depth - 1;
     for (size_t i = 0; i < last; i++) {
         const struct units units = slice_of(backprop, i, backprop->stages[i].outputs, first);
         weigh_inputs(backprop, i, first, &units);
-        kernels->activate(model->activation, &units, backprop->stages[i].bias);
+        simd->activate(model->activation, &units, backprop->stages[i].bias);
     }
     const struct units scores = slice_of(backprop, last, backprop->stages[last].errors, first);
     weigh_inputs(backprop, last, first, &scores);
-    backprop->slice_losses[slice] = kernels->output_errors(
-        &scores, current(backprop, last)->outputs, backprop->stages[last].bias,
-        portion->classes + first, portion->weights + first);
+    backprop->slice_losses[slice] =
+        simd->output_errors(&scores, current(backprop, last)->outputs, backprop->stages[last].bias,
+                            micro_batch->classes + first, micro_batch->weights + first);
     for (size_t i = last; i > 0; i--)
         pass_back(backprop, i, first);
 }
@@ -105,16 +106,16 @@ static void move_weights(const struct backprop *backprop, size_t layer, size_t f
                          size_t count) {
     const percep_model *model = backprop->model;
     void *squares = model->state[STATE_EXTRA][layer].weights;
-    model->encoder.kernels->descend(&backprop->descent,
-                                    at(backprop, current(backprop, layer)->weights, first),
-                                    at(backprop, backprop->stages[layer].gradient.weights, first),
-                                    at(backprop, model->state[STATE_SUM][layer].weights, first),
-                                    squares ? at(backprop, squares, first) : NULL, count);
+    model->encoder.simd->descend(&backprop->descent,
+                                 at(backprop, current(backprop, layer)->weights, first),
+                                 at(backprop, backprop->stages[layer].gradient.weights, first),
+                                 at(backprop, model->state[STATE_SUM][layer].weights, first),
+                                 squares ? at(backprop, squares, first) : NULL, count);
 }
 
 static struct units errors_of(const struct backprop *backprop, size_t layer) {
     const struct stage *stage = &backprop->stages[layer];
-    return (struct units){stage->errors, backprop->portion->tile.rows, stage->width};
+    return (struct units){stage->errors, backprop->micro_batch->tile.rows, stage->width};
 }
 
 /* Runs of weights that lie apart are too short for the processor to foresee. */
@@ -144,7 +145,7 @@ static void learn_block(const struct backprop *backprop, size_t layer, size_t bl
                           inputs_of(backprop, layer, 0, column),
                           outputs,
                           MIN(columns, stage->inputs - column),
-                          backprop->portion->tile.rows,
+                          backprop->micro_batch->tile.rows,
                           true},
         model_real_size(backprop->model));
     if (backprop->moving && across == 1)
@@ -179,8 +180,8 @@ static void learn_slots(const struct backprop *backprop, size_t number) {
     const struct layer *gradient = &backprop->stages[0].gradient;
     const struct units errors = errors_of(backprop, 0);
     const struct slot_share share = {number, backprop->slot_shares, backprop->touched};
-    backprop->model->encoder.kernels->sparse_backward(gradient, &backprop->portion->tile, &errors,
-                                                      &share);
+    backprop->model->encoder.simd->sparse_backward(gradient, &backprop->micro_batch->tile, &errors,
+                                                   &share);
     if (!backprop->moving)
         return;
     if (gradient->slots > MOST_EAGER_SLOTS) {
@@ -204,14 +205,14 @@ static void learn_bias(const struct backprop *backprop, size_t layer) {
     const percep_model *model = backprop->model;
     const struct layer *gradient = &backprop->stages[layer].gradient;
     const struct units errors = errors_of(backprop, layer);
-    model->encoder.kernels->sum_rows(&errors, gradient->bias, gradient->outputs);
+    model->encoder.simd->sum_rows(&errors, gradient->bias, gradient->outputs);
     if (!backprop->moving)
         return;
     struct descent unpenalised = backprop->descent;
     unpenalised.l2 = 0;
-    backprop->bias_kernels->descend(&unpenalised, current(backprop, layer)->bias, gradient->bias,
-                                    model->state[STATE_SUM][layer].bias,
-                                    model->state[STATE_EXTRA][layer].bias, gradient->outputs);
+    backprop->bias_simd->descend(&unpenalised, current(backprop, layer)->bias, gradient->bias,
+                                 model->state[STATE_SUM][layer].bias,
+                                 model->state[STATE_EXTRA][layer].bias, gradient->outputs);
     copy_bias(backprop, layer);
 }
 
@@ -234,7 +235,7 @@ static void learn_task(void *context, size_t task) {
 /* A short batch at the end of an epoch makes a short step, so that every row counts alike. */
 static struct descent plan_descent(const struct backprop *backprop, size_t rows) {
     const percep_options *settings = backprop->settings;
-    const double step = backprop->model->course.steps + 1;
+    const double step = backprop->model->progress.steps + 1;
     struct descent descent = {.scale = 1 / (double)backprop->full_batch,
                               .l2 = settings->l2 * ((double)rows / (double)backprop->full_batch),
                               .rate = settings->rate,
@@ -248,26 +249,27 @@ static struct descent plan_descent(const struct backprop *backprop, size_t rows)
     return descent;
 }
 
-double backprop_step(struct backprop *backprop, const struct portion *portion, size_t batch_rows) {
-    const size_t rows = portion->tile.rows;
+double backprop_step(struct backprop *backprop, const struct micro_batch *micro_batch,
+                     size_t batch_rows) {
+    const size_t rows = micro_batch->tile.rows;
     size_t slices = 1;
     while (2 * slices <= MIN(rows / LEAST_SLICE_ROWS, MOST_SLICES))
         slices *= 2;
     backprop_wait(backprop);
-    backprop->portion = portion;
+    backprop->micro_batch = micro_batch;
     backprop->slice_rows = divide_up(rows, slices);
-    crew_start(backprop->crew, propagate_slice, backprop, slices);
-    crew_finish(backprop->crew);
+    thread_pool_start(backprop->pool, propagate_slice, backprop, slices);
+    thread_pool_finish(backprop->pool);
 
     backprop->moving = batch_rows > 0;
     if (backprop->moving) {
         backprop->descent = plan_descent(backprop, batch_rows);
-        backprop->model->course.steps++;
+        backprop->model->progress.steps++;
     }
     size_t tasks = backprop->slot_shares;
     for (size_t i = 0; i < backprop->model->depth; i++)
         tasks += backprop->stages[i].blocks + 1;
-    crew_start(backprop->crew, learn_task, backprop, tasks);
+    thread_pool_start(backprop->pool, learn_task, backprop, tasks);
     if (backprop->workers == 1)
         backprop_wait(backprop);
 
@@ -278,7 +280,7 @@ double backprop_step(struct backprop *backprop, const struct portion *portion, s
 }
 
 void backprop_wait(struct backprop *backprop) {
-    crew_finish(backprop->crew);
+    thread_pool_finish(backprop->pool);
 }
 
 static bool open_stage(struct backprop *backprop, size_t layer, size_t rows) {
@@ -311,15 +313,16 @@ static bool open_stage(struct backprop *backprop, size_t layer, size_t rows) {
 static size_t workers_worth_having(const struct training *training, size_t rows) {
     const percep_model *model = training->model;
     size_t products = model->layers[0].outputs *
-                      feed_row_bytes(&model->encoder, training->rows.data) / model_real_size(model);
+                      batch_encoder_row_bytes(&model->encoder, training->rows.data) /
+                      model_real_size(model);
     for (size_t i = 1; i < model->depth; i++)
         products += model->layers[i].count;
-    const double epochs =
-        (double)training->settings.epochs - (model->course.epochs - model->course.earlier_epochs);
+    const double epochs = (double)training->settings.epochs -
+                          (model->progress.epochs - model->progress.earlier_epochs);
     if (epochs * (double)training->rows.rows * (double)products < LEAST_SHARED_PRODUCTS)
         return 1;
     const size_t worthwhile = MIN(rows * products / PRODUCTS_PER_WORKER, MOST_SLICES);
-    return MIN(relay_workers(training->settings.threads, SIZE_MAX), MAX(worthwhile, 1));
+    return MIN(pipeline_workers(training->settings.threads, SIZE_MAX), MAX(worthwhile, 1));
 }
 
 percep_status backprop_open(struct backprop *backprop, struct training *training, size_t rows,
@@ -328,7 +331,7 @@ percep_status backprop_open(struct backprop *backprop, struct training *training
     *backprop = (struct backprop){.model = model,
                                   .settings = &training->settings,
                                   .full_batch = MIN(training->settings.batch, training->rows.rows),
-                                  .bias_kernels = kernels_choose(true),
+                                  .bias_simd = simd_choose(true),
                                   .workers = workers_worth_having(training, rows)};
     TRY(model_add_state(model, STATE_SUM, error));
     if (training->settings.solver == SOLVER_ADAM)
@@ -341,12 +344,12 @@ percep_status backprop_open(struct backprop *backprop, struct training *training
     backprop->slot_shares = model->encoder.slots > 0;
     while (backprop->slot_shares && backprop->slot_shares < backprop->workers)
         backprop->slot_shares *= 2;
-    backprop->crew = crew_new(backprop->workers);
-    return need_memory(backprop->crew, error);
+    backprop->pool = thread_pool_new(backprop->workers);
+    return need_memory(backprop->pool, error);
 }
 
 void backprop_close(struct backprop *backprop) {
-    crew_free(backprop->crew);
+    thread_pool_free(backprop->pool);
     if (backprop->blas_is_open)
         blas_close();
     for (size_t i = 0; i < MOST_LAYERS; i++) {

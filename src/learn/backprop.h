@@ -1,11 +1,11 @@
 /* Mini-batch back-propagation through a model's current weights. */
 #pragma once
 
-#include "base/crew.h"
 #include "learn/learner.h"
+#include "parallel/thread_pool.h"
 
 /* Rows gathered from lessons: a whole batch, or a part of a large one. */
-struct portion {
+struct micro_batch {
     struct tile tile;
     struct buffer slots, values;
     int32_t *classes; /* of two, the positive is 1 */
@@ -22,7 +22,7 @@ struct stage {
 };
 
 enum {
-    MOST_PORTION_ROWS = 1024,
+    MOST_MICRO_BATCH_ROWS = 1024,
     MOST_SLICES = 16,
     /* Up to here every slot moves at every step; beyond, only those that the batch has used. */
     MOST_EAGER_SLOTS = 1024,
@@ -31,29 +31,31 @@ enum {
 struct backprop {
     percep_model *model;
     const percep_options *settings;
-    const struct kernels *bias_kernels; /* a bias is always a double */
+    const struct simd *bias_simd; /* a bias is always a double */
     size_t full_batch;
     struct stage stages[MOST_LAYERS];
     uint64_t *touched; /* a bit for each slot that the batch has used */
     size_t slot_shares;
-    struct crew *crew;
+    struct thread_pool *pool;
     size_t workers;
     bool blas_is_open;
 
     /* The step under way. */
-    const struct portion *portion;
+    const struct micro_batch *micro_batch;
     size_t slice_rows;
     double slice_losses[MOST_SLICES];
     bool moving;
     struct descent descent;
 };
 
-/* For portions of up to `rows` rows. Close it even after a failure. */
+/* For micro-batchs of up to `rows` rows. Close it even after a failure. */
 percep_status backprop_open(struct backprop *backprop, struct training *training, size_t rows,
                             percep_error *error);
-/* Adds the portion's gradient and gives its summed loss. Unless `batch_rows` is 0, the portion ends
- * a batch of that size, and the weights move. With several workers this goes on after the return:
- * the portion and the weights are in use until the next call or backprop_wait. */
-double backprop_step(struct backprop *backprop, const struct portion *portion, size_t batch_rows);
+/* Adds the micro-batch's gradient and gives its summed loss. Unless `batch_rows` is 0, the
+ * micro-batch ends a batch of that size, and the weights move. With several workers this goes on
+ * after the return: the micro-batch and the weights are in use until the next call or
+ * backprop_wait. */
+double backprop_step(struct backprop *backprop, const struct micro_batch *micro_batch,
+                     size_t batch_rows);
 void backprop_wait(struct backprop *backprop);
 void backprop_close(struct backprop *backprop);

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/suggest.h"
-#include "base/team.h"
+#include "parallel/communicator.h"
 
 static percep_status count_labels(void *context, size_t worker, const struct rows *rows,
                                   percep_error *error) {
@@ -33,7 +33,7 @@ static percep_status count(struct view view, const percep_options *settings, siz
             TRY(need_memory(dictionary_add(classes, dictionary_span(labels, i), rows) != NONE,
                             error));
     }
-    TRY(team_merge_names(&settings->team, classes, error));
+    TRY(communicator_merge_names(&settings->communicator, classes, error));
     return need_memory(data->classes_in_order || dictionary_sort(classes), error);
 }
 

@@ -3,7 +3,7 @@
 
 #include "data/scan.h"
 
-/* The data's classes in a model's order, each with its number of rows in `view` over the team. */
+/* The data's classes in a model's order, each with its number of rows in `view` over all ranks. */
 percep_status classes_count(struct view view, const percep_options *settings,
                             struct dictionary *classes, percep_error *error);
 /* Refuses rows that are all of one class, or none. */

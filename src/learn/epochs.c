@@ -1,9 +1,9 @@
 /* The one epoch loop. Workers take turns: each encodes a tile into its own cache while another
  * learns, then learns from that tile itself. */
-#include "base/team.h"
 #include "learn/learn.h"
 #include "learn/measure.h"
 #include "model/weights.h"
+#include "parallel/communicator.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ enum { MOST_TRACED_WEIGHTS = 64 };
 
 struct loop {
     struct training *training;
-    struct lesson_room {
+    struct label_scratch {
         _Alignas(LINE_BYTES) struct buffer classes;
         struct buffer weights;
     } * rooms;
@@ -24,8 +24,8 @@ static percep_status prepare_lesson(void *context, size_t worker, const struct r
                                     percep_error *error) {
     const struct loop *loop = context;
     const struct training *training = loop->training;
-    struct lesson_room *room = &loop->rooms[worker];
-    TRY(feed_encode(&training->feed, worker, rows, error));
+    struct label_scratch *room = &loop->rooms[worker];
+    TRY(batch_encoder_encode(&training->batch_encoder, worker, rows, error));
     room->classes.size = room->weights.size = 0;
     int32_t *classes = buffer_extend(&room->classes, rows->count * sizeof *classes);
     TRY(need_memory(classes, error));
@@ -46,9 +46,10 @@ static percep_status give_lesson(void *context, size_t worker, const struct rows
                                  percep_error *error) {
     const struct loop *loop = context;
     struct training *training = loop->training;
-    const struct lesson_room *room = &loop->rooms[worker];
-    struct lesson lesson = {&training->feed.pads[worker].tile, (const int32_t *)room->classes.bytes,
-                            (const double *)room->weights.bytes};
+    const struct label_scratch *room = &loop->rooms[worker];
+    struct labelled_batch lesson = {&training->batch_encoder.scratch[worker].tile,
+                                    (const int32_t *)room->classes.bytes,
+                                    (const double *)room->weights.bytes};
     return training->learner->learn(training, &lesson, error);
 }
 
@@ -61,10 +62,10 @@ static size_t lesson_rows(const struct training *training, size_t rows) {
         LEAST_LESSONS = 8
     };
     const percep_model *model = training->model;
-    const size_t most = MIN(MOST_BYTES, MOST_BYTES_IN_ALL / training->feed.workers);
+    const size_t most = MIN(MOST_BYTES, MOST_BYTES_IN_ALL / training->batch_encoder.workers);
     const size_t wanted =
         MIN(TIMES_THE_WEIGHTS * model->layers[0].count * model_real_size(model), most);
-    size_t row_bytes = feed_row_bytes(&model->encoder, training->rows.data);
+    size_t row_bytes = batch_encoder_row_bytes(&model->encoder, training->rows.data);
     while (2 * rows * row_bytes <= wanted && 2 * rows * LEAST_LESSONS <= training->rows.rows)
         rows *= 2;
     return rows;
@@ -73,10 +74,10 @@ static size_t lesson_rows(const struct training *training, size_t rows) {
 static percep_status run_epoch(struct loop *loop, percep_error *error) {
     struct training *training = loop->training;
     const percep_options *settings = &training->settings;
-    struct course *course = &training->model->course;
+    struct progress *progress = &training->model->progress;
     struct scan scan = model_scan_plan(training->model, training->rows, settings, "training");
     /* With hidden layers the cores are better spent within each batch. */
-    scan.workers = training->model->depth > 1 ? 1 : training->feed.workers;
+    scan.workers = training->model->depth > 1 ? 1 : training->batch_encoder.workers;
     if (scan.workers > 1)
         scan.piece_rows = lesson_rows(training, scan.piece_rows);
     scan.context = loop;
@@ -85,18 +86,18 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     scan.helpers = &loop->helpers;
     scan.shuffle = settings->shuffle;
     scan.seed = settings->seed;
-    scan.epoch = (size_t)course->epochs;
-    scan.from = (course->epochs - course->earlier_epochs) / (double)settings->epochs;
+    scan.epoch = (size_t)progress->epochs;
+    scan.from = (progress->epochs - progress->earlier_epochs) / (double)settings->epochs;
     scan.to = scan.from + 1 / (double)settings->epochs;
     training->updates = 0;
     training->loss = 0;
     TRY(scan_run(&scan, error));
     TRY(training->learner->end_epoch(training, error));
-    course->epochs++;
+    progress->epochs++;
     double totals[] = {(double)training->updates, training->loss};
-    team_sum(&settings->team, totals, COUNT_OF(totals));
+    communicator_sum(&settings->communicator, totals, COUNT_OF(totals));
     training->updates = (size_t)totals[0];
-    training->loss = totals[1] / (double)training->team_rows;
+    training->loss = totals[1] / (double)training->total_rows;
     return PERCEP_OK;
 }
 
@@ -117,8 +118,8 @@ static percep_status publish_latest(struct training *training, percep_error *err
 static percep_status publish_kept(struct training *training, percep_error *error) {
     percep_model *model = training->model;
     /* The best weights on held-out rows may not be ones that converged. */
-    bool superseded = model->course.stop == STOP_CONVERGED && training->settings.validate > 0;
-    if (isinf(model->course.best_errors) || superseded)
+    bool superseded = model->progress.stop == STOP_CONVERGED && training->settings.validate > 0;
+    if (isinf(model->progress.best_errors) || superseded)
         return publish_latest(training, error);
     model_assign(model, model->layers, model->state[STATE_BEST]);
     return PERCEP_OK;
@@ -127,16 +128,17 @@ static percep_status publish_kept(struct training *training, percep_error *error
 /* Pockets the latest weights if they are the best yet. Gives their share of errors. */
 static percep_status keep_if_best(struct training *training, double *risk, percep_error *error) {
     percep_model *model = training->model;
-    struct course *course = &model->course;
+    struct progress *progress = &model->progress;
     bool validating = training->settings.validate > 0;
     struct measure measure;
     TRY(publish_latest(training, error));
     TRY(take_measure(training, validating ? training->held_out : training->rows, &measure, error));
     *risk = measure.errors / measure.rows;
-    if (measure.errors < course->best_errors ||
-        (validating && measure.errors == course->best_errors && measure.loss < course->best_loss)) {
-        course->best_errors = measure.errors;
-        course->best_loss = measure.loss;
+    if (measure.errors < progress->best_errors ||
+        (validating && measure.errors == progress->best_errors &&
+         measure.loss < progress->best_loss)) {
+        progress->best_errors = measure.errors;
+        progress->best_loss = measure.loss;
         TRY(model_add_state(model, STATE_BEST, error));
         model_assign(model, model->state[STATE_BEST], model->layers);
     }
@@ -144,16 +146,16 @@ static percep_status keep_if_best(struct training *training, double *risk, perce
 }
 
 static bool out_of_patience(struct training *training, double badness) {
-    struct course *course = &training->model->course;
-    bool progress = badness < course->record - training->settings.tolerance;
-    course->stale_epochs = progress ? 0 : course->stale_epochs + 1;
-    course->record = fmin(course->record, badness);
-    return course->stale_epochs >= (double)training->settings.patience;
+    struct progress *progress = &training->model->progress;
+    bool improved = badness < progress->record - training->settings.tolerance;
+    progress->stale_epochs = improved ? 0 : progress->stale_epochs + 1;
+    progress->record = fmin(progress->record, badness);
+    return progress->stale_epochs >= (double)training->settings.patience;
 }
 
 static percep_status decide_stop(struct training *training, percep_error *error) {
     const percep_options *settings = &training->settings;
-    struct course *course = &training->model->course;
+    struct progress *progress = &training->model->progress;
     double risk = 0;
     if (settings->validate > 0 || settings->keep == KEEP_BEST)
         TRY(keep_if_best(training, &risk, error));
@@ -163,17 +165,17 @@ static percep_status decide_stop(struct training *training, percep_error *error)
         TRY(publish_latest(training, error));
         TRY(take_measure(training, training->rows, &measure, error));
         if (measure.errors == 0) {
-            course->stop = STOP_CONVERGED;
+            progress->stop = STOP_CONVERGED;
             return PERCEP_OK;
         }
     }
     if (settings->validate > 0 && out_of_patience(training, risk))
-        course->stop = STOP_VALIDATION;
+        progress->stop = STOP_VALIDATION;
     else if (settings->validate == 0 && options_given(settings, "tolerance") &&
              out_of_patience(training, training->loss))
-        course->stop = STOP_TOLERANCE;
-    else if (course->epochs - course->earlier_epochs >= (double)settings->epochs)
-        course->stop = STOP_MAX_EPOCHS;
+        progress->stop = STOP_TOLERANCE;
+    else if (progress->epochs - progress->earlier_epochs >= (double)settings->epochs)
+        progress->stop = STOP_MAX_EPOCHS;
     return PERCEP_OK;
 }
 
@@ -185,7 +187,7 @@ static percep_status trace_epoch(struct loop *loop, percep_error *error) {
     if (training->settings.validate > 0)
         TRY(take_measure(training, training->held_out, &held_out, error));
     json_t *entry = json_object();
-    json_put(&entry, "epoch", json_count((size_t)model->course.epochs));
+    json_put(&entry, "epoch", json_count((size_t)model->progress.epochs));
     json_put(&entry, "updates", json_count(training->updates));
     json_put(&entry, "errors", json_count((size_t)measure.errors));
     json_put(&entry, "loss", json_finite(measure.loss));
@@ -208,18 +210,18 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
     struct training *training = loop->training;
     const percep_options *settings = &training->settings;
     const percep_listener *listener = &settings->listener;
-    struct course *course = &training->model->course;
-    bool epochs_left = course->epochs - course->earlier_epochs < (double)settings->epochs;
+    struct progress *progress = &training->model->progress;
+    bool epochs_left = progress->epochs - progress->earlier_epochs < (double)settings->epochs;
     if (!epochs_left)
         notify(listener,
                "the model has had its %zu epochs on these rows; --more-epochs adds to them",
                settings->epochs);
-    if (course->stop == STOP_UNFINISHED || course->stop == STOP_MAX_EPOCHS)
-        course->stop = epochs_left ? STOP_UNFINISHED : STOP_MAX_EPOCHS;
-    while (course->stop == STOP_UNFINISHED) {
+    if (progress->stop == STOP_UNFINISHED || progress->stop == STOP_MAX_EPOCHS)
+        progress->stop = epochs_left ? STOP_UNFINISHED : STOP_MAX_EPOCHS;
+    while (progress->stop == STOP_UNFINISHED) {
         TRY(run_epoch(loop, error));
-        if (course->earlier_epochs > 0 && course->epochs == course->earlier_epochs + 1)
-            feed_notify(&training->feed, listener);
+        if (progress->earlier_epochs > 0 && progress->epochs == progress->earlier_epochs + 1)
+            batch_encoder_notify(&training->batch_encoder, listener);
         TRY(decide_stop(training, error));
         if (loop->history || listener->checkpoint)
             TRY(publish_kept(training, error));
@@ -255,16 +257,17 @@ percep_status run_epochs(struct training *training, json_t **report, percep_erro
         loop.traces_weights =
             features <= 2 || features * percep_model_scores(training->model) <= MOST_TRACED_WEIGHTS;
     }
-    bool ready = NEW(loop.rooms, training->feed.workers) && (loop.history || !tracing);
+    bool ready = NEW(loop.rooms, training->batch_encoder.workers) && (loop.history || !tracing);
     percep_status status = ready ? run_all(&loop, error) : fail_memory(error);
-    crew_free(loop.helpers.crew);
+    thread_pool_free(loop.helpers.pool);
     /* One of many small lessons proves nothing by a single answer. */
     if (status == PERCEP_OK && !training->settings.more_epochs &&
-        (training->settings.listener.notice || team_present(&training->settings.team)))
+        (training->settings.listener.notice ||
+         communicator_present(&training->settings.communicator)))
         status = warn_of_one_answer(training, error);
     if (status == PERCEP_OK && report)
         status = report_end(&loop, report, error);
-    for (size_t i = 0; loop.rooms && i < training->feed.workers; i++) {
+    for (size_t i = 0; loop.rooms && i < training->batch_encoder.workers; i++) {
         buffer_free(&loop.rooms[i].classes);
         buffer_free(&loop.rooms[i].weights);
     }

@@ -1,11 +1,11 @@
 /* Getting a new or resumed model ready for the epoch loop. */
 #include "learn/learn.h"
 
-#include "base/team.h"
 #include "data/split.h"
 #include "encode/features.h"
 #include "learn/classes.h"
-#include "learn/layered.h"
+#include "learn/mlp.h"
+#include "parallel/communicator.h"
 
 static percep_status hold_out(struct training *training, struct view view, percep_error *error) {
     const percep_options *settings = &training->settings;
@@ -22,11 +22,11 @@ static percep_status hold_out(struct training *training, struct view view, perce
             status = split_view(&split, 0, false, &training->rows, error);
         split_free(&split);
         TRY(status);
-        if (!team_total(&settings->team, training->held_out.rows))
+        if (!communicator_total(&settings->communicator, training->held_out.rows))
             return fail(error, PERCEP_BAD_DATA,
                         "there are too few rows to hold any out for --validate");
     }
-    training->team_rows = team_total(&settings->team, training->rows.rows);
+    training->total_rows = communicator_total(&settings->communicator, training->rows.rows);
     return PERCEP_OK;
 }
 
@@ -34,7 +34,7 @@ static percep_status begin_model(struct training *training, const struct diction
                                  percep_error *error) {
     const percep_options *settings = &training->settings;
     /* The first of many small lessons may hold only one of the declared classes. */
-    if (!settings->more_epochs || classes->size < 2 || !training->team_rows)
+    if (!settings->more_epochs || classes->size < 2 || !training->total_rows)
         TRY(classes_need_two(classes, error));
     TRY(need_memory(NEW(training->model, 1), error));
     percep_model *model = training->model;
@@ -65,7 +65,7 @@ static percep_status add_classes(struct training *training, const struct diction
 
 static percep_status continue_model(struct training *training, const percep_model *start,
                                     const struct dictionary *classes, percep_error *error) {
-    if (!training->team_rows)
+    if (!training->total_rows)
         return classes_need_two(classes, error);
     TRY(model_copy(start, &training->model, error));
     struct dictionary all = {0};
@@ -93,8 +93,8 @@ static percep_status open_state(struct training *training, percep_error *error) 
     if (!model->state[STATE_CURRENT][0].weights) {
         TRY(model_add_state(model, STATE_CURRENT, error));
         model_assign(model, model->state[STATE_CURRENT], model->layers);
-        model->course.steps = model->course.clock = model->course.l1_owed = 0;
-        model->course.factor = 1;
+        model->progress.steps = model->progress.clock = model->progress.l1_owed = 0;
+        model->progress.factor = 1;
     }
     TRY(training->learner->open(training, error));
     json_decref(model->settings);
@@ -115,34 +115,36 @@ static percep_status open_rows(struct training *training, const struct dictionar
                             training->class_weights, error));
     }
     size_t workers = model_scan_plan(model, training->rows, settings, NULL).workers;
-    TRY(feed_open(&training->feed, &model->encoder, data, workers, error));
-    return settings->epochs > 1 ? feed_remember_text(&training->feed, settings, error) : PERCEP_OK;
+    TRY(batch_encoder_open(&training->batch_encoder, &model->encoder, data, workers, error));
+    return settings->epochs > 1
+               ? batch_encoder_remember_text(&training->batch_encoder, settings, error)
+               : PERCEP_OK;
 }
 
 static void report_rows(const struct training *training, const struct dictionary *counts,
                         json_t **report) {
     const struct dictionary *classes = model_classes(training->model);
-    size_t held_out = team_total(&training->settings.team, training->held_out.rows);
+    size_t held_out = communicator_total(&training->settings.communicator, training->held_out.rows);
     json_t *sizes = json_array();
     for (size_t k = 0; k < classes->size; k++) {
         size_t found = dictionary_find(counts, dictionary_span(classes, k));
         json_push(&sizes, json_count(found == NONE ? 0 : dictionary_count(counts, found)));
     }
-    json_put(report, "rows", json_count(training->team_rows + held_out));
-    json_put(report, "training_rows", json_count(training->team_rows));
+    json_put(report, "rows", json_count(training->total_rows + held_out));
+    json_put(report, "training_rows", json_count(training->total_rows));
     json_put(report, "class_counts", sizes);
     json_put(report, "filled", json_count(training->facts.filled));
 }
 
 static percep_status prepare_and_run(struct training *training, const struct learning *learning,
                                      struct dictionary *counts, percep_error *error) {
-    training->learner = training->settings.hidden ? &layered_learner : &linear_learner;
+    training->learner = training->settings.hidden ? &mlp_learner : &linear_learner;
     TRY(classes_count(learning->view, &training->settings, counts, error));
     TRY(hold_out(training, learning->view, error));
     TRY(learning->start ? continue_model(training, learning->start, counts, error)
                         : begin_model(training, counts, error));
     TRY(check_two_classes(training, error));
-    TRY(course_set(training, error));
+    TRY(progress_set(training, error));
     training->learner->choose(training);
     TRY(open_rows(training, counts, error));
     TRY(open_state(training, error));
@@ -161,7 +163,7 @@ percep_status learn_model(const struct learning *learning, percep_model **model,
     *model = training.model;
     if (training.learner)
         training.learner->close(&training);
-    feed_close(&training.feed);
+    batch_encoder_close(&training.batch_encoder);
     if (training.rows.chosen != learning->view.chosen)
         view_free(&training.rows);
     view_free(&training.held_out);

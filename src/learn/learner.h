@@ -4,7 +4,7 @@
 #include "model/score.h"
 
 /* Encoded rows to learn from, in order. */
-struct lesson {
+struct labelled_batch {
     const struct tile *tile;
     const int32_t *classes;
     const double *weights; /* of the row times that of its class; NULL if all are 1 */
@@ -17,8 +17,8 @@ struct training {
     void *learner_state;
 
     struct view rows, held_out;
-    size_t team_rows; /* `rows` over the whole team */
-    struct feed feed;
+    size_t total_rows; /* `rows` over all ranks */
+    struct batch_encoder batch_encoder;
     struct encoder_facts facts; /* zero when training goes on from a model */
     int32_t *class_of_label;
     double *class_weights; /* NULL if all are 1 */
@@ -36,7 +36,7 @@ struct learner {
     percep_status (*initialise)(struct training *training, percep_error *error);
     /* Gets ready to learn. STATE_CURRENT exists. */
     percep_status (*open)(struct training *training, percep_error *error);
-    percep_status (*learn)(struct training *training, const struct lesson *lesson,
+    percep_status (*learn)(struct training *training, const struct labelled_batch *lesson,
                            percep_error *error);
     percep_status (*end_epoch)(struct training *training, percep_error *error);
     /* Writes the weights that it would return now to the model's layers. */

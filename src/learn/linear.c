@@ -1,7 +1,7 @@
-/* The linear learner: its settings, its state between epochs, and mixing over a team. */
+/* The linear learner: its settings, its state between epochs, and mixing over ranks. */
 #include "learn/linear.h"
 
-#include "base/team.h"
+#include "parallel/communicator.h"
 
 #include <math.h>
 
@@ -23,52 +23,52 @@ static void choose(struct training *training) {
         settings->rate = norm > 1e-30 && norm < 1e30 ? (float)(1 / norm) : norm > 0 ? 1 / norm : 1;
         settings->rate /= learns_jointly(training) ? 2 : 1; /* A joint step moves two classes. */
     }
-    /* Mixing averages the members' steps, and so shortens them. */
-    if (automatic && settings->batch != BATCH_ALL && team_present(&settings->team))
-        settings->rate *= sqrt((double)settings->team.size);
+    /* Mixing averages the ranks' steps, and so shortens them. */
+    if (automatic && settings->batch != BATCH_ALL && communicator_present(&settings->communicator))
+        settings->rate *= sqrt((double)settings->communicator.size);
     if (!settings->epochs)
         settings->epochs =
-            MIN(MAX(LEAST_ROWS_VISITED / training->team_rows, USUAL_EPOCHS), MOST_EPOCHS);
+            MIN(MAX(LEAST_ROWS_VISITED / training->total_rows, USUAL_EPOCHS), MOST_EPOCHS);
     settings->batch = MAX(settings->batch, 1);
 }
 
-/* Often enough to keep the members alike, and seldom enough to cost a few per cent. */
+/* Often enough to keep the ranks alike, and seldom enough to cost a few per cent. */
 static size_t mixes_an_epoch(const struct training *training) {
     enum { WORK_PER_WEIGHT_BYTE = 32, MOST_MIXES = 64 };
-    const percep_team *team = &training->settings.team;
+    const percep_team *communicator = &training->settings.communicator;
     const percep_model *model = training->model;
-    size_t work = team_total(team, training->rows.rows *
-                                       feed_row_bytes(&model->encoder, training->rows.data));
+    size_t work = communicator_total(
+        communicator,
+        training->rows.rows * batch_encoder_row_bytes(&model->encoder, training->rows.data));
     size_t weight_bytes =
         (model->encoder.width + model->encoder.slots + 16) * model_real_size(model);
-    return MIN(work / team->size / (WORK_PER_WEIGHT_BYTE * weight_bytes) + 1, MOST_MIXES);
+    return MIN(work / communicator->size / (WORK_PER_WEIGHT_BYTE * weight_bytes) + 1, MOST_MIXES);
 }
 
-static percep_status open_ledger(struct training *training, struct ledger *ledger,
-                                 percep_error *error) {
+static percep_status open_weights(struct training *training, struct lazy_weights *lazy,
+                                  percep_error *error) {
     percep_model *model = training->model;
     const percep_options *settings = &training->settings;
-    *ledger = (struct ledger){.kernels = model->encoder.kernels,
-                              .current = model->state[STATE_CURRENT],
-                              .clock = model->course.clock,
-                              .steps = model->course.steps,
-                              .l1_owed = model->course.l1_owed,
-                              .bias_rate = !settings->no_bias};
-    ledger->current->factor = model->course.factor;
+    *lazy = (struct lazy_weights){.simd = model->encoder.simd,
+                                  .current = model->state[STATE_CURRENT],
+                                  .clock = model->progress.clock,
+                                  .steps = model->progress.steps,
+                                  .l1_owed = model->progress.l1_owed,
+                                  .bias_rate = !settings->no_bias};
+    lazy->current->factor = model->progress.factor;
     if (settings->keep == KEEP_AVERAGE) {
         TRY(model_add_state(model, STATE_SUM, error));
-        ledger->sum = model->state[STATE_SUM];
+        lazy->sum = model->state[STATE_SUM];
     }
     if (settings->l1 > 0) {
         TRY(model_add_state(model, STATE_EXTRA, error));
-        ledger->paid = model->state[STATE_EXTRA];
+        lazy->paid = model->state[STATE_EXTRA];
     }
     if (settings->batch > 1)
-        TRY(need_memory(layer_init_like(&ledger->pending, ledger->current, model_real_size(model)),
+        TRY(need_memory(layer_init_like(&lazy->pending, lazy->current, model_real_size(model)),
                         error));
-    if (team_present(&settings->team))
-        TRY(need_memory(NEW(ledger->shared, ledger->current->count + ledger->current->outputs),
-                        error));
+    if (communicator_present(&settings->communicator))
+        TRY(need_memory(NEW(lazy->shared, lazy->current->count + lazy->current->outputs), error));
     return PERCEP_OK;
 }
 
@@ -89,23 +89,23 @@ static percep_status open_learner(struct training *training, percep_error *error
                               .rate = settings->rate,
                               .decay = fmax(0, 1 - settings->rate * settings->l2),
                               .l1 = settings->rate * settings->l1};
-    if (team_present(&settings->team) && settings->batch != BATCH_ALL)
+    if (communicator_present(&settings->communicator) && settings->batch != BATCH_ALL)
         linear->mixes = mixes_an_epoch(training);
     TRY(need_memory(NEW(linear->scores, ROWS_AHEAD * linear->outputs) &&
                         NEW(linear->moves, linear->outputs),
                     error));
-    return open_ledger(training, &linear->ledger, error);
+    return open_weights(training, &linear->lazy, error);
 }
 
 /* Iterative parameter mixing (McDonald, Hall and Mann, 2010). */
 static void mix_until(struct training *training, size_t mixes) {
     struct linear *linear = training->learner_state;
     for (; linear->mixed < mixes; linear->mixed++)
-        ledger_mix(&linear->ledger, &training->settings.team,
-                   (double)training->rows.rows / (double)training->team_rows);
+        lazy_mix(&linear->lazy, &training->settings.communicator,
+                 (double)training->rows.rows / (double)training->total_rows);
 }
 
-static percep_status learn(struct training *training, const struct lesson *lesson,
+static percep_status learn(struct training *training, const struct labelled_batch *lesson,
                            percep_error *error) {
     struct linear *linear = training->learner_state;
     for (size_t first = 0, end = 0; first < lesson->tile->rows; first = end) {
@@ -126,31 +126,31 @@ static percep_status learn(struct training *training, const struct lesson *lesso
 
 static percep_status end_epoch(struct training *training, percep_error *error) {
     struct linear *linear = training->learner_state;
-    struct ledger *ledger = &linear->ledger;
-    const percep_team *team = &training->settings.team;
-    if (team_present(team) && linear->batch == BATCH_ALL) {
-        ledger_share_pending(ledger, team);
-        linear->batch_rows = training->team_rows;
+    struct lazy_weights *lazy = &linear->lazy;
+    const percep_team *communicator = &training->settings.communicator;
+    if (communicator_present(communicator) && linear->batch == BATCH_ALL) {
+        lazy_share_pending(lazy, communicator);
+        linear->batch_rows = training->total_rows;
     }
     TRY(linear_end_batch(linear, error));
     mix_until(training, linear->mixes);
     if (linear->mixes)
-        ledger_pool(ledger, team);
+        lazy_pool(lazy, communicator);
     training->loss = linear->loss;
     linear->loss = 0;
     linear->mixed = linear->epoch_rows = 0;
 
-    struct course *course = &training->model->course;
-    course->clock = ledger->clock;
-    course->steps = ledger->steps;
-    course->l1_owed = ledger->l1_owed;
-    course->factor = ledger->current->factor;
+    struct progress *progress = &training->model->progress;
+    progress->clock = lazy->clock;
+    progress->steps = lazy->steps;
+    progress->l1_owed = lazy->l1_owed;
+    progress->factor = lazy->current->factor;
     return PERCEP_OK;
 }
 
 static void publish(struct training *training) {
     const struct linear *linear = training->learner_state;
-    ledger_publish(&linear->ledger, training->model->layers);
+    lazy_publish(&linear->lazy, training->model->layers);
 }
 
 static double loss(const struct training *training, const double *scores, size_t class) {
@@ -169,10 +169,10 @@ static void close_learner(struct training *training) {
     struct linear *linear = training->learner_state;
     if (!linear)
         return;
-    layer_free(&linear->ledger.pending);
-    buffer_free(&linear->ledger.touched);
-    buffer_free(&linear->ledger.ones);
-    free(linear->ledger.shared);
+    layer_free(&linear->lazy.pending);
+    buffer_free(&linear->lazy.touched);
+    buffer_free(&linear->lazy.ones);
+    free(linear->lazy.shared);
     free(linear->scores);
     free(linear->moves);
     free(linear);

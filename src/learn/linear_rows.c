@@ -3,15 +3,15 @@
 
 #include <math.h>
 
-static inline double ask_rule(struct linear *linear, const struct lesson *lesson, size_t row,
-                              double lead, bool mistaken) {
-    struct standing standing = {lead, mistaken, linear->margin, linear->rate, 0};
+static inline double ask_rule(struct linear *linear, const struct labelled_batch *lesson,
+                              size_t row, double lead, bool mistaken) {
+    struct update_input update_input = {lead, mistaken, linear->margin, linear->rate, 0};
     if (linear->rule->needs_norm)
-        standing.squared_norm =
-            (linear->ledger.kernels->squared_norm(lesson->tile, row) + linear->ledger.bias_rate) *
+        update_input.squared_norm =
+            (linear->lazy.simd->squared_norm(lesson->tile, row) + linear->lazy.bias_rate) *
             (linear->joint ? 2 : 1);
     linear->loss += linear->margin - lead;
-    return linear->rule->step(&standing) * (lesson->weights ? lesson->weights[row] : 1);
+    return linear->rule->step(&update_input) * (lesson->weights ? lesson->weights[row] : 1);
 }
 
 static inline void plan_move(struct linear *linear, size_t output, double step) {
@@ -19,8 +19,8 @@ static inline void plan_move(struct linear *linear, size_t output, double step) 
     linear->move_count += step != 0;
 }
 
-static inline void judge_output(struct linear *linear, const struct lesson *lesson, size_t row,
-                                size_t output, double score, bool positive) {
+static inline void judge_output(struct linear *linear, const struct labelled_batch *lesson,
+                                size_t row, size_t output, double score, bool positive) {
     static const double signs[] = {-1, 1};
     double target = signs[positive];
     if (target * score <= linear->margin)
@@ -28,11 +28,11 @@ static inline void judge_output(struct linear *linear, const struct lesson *less
                   target * ask_rule(linear, lesson, row, target * score, (score >= 0) != positive));
 }
 
-static inline void judge_jointly(struct linear *linear, const struct lesson *lesson, size_t row,
-                                 double *scores, size_t class) {
+static inline void judge_jointly(struct linear *linear, const struct labelled_batch *lesson,
+                                 size_t row, double *scores, size_t class) {
     double own = scores[class];
     scores[class] = -INFINITY;
-    size_t rival = linear->ledger.kernels->largest(scores, linear->outputs);
+    size_t rival = linear->lazy.simd->largest(scores, linear->outputs);
     double lead = own - scores[rival];
     if (lead <= linear->margin) {
         double step = ask_rule(linear, lesson, row, lead, lead < 0 || (lead == 0 && rival < class));
@@ -41,7 +41,7 @@ static inline void judge_jointly(struct linear *linear, const struct lesson *les
     }
 }
 
-static inline void judge(struct linear *linear, const struct lesson *lesson, size_t row,
+static inline void judge(struct linear *linear, const struct labelled_batch *lesson, size_t row,
                          double *scores) {
     size_t class = (size_t)lesson->classes[row];
     linear->move_count = 0;
@@ -56,12 +56,12 @@ static inline void judge(struct linear *linear, const struct lesson *lesson, siz
 
 static inline void update_now(struct linear *linear, const struct tile *tile, size_t row) {
     if (linear->decay != 1)
-        ledger_shrink(&linear->ledger, linear->decay);
+        lazy_shrink(&linear->lazy, linear->decay);
     for (size_t i = 0; i < linear->move_count; i++)
-        ledger_add(&linear->ledger, tile, row, linear->moves[i].output, linear->moves[i].step);
-    if (linear->ledger.paid)
-        ledger_clip(&linear->ledger, tile, row, linear->l1);
-    ledger_tick(&linear->ledger, 1);
+        lazy_add(&linear->lazy, tile, row, linear->moves[i].output, linear->moves[i].step);
+    if (linear->lazy.paid)
+        lazy_clip(&linear->lazy, tile, row, linear->l1);
+    lazy_tick(&linear->lazy, 1);
 }
 
 /* The weights move as the batch's last row is visited. */
@@ -73,35 +73,34 @@ percep_status linear_end_batch(struct linear *linear, percep_error *error) {
     for (size_t i = 0; linear->decay != 1 && i < rows; i++)
         decay *= linear->decay;
     linear->batch_rows = 0;
-    ledger_tick(&linear->ledger, (double)rows - 1);
-    ledger_shrink(&linear->ledger, decay);
-    TRY(need_memory(ledger_apply_pending(&linear->ledger, linear->l1 * (double)rows), error));
-    ledger_tick(&linear->ledger, 1);
+    lazy_tick(&linear->lazy, (double)rows - 1);
+    lazy_shrink(&linear->lazy, decay);
+    TRY(need_memory(lazy_apply_pending(&linear->lazy, linear->l1 * (double)rows), error));
+    lazy_tick(&linear->lazy, 1);
     return PERCEP_OK;
 }
 
 static percep_status update_later(struct linear *linear, const struct tile *tile, size_t row,
                                   percep_error *error) {
     for (size_t i = 0; i < linear->move_count; i++)
-        ledger_add_pending(&linear->ledger, tile, row, linear->moves[i].output,
-                           linear->moves[i].step);
+        lazy_add_pending(&linear->lazy, tile, row, linear->moves[i].output, linear->moves[i].step);
     return ++linear->batch_rows == linear->batch ? linear_end_batch(linear, error) : PERCEP_OK;
 }
 
 /* Passes over the rows that are beyond the margin, which change nothing but the clock. The last row
  * of the range or of a batch is always judged. */
-static inline size_t skip_right_rows(struct linear *linear, const struct lesson *lesson, size_t row,
-                                     size_t end) {
-    const struct kernels *kernels = linear->ledger.kernels;
+static inline size_t skip_right_rows(struct linear *linear, const struct labelled_batch *lesson,
+                                     size_t row, size_t end) {
+    const struct simd *simd = linear->lazy.simd;
     size_t last =
         linear->batch == 1 ? end - 1 : row + MIN(end - row, linear->batch - linear->batch_rows) - 1;
     struct goal goal = {lesson->classes, (int32_t)linear->positive, linear->margin};
     size_t found =
-        kernels->seek_short(linear->ledger.current, lesson->tile, row, last, &goal, linear->scores);
+        simd->seek_short(linear->lazy.current, lesson->tile, row, last, &goal, linear->scores);
     if (found == last)
-        kernels->score(linear->ledger.current, lesson->tile, last, linear->scores);
+        simd->score(linear->lazy.current, lesson->tile, last, linear->scores);
     if (linear->batch == 1)
-        ledger_tick(&linear->ledger, (double)(int64_t)(found - row));
+        lazy_tick(&linear->lazy, (double)(int64_t)(found - row));
     else
         linear->batch_rows += found - row;
     return found;
@@ -112,13 +111,13 @@ static struct tile dense_rows_of(const struct linear *linear, const struct tile 
     return (struct tile){.rows = end - first,
                          .width = tile->width,
                          .dense = (char *)tile->dense +
-                                  first * tile->width * linear->ledger.kernels->real_size};
+                                  first * tile->width * linear->lazy.simd->real_size};
 }
 
 /* Rows scored ahead have seen the old weights of the outputs that have just moved. */
 static void rescore_ahead(struct linear *linear, const struct tile *tile, size_t first, size_t end,
                           double *scores) {
-    const struct layer *current = linear->ledger.current;
+    const struct layer *current = linear->lazy.current;
     const struct tile ahead = dense_rows_of(linear, tile, first, end);
     for (size_t i = 0; i < linear->move_count; i++) {
         size_t output = linear->moves[i].output;
@@ -127,10 +126,10 @@ static void rescore_ahead(struct linear *linear, const struct tile *tile, size_t
                             .bias = current->bias + output,
                             .factor = current->factor,
                             .weights =
-                                (char *)current->weights + layer_dense_at(current, output, 0) *
-                                                               linear->ledger.kernels->real_size};
+                                (char *)current->weights +
+                                layer_dense_at(current, output, 0) * linear->lazy.simd->real_size};
         double fresh[ROWS_AHEAD];
-        linear->ledger.kernels->score_tile(&one, &ahead, fresh);
+        linear->lazy.simd->score_tile(&one, &ahead, fresh);
         for (size_t row = 0; row < ahead.rows; row++)
             scores[row * linear->outputs + output] = fresh[row];
     }
@@ -139,13 +138,13 @@ static void rescore_ahead(struct linear *linear, const struct tile *tile, size_t
 /* Two short cuts give the same bits as scoring each row in its turn. With one output, rows that
  * need no update are passed over inside the kernel. With many, a few dense rows are scored at once,
  * which reads the weights once for them all. */
-percep_status linear_learn_rows(struct training *training, const struct lesson *lesson, size_t row,
-                                size_t end, percep_error *error) {
+percep_status linear_learn_rows(struct training *training, const struct labelled_batch *lesson,
+                                size_t row, size_t end, percep_error *error) {
     struct linear *linear = training->learner_state;
-    const struct kernels *kernels = linear->ledger.kernels;
+    const struct simd *simd = linear->lazy.simd;
     const struct tile *tile = lesson->tile;
     const bool steady =
-        linear->decay == 1 && !linear->ledger.paid && linear->ledger.current->factor == 1;
+        linear->decay == 1 && !linear->lazy.paid && linear->lazy.current->factor == 1;
     const bool skips = linear->outputs == 1 && (steady || linear->batch > 1);
     const bool looks_ahead = linear->outputs > 1 && steady && linear->batch == 1 && !tile->starts;
     double *scores = linear->scores;
@@ -153,11 +152,11 @@ percep_status linear_learn_rows(struct training *training, const struct lesson *
         if (skips) {
             row = skip_right_rows(linear, lesson, row, end);
         } else if (!looks_ahead) {
-            kernels->score(linear->ledger.current, tile, row, scores);
+            simd->score(linear->lazy.current, tile, row, scores);
         } else if (row == scored_to) {
             scored_to = MIN(row + ROWS_AHEAD, end);
             struct tile ahead = dense_rows_of(linear, tile, row, scored_to);
-            kernels->score_tile(linear->ledger.current, &ahead, scores = linear->scores);
+            simd->score_tile(linear->lazy.current, &ahead, scores = linear->scores);
         }
         judge(linear, lesson, row, scores);
         training->updates += linear->move_count > 0;

@@ -1,6 +1,6 @@
 #include "learn/measure.h"
 
-#include "base/team.h"
+#include "parallel/communicator.h"
 
 static percep_status tally(void *context, size_t worker, const struct rows *rows,
                            const struct scored *scored, percep_error *error) {
@@ -24,11 +24,11 @@ percep_status take_measure(const struct training *training, struct view view,
     struct scoring scoring = {.model = training->model,
                               .view = view,
                               .options = &training->settings,
-                              .feed = &training->feed,
+                              .batch_encoder = &training->batch_encoder,
                               .context = measure,
                               .commit = tally};
     TRY(scoring_run(&scoring, error));
-    team_sum(&training->settings.team, &measure->errors, 3);
+    communicator_sum(&training->settings.communicator, &measure->errors, 3);
     measure->loss /= measure->rows;
     return PERCEP_OK;
 }
@@ -61,12 +61,12 @@ percep_status warn_of_one_answer(const struct training *training, percep_error *
     struct scoring scoring = {.model = training->model,
                               .view = training->rows,
                               .options = &alone,
-                              .feed = &training->feed,
+                              .batch_encoder = &training->batch_encoder,
                               .context = &answers,
                               .commit = seek_second_answer};
     percep_status status = scoring_run(&scoring, error);
     TRY(answers.varied ? PERCEP_OK : status);
-    if (!team_total(&alone.team, answers.varied) && answers.wrong)
+    if (!communicator_total(&alone.communicator, answers.varied) && answers.wrong)
         warn_user(&alone.listener, "the model predicts '%s' for every training row",
                   percep_model_class(training->model, (size_t)answers.first));
     return PERCEP_OK;

@@ -1,7 +1,7 @@
 /* Going on from a model: with which settings, and from which epoch. */
 #include "base/number.h"
-#include "base/team.h"
 #include "learn/learn.h"
+#include "parallel/communicator.h"
 
 #include <math.h>
 
@@ -35,7 +35,7 @@ percep_status settings_resume(const percep_model *model, const percep_options *o
                               percep_options *merged, percep_error *error) {
     options_init(merged, options->task);
     merged->listener = options->listener;
-    merged->team = options->team;
+    merged->communicator = options->communicator;
     TRY(check_fixed(model, options, error));
     if (options_given(options, "init"))
         return fail(error, PERCEP_BAD_USAGE,
@@ -91,37 +91,37 @@ static percep_status compare_settings(const struct training *training, bool *cha
     return PERCEP_OK;
 }
 
-percep_status course_set(struct training *training, percep_error *error) {
+percep_status progress_set(struct training *training, percep_error *error) {
     percep_options *settings = &training->settings;
-    struct course *course = &training->model->course;
+    struct progress *progress = &training->model->progress;
     double fingerprint = 0;
     bool changed = false, has_state = training->model->state[STATE_CURRENT][0].weights;
     TRY(data_identify(training->rows.data, settings, &fingerprint, error));
-    if (course->epochs == 0 || fingerprint != course->fingerprint) {
-        course->fingerprint = fingerprint;
-        course->earlier_epochs = course->epochs;
+    if (progress->epochs == 0 || fingerprint != progress->fingerprint) {
+        progress->fingerprint = fingerprint;
+        progress->earlier_epochs = progress->epochs;
         changed = true;
     } else {
         TRY(compare_settings(training, &changed, error));
     }
     if (changed || !has_state) {
-        course->best_errors = course->best_loss = course->record = INFINITY;
-        course->stale_epochs = 0;
+        progress->best_errors = progress->best_loss = progress->record = INFINITY;
+        progress->stale_epochs = 0;
     }
-    if (!has_state && course->epochs > 0)
+    if (!has_state && progress->epochs > 0)
         notify(&settings->listener, "a model this large holds no learner's state, so a new average "
                                     "starts from its weights; --checkpoint keeps the state");
 
     /* Epochs that a finished run has had already can only mean more, unless a job is being rerun.
      */
-    size_t done = (size_t)(course->epochs - course->earlier_epochs);
-    bool rerun = team_total(&settings->team, settings->listener.checkpoint != NULL);
-    if (course->stop == STOP_MAX_EPOCHS && options_given(settings, "epochs") &&
+    size_t done = (size_t)(progress->epochs - progress->earlier_epochs);
+    bool rerun = communicator_total(&settings->communicator, settings->listener.checkpoint != NULL);
+    if (progress->stop == STOP_MAX_EPOCHS && options_given(settings, "epochs") &&
         settings->epochs <= done && !rerun && !settings->more_epochs)
         settings->more_epochs = settings->epochs;
     if (settings->more_epochs)
         settings->epochs = done + settings->more_epochs;
     if (changed || settings->more_epochs)
-        course->stop = STOP_UNFINISHED;
+        progress->stop = STOP_UNFINISHED;
     return PERCEP_OK;
 }

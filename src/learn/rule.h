@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* A rule is asked only about rows with `lead` at or below `margin`. */
-struct standing {
+struct update_input {
     double lead;   /* t * s */
     bool mistaken; /* the prediction differs from the target */
     double margin, rate;
@@ -13,7 +13,7 @@ struct standing {
 };
 
 struct rule {
-    double (*step)(const struct standing *row); /* 0 for no update */
+    double (*step)(const struct update_input *row); /* 0 for no update */
     bool needs_norm;
 };
 

@@ -1,7 +1,7 @@
 /* Rosenblatt's rule, which descends the perceptron criterion max(0, -t * s). */
 #include "learn/rule.h"
 
-static double step(const struct standing *row) {
+static double step(const struct update_input *row) {
     return row->mistaken ? row->rate : 0;
 }
 

@@ -2,7 +2,7 @@
  * margin, capped at the rate. */
 #include "learn/rule.h"
 
-static double step(const struct standing *row) {
+static double step(const struct update_input *row) {
     if (row->squared_norm == 0)
         return 0;
     double reach = (row->margin - row->lead) / row->squared_norm;

@@ -9,8 +9,8 @@ void describe_outline(const percep_model *model, json_t **object) {
     if (model_classes(model)->size == 2)
         json_put(object, "positive", json_string(percep_model_class(model, model->positive)));
     json_put(object, "settings", json_deep_copy(model->settings));
-    json_put(object, "epochs", json_count((size_t)model->course.epochs));
-    json_put(object, "stop", json_string(stop_names[(size_t)model->course.stop]));
+    json_put(object, "epochs", json_count((size_t)model->progress.epochs));
+    json_put(object, "stop", json_string(stop_names[(size_t)model->progress.stop]));
     json_put(object, "probabilities", json_boolean(model->decision.slope > 0));
     if (model->decision.threshold != 0)
         json_put(object, "threshold", json_finite(model->decision.threshold));

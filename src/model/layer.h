@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "kernel/kernel.h"
+#include "simd/simd.h"
 
 /* With zero weights. */
 bool layer_init(struct layer *layer, size_t outputs, size_t width, size_t slots, size_t real_size);

@@ -45,7 +45,7 @@ percep_status model_copy(const percep_model *model, percep_model **copy, percep_
                            .activation = model->activation,
                            .depth = model->depth,
                            .decision = model->decision,
-                           .course = model->course};
+                           .progress = model->progress};
     TRY(need_memory(twin->settings, error));
     TRY(encoder_copy(&twin->encoder, &model->encoder, error));
     for (size_t i = 0; i < model->depth; i++)

@@ -26,12 +26,12 @@ enum stop {
 extern const char *const stop_names[STOP_COUNT];
 
 /* How far training has come. All are doubles, so that one loop saves them. */
-struct course {
+struct progress {
     double stop;                   /* an enum stop */
     double epochs, earlier_epochs; /* in all, and before the present data */
     double fingerprint;            /* of the present data */
     double steps;                  /* rows visited; with hidden layers, batches */
-    double clock, factor, l1_owed; /* see learn/ledger.h */
+    double clock, factor, l1_owed; /* see learn/lazy_weights.h */
     double best_errors, best_loss, record, stale_epochs;
 };
 
@@ -51,12 +51,12 @@ struct percep_model {
     struct layer layers[MOST_LAYERS];
     struct decision decision;
 
-    struct course course;
+    struct progress progress;
     struct layer state[STATE_COUNT][MOST_LAYERS];
 };
 
 static inline size_t model_real_size(const percep_model *model) {
-    return model->encoder.kernels->real_size;
+    return model->encoder.simd->real_size;
 }
 
 static inline const struct dictionary *model_classes(const percep_model *model) {

@@ -38,14 +38,14 @@ static int32_t *room_for_classes(struct scored *scored, size_t rows) {
 
 static percep_status decide(const percep_model *model, size_t rows, struct scored *scored,
                             percep_error *error) {
-    const struct kernels *kernels = model->encoder.kernels;
+    const struct simd *simd = model->encoder.simd;
     const size_t outputs = model->layers[model->depth - 1].outputs;
     TRY(need_memory(room_for_classes(scored, rows), error));
     if (outputs == 1)
-        kernels->split(scored->scores, rows, model->decision.threshold, model->positive == 0,
-                       scored->classes);
+        simd->split(scored->scores, rows, model->decision.threshold, model->positive == 0,
+                    scored->classes);
     for (size_t row = 0; outputs > 1 && row < rows; row++)
-        scored->classes[row] = (int32_t)kernels->largest(scored->scores + row * outputs, outputs);
+        scored->classes[row] = (int32_t)simd->largest(scored->scores + row * outputs, outputs);
     return PERCEP_OK;
 }
 
@@ -57,7 +57,7 @@ static percep_status score_later_layers(const percep_model *model, size_t rows,
         TRY(need_memory(pass_on(model, i - 1, scored, &input) &&
                             room_for_scores(scored, rows * model->layers[i].outputs),
                         error));
-        model->encoder.kernels->score_tile(&model->layers[i], &input, scored->scores);
+        model->encoder.simd->score_tile(&model->layers[i], &input, scored->scores);
     }
     return decide(model, rows, scored, error);
 }
@@ -65,7 +65,7 @@ static percep_status score_later_layers(const percep_model *model, size_t rows,
 percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
                          percep_error *error) {
     TRY(need_memory(room_for_scores(scored, tile->rows * model->layers[0].outputs), error));
-    model->encoder.kernels->score_tile(model->layers, tile, scored->scores);
+    model->encoder.simd->score_tile(model->layers, tile, scored->scores);
     return score_later_layers(model, tile->rows, scored, error);
 }
 
@@ -100,18 +100,18 @@ static percep_status score_by_panels(const percep_model *model, const struct den
     struct verdicts verdicts = {.classes = decides ? scored->classes : NULL};
     scored->scores = NULL;
     if (decides && classes_only &&
-        encoder->kernels->score_panels(source, rows->index[0], rows->count, &encoder->scaling,
-                                       layer, scored->panels, &verdicts))
+        encoder->simd->score_panels(source, rows->index[0], rows->count, &encoder->scaling, layer,
+                                    scored->panels, &verdicts))
         return PERCEP_OK;
     verdicts.scores = room_for_scores(scored, rows->count * layer->outputs);
     TRY(need_memory(verdicts.scores, error));
-    encoder->kernels->score_panels(source, rows->index[0], rows->count, &encoder->scaling, layer,
-                                   scored->panels, &verdicts);
+    encoder->simd->score_panels(source, rows->index[0], rows->count, &encoder->scaling, layer,
+                                scored->panels, &verdicts);
     return decides ? PERCEP_OK : score_later_layers(model, rows->count, scored, error);
 }
 
 static percep_status score_by_rows(const percep_model *model, const struct rows *rows,
-                                   struct spread *spread, struct scored *scored,
+                                   struct densified *densified, struct scored *scored,
                                    percep_error *error) {
     const struct encoder *encoder = &model->encoder;
     const struct layer *layer = model->layers;
@@ -123,9 +123,9 @@ static percep_status score_by_rows(const percep_model *model, const struct rows 
     for (size_t done = 0; done < rows->count; done += some.count) {
         struct dense_rows source;
         some = rows_after(*rows, done);
-        TRY(need_memory(spread_dense(spread, encoder, &some, &source), error));
-        encoder->kernels->score_source(&source, some.index, some.count, &encoder->scaling, layer,
-                                       scored->few_rows, scored->scores + done * layer->outputs);
+        TRY(need_memory(densify(densified, encoder, &some, &source), error));
+        encoder->simd->score_source(&source, some.index, some.count, &encoder->scaling, layer,
+                                    scored->few_rows, scored->scores + done * layer->outputs);
     }
     return score_later_layers(model, rows->count, scored, error);
 }
@@ -135,25 +135,26 @@ static percep_status score_by_rows(const percep_model *model, const struct rows 
 percep_status score_rows(const struct scoring *scoring, size_t worker, const struct rows *rows,
                          struct scored *scored, percep_error *error) {
     const percep_model *model = scoring->model;
-    const struct feed *feed = scoring->feed;
+    const struct batch_encoder *batch_encoder = scoring->batch_encoder;
     const bool by_column = scoring_by_column(scoring);
     const struct encoder *encoder = &model->encoder;
     const struct dense_rows source = block_dense(rows->block, by_column);
     const bool plain = plain_numbers(model, rows->block);
     if (by_column || (plain && panels_pay(model, rows)))
         return score_by_panels(model, &source, rows, scoring->ignores_scores, scored, error);
-    /* Reading indices from a file, only the feed counts those that the model has not seen. */
-    const bool from_file = feed->data->lazy.scan;
+    /* Reading indices from a file, only the batch encoder counts those that the model has not seen.
+     */
+    const bool from_file = batch_encoder->data->lazy.scan;
     if (plain || (!encoder->slots && encoder->columns && !from_file))
-        return score_by_rows(model, rows, &feed->pads[worker].spread, scored, error);
+        return score_by_rows(model, rows, &batch_encoder->scratch[worker].densified, scored, error);
     struct tile borrowed;
     if (model->depth == 1 && !from_file && numbers_borrow(encoder, rows, &borrowed)) {
         TRY(score_tile(model, &borrowed, scored, error));
-        if (encoder->kernels->all_finite(scored->scores, rows->count * model->layers[0].outputs))
+        if (encoder->simd->all_finite(scored->scores, rows->count * model->layers[0].outputs))
             return PERCEP_OK;
     }
-    TRY(feed_encode(feed, worker, rows, error));
-    return score_tile(model, &feed->pads[worker].tile, scored, error);
+    TRY(batch_encoder_encode(batch_encoder, worker, rows, error));
+    return score_tile(model, &batch_encoder->scratch[worker].tile, scored, error);
 }
 
 void scored_free(struct scored *scored) {
@@ -173,7 +174,7 @@ void model_probabilities(const percep_model *model, const double *scores, double
         probabilities[!model->positive] = 1 / (1 + exp(odds));
         return;
     }
-    double top = scores[model->encoder.kernels->largest(scores, classes)], sum = 0;
+    double top = scores[model->encoder.simd->largest(scores, classes)], sum = 0;
     for (size_t k = 0; k < classes; k++) {
         probabilities[k] = exp(decision->slope * (scores[k] - top));
         sum += probabilities[k];

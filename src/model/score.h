@@ -1,7 +1,7 @@
 /* From rows to scores, classes and probabilities. */
 #pragma once
 
-#include "encode/feed.h"
+#include "encode/batch_encoder.h"
 #include "model/model.h"
 
 /* One worker's results for a piece. */
@@ -28,8 +28,8 @@ struct scoring {
     struct view view;
     const percep_options *options;
     const char *stage;
-    const struct feed
-        *feed; /* of this model and data, to reuse; if NULL, unseen values are told of */
+    const struct batch_encoder
+        *batch_encoder; /* of this model and data, to reuse; if NULL, unseen values are told of */
     void *context;
     scored_step *work, *commit;
     bool ignores_values; /* the steps do not read the rows' PART_VALUES */
@@ -39,7 +39,7 @@ struct scoring {
 percep_status scoring_run(const struct scoring *scoring, percep_error *error);
 /* Whether it reads a caller's matrix in column order, with no copy. */
 bool scoring_by_column(const struct scoring *scoring);
-/* Scores one piece, through a scoring that has a feed. */
+/* Scores one piece, through a scoring that has a batch encoder. */
 percep_status score_rows(const struct scoring *scoring, size_t worker, const struct rows *rows,
                          struct scored *scored, percep_error *error);
 

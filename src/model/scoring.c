@@ -4,14 +4,14 @@
 #include <math.h>
 
 struct run {
-    struct scoring scoring; /* with a feed */
-    struct scored *seats;
+    struct scoring scoring; /* with a batch encoder */
+    struct scored *scratch;
 };
 
 static percep_status check_finite(const percep_model *model, const struct rows *rows,
                                   const double *scores, percep_error *error) {
     const size_t outputs = percep_model_scores(model);
-    if (!scores || model->encoder.kernels->all_finite(scores, rows->count * outputs))
+    if (!scores || model->encoder.simd->all_finite(scores, rows->count * outputs))
         return PERCEP_OK;
     for (size_t i = 0; i < rows->count * outputs; i++)
         if (!isfinite(scores[i]))
@@ -25,7 +25,7 @@ static percep_status work(void *context, size_t worker, const struct rows *rows,
                           percep_error *error) {
     const struct run *run = context;
     const struct scoring *scoring = &run->scoring;
-    struct scored *scored = &run->seats[worker];
+    struct scored *scored = &run->scratch[worker];
     TRY(score_rows(scoring, worker, rows, scored, error));
     TRY(check_finite(scoring->model, rows, scored->scores, error));
     return scoring->work ? scoring->work(scoring->context, worker, rows, scored, error) : PERCEP_OK;
@@ -34,7 +34,7 @@ static percep_status work(void *context, size_t worker, const struct rows *rows,
 static percep_status commit(void *context, size_t worker, const struct rows *rows,
                             percep_error *error) {
     const struct run *run = context;
-    return run->scoring.commit(run->scoring.context, worker, rows, &run->seats[worker], error);
+    return run->scoring.commit(run->scoring.context, worker, rows, &run->scratch[worker], error);
 }
 
 struct scan model_scan_plan(const percep_model *model, struct view view,
@@ -42,7 +42,8 @@ struct scan model_scan_plan(const percep_model *model, struct view view,
     size_t outputs = 0;
     for (size_t i = 0; i < model->depth; i++)
         outputs = MAX(outputs, model->layers[i].outputs);
-    size_t row_bytes = feed_row_bytes(&model->encoder, view.data) + outputs * sizeof(double);
+    size_t row_bytes =
+        batch_encoder_row_bytes(&model->encoder, view.data) + outputs * sizeof(double);
     struct scan scan = scan_plan(view, options, stage, row_bytes);
     if (outputs > 8)
         scan.workers = scan_plan(view, options, stage, row_bytes * outputs / 8).workers;
@@ -50,16 +51,17 @@ struct scan model_scan_plan(const percep_model *model, struct view view,
 }
 
 percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
-    struct feed own = {0};
+    struct batch_encoder own = {0};
     struct run run = {.scoring = *scoring};
-    run.scoring.feed = scoring->feed ? scoring->feed : &own;
+    run.scoring.batch_encoder = scoring->batch_encoder ? scoring->batch_encoder : &own;
     struct scan scan =
         model_scan_plan(scoring->model, scoring->view, scoring->options, scoring->stage);
     percep_status status = PERCEP_OK;
-    if (scoring->feed)
-        scan.workers = MIN(scan.workers, scoring->feed->workers);
+    if (scoring->batch_encoder)
+        scan.workers = MIN(scan.workers, scoring->batch_encoder->workers);
     else
-        status = feed_open(&own, &scoring->model->encoder, scoring->view.data, scan.workers, error);
+        status = batch_encoder_open(&own, &scoring->model->encoder, scoring->view.data,
+                                    scan.workers, error);
     scan.by_column = scoring_by_column(scoring);
     if (scan.by_column) {
         /* However wide the rows, a piece takes a good run of each column. */
@@ -72,12 +74,12 @@ percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
     scan.work = work;
     scan.commit = scoring->commit ? commit : NULL;
     if (status == PERCEP_OK)
-        status = NEW(run.seats, scan.workers) ? scan_run(&scan, error) : fail_memory(error);
+        status = NEW(run.scratch, scan.workers) ? scan_run(&scan, error) : fail_memory(error);
     if (status == PERCEP_OK)
-        feed_notify(&own, &scoring->options->listener);
-    for (size_t i = 0; run.seats && i < scan.workers; i++)
-        scored_free(&run.seats[i]);
-    free(run.seats);
-    feed_close(&own);
+        batch_encoder_notify(&own, &scoring->options->listener);
+    for (size_t i = 0; run.scratch && i < scan.workers; i++)
+        scored_free(&run.scratch[i]);
+    free(run.scratch);
+    batch_encoder_close(&own);
     return status;
 }

@@ -16,7 +16,7 @@ struct strong_word {
 struct search {
     const percep_model *model;
     struct strong_word *strongest; /* WORDS_SHOWN per class, strongest first */
-    struct text_pad text;
+    struct text_scratch text;
     struct entries entries;
     void *zeros;
     struct scored scored, blank;
@@ -30,7 +30,7 @@ static bool score_word(struct search *search, size_t column, const char *word,
     struct entries *entries = &search->entries;
     entries->slots.size = entries->values.size = 0;
     size_t starts[] = {0, text_encode(encoder, &search->text, column, span_of(word), entries)};
-    if (text_pad_failed(&search->text) || entries->slots.failed || entries->values.failed ||
+    if (text_scratch_failed(&search->text) || entries->slots.failed || entries->values.failed ||
         !buffer_reserve(&entries->slots, 0) || !buffer_reserve(&entries->values, 0))
         return false;
     struct tile tile = {1,
@@ -132,7 +132,7 @@ void describe_words(const percep_model *model, json_t **object) {
     json_put(object, "words", find_words(&search, *object));
     free(search.zeros);
     free(search.strongest);
-    text_pad_free(&search.text);
+    text_scratch_free(&search.text);
     entries_free(&search.entries);
     scored_free(&search.scored);
     scored_free(&search.blank);

@@ -171,12 +171,12 @@ static percep_status make_schema(const struct assignment *job, percep_error *err
     }
     data->schema.named = job->layout->named;
     if (job->label != NONE) {
-        json_put(&data->account, "label", json_string(name_of(job, job->label).start));
-        json_put(&data->account, "label_choice", json_string(job->label_choice));
+        json_put(&data->read_summary, "label", json_string(name_of(job, job->label).start));
+        json_put(&data->read_summary, "label_choice", json_string(job->label_choice));
     }
-    account_columns(data);
-    json_put(&data->account, "left_out", left_out);
-    return need_memory(enough && data->account && !reader->undecided.failed &&
+    summarise_columns(data);
+    json_put(&data->read_summary, "left_out", left_out);
+    return need_memory(enough && data->read_summary && !reader->undecided.failed &&
                            schema_finish(&data->schema),
                        error);
 }

@@ -1,6 +1,6 @@
 /* Cutting a file into chunks, parsing them in parallel, and handing them over in order. */
-#include "base/team.h"
 #include "base/unicode.h"
+#include "parallel/communicator.h"
 #include "read/reader.h"
 
 enum { LEAST_CHUNK_BYTES = 256, CHUNKS_A_MEMBER = 256 };
@@ -8,10 +8,10 @@ enum { LEAST_CHUNK_BYTES = 256, CHUNKS_A_MEMBER = 256 };
 struct run {
     struct reader *reader;
     const struct chunk_steps *steps;
-    struct relay relay;
+    struct pipeline pipeline;
     struct chunk *chunks;
     size_t chunk_bytes;
-    bool shared; /* the members of the team take chunks in turn */
+    bool shared; /* the ranks of the team take chunks in turn */
 };
 
 size_t count_lines(const struct reader *reader, struct span text) {
@@ -108,9 +108,10 @@ static percep_status take(void *context, size_t worker, size_t piece, percep_err
         reader->line += count_lines(reader, (struct span){text->bytes, whole});
     }
     if (chunk->last)
-        run->relay.pieces = piece + 1;
-    const percep_team *team = &reader->options.team;
-    chunk->skipped = !whole || (run->shared && (piece + reader->file) % team->size != team->rank);
+        run->pipeline.pieces = piece + 1;
+    const percep_team *communicator = &reader->options.communicator;
+    chunk->skipped = !whole || (run->shared &&
+                                (piece + reader->file) % communicator->size != communicator->rank);
     return need_memory(!text->failed && !reader->carry.failed, error);
 }
 
@@ -187,7 +188,7 @@ static percep_status commit(void *context, size_t worker, size_t piece, percep_e
         TRY(check_labels(reader, &data->schema.classes, false, error));
     chunk->block.first_row = data->rows;
     data->rows += chunk->block.rows;
-    /* A member of a team sees too few of the rows to tell. */
+    /* A rank sees too few of the rows to tell. */
     if (reader->format == &csv_format && !run->shared)
         summary_watch(reader, chunk);
     return run->steps->commit(run->steps->context, worker, chunk, error);
@@ -208,29 +209,31 @@ static void chunk_free(struct chunk *chunk, size_t columns) {
 
 percep_status reader_run_file(struct reader *reader, const struct chunk_steps *steps,
                               percep_error *error) {
-    const percep_team *team = &reader->options.team;
+    const percep_team *communicator = &reader->options.communicator;
     const struct input *input = &reader->input;
     struct run run = {.reader = reader, .steps = steps, .chunk_bytes = CHUNK_BYTES};
-    run.shared = team_present(team) && !reader_shares_files(reader);
-    /* Small turns give each member its share of every class, even of a small, sorted file. */
+    run.shared = communicator_present(communicator) && !reader_shares_files(reader);
+    /* Small turns give each rank its share of every class, even of a small, sorted file. */
     if (run.shared)
-        run.chunk_bytes = MIN(
-            MAX(input->file_size / team->size / CHUNKS_A_MEMBER, LEAST_CHUNK_BYTES), CHUNK_BYTES);
+        run.chunk_bytes =
+            MIN(MAX(input->file_size / communicator->size / CHUNKS_A_MEMBER, LEAST_CHUNK_BYTES),
+                CHUNK_BYTES);
     bool sized = input->file_size && !input->zipped;
-    run.relay = (struct relay){.context = &run,
-                               .workers = reader->eager && !input->regular ? 1 : steps->workers,
-                               .pieces = SIZE_MAX,
-                               .take = take,
-                               .work = work,
-                               .commit = commit,
-                               .listener = &reader->options.listener,
-                               .stage = "reading",
-                               .from = (double)reader->file / (double)reader->files,
-                               .to = sized ? (double)(reader->file + 1) / (double)reader->files : 0,
-                               .expected_pieces = input->file_size / run.chunk_bytes + 1};
+    run.pipeline =
+        (struct pipeline){.context = &run,
+                          .workers = reader->eager && !input->regular ? 1 : steps->workers,
+                          .pieces = SIZE_MAX,
+                          .take = take,
+                          .work = work,
+                          .commit = commit,
+                          .listener = &reader->options.listener,
+                          .stage = "reading",
+                          .from = (double)reader->file / (double)reader->files,
+                          .to = sized ? (double)(reader->file + 1) / (double)reader->files : 0,
+                          .expected_pieces = input->file_size / run.chunk_bytes + 1};
     TRY(need_memory(NEW(run.chunks, steps->workers), error));
     reader->summary_words = reader->summary_line = 0;
-    percep_status status = relay_run(&run.relay, error);
+    percep_status status = pipeline_run(&run.pipeline, error);
     for (size_t i = 0; i < steps->workers; i++)
         chunk_free(&run.chunks[i], reader->data->schema.categories + 2);
     free(run.chunks);

@@ -1,5 +1,5 @@
 /* Keeping parsed rows: in the narrowest type that does no harm, in memory or in a spool. */
-#include "base/team.h"
+#include "parallel/communicator.h"
 #include "read/reader.h"
 
 #include <math.h>
@@ -132,7 +132,7 @@ percep_status collect_keep(void *context, size_t worker, struct chunk *chunk, pe
 static percep_status agree_on_width(struct reader *reader, percep_error *error) {
     struct buffer widths = {0};
     BUFFER_PUSH(&widths, size_t, reader->inputs);
-    percep_status status = team_gather(&reader->options.team, &widths, error);
+    percep_status status = communicator_gather(&reader->options.communicator, &widths, error);
     for (size_t i = 0; status == PERCEP_OK && i < widths.size / sizeof(size_t); i++)
         reader->data->schema.numbers =
             MAX(reader->data->schema.numbers, ((size_t *)widths.bytes)[i]);
@@ -147,6 +147,6 @@ percep_status collect_finish(struct reader *reader, percep_error *error) {
     if (!data->spool) /* Even with --stream, what is this small stays. */
         return data_settle(data, error);
     data->bytes = data->spool->bytes;
-    json_put(&data->account, "streamed", json_true());
-    return need_memory(data->account, error);
+    json_put(&data->read_summary, "streamed", json_true());
+    return need_memory(data->read_summary, error);
 }

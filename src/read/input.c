@@ -62,7 +62,7 @@ static percep_status unzip(struct input *input, size_t size, struct buffer *out,
         struct span raw = backlog_span(&input->raw);
         if (input->zip_ended && !raw.size)
             break;
-        if (input->zip_ended) /* Another member follows. */
+        if (input->zip_ended) /* Another rank follows. */
             inflateReset(zip);
         zip->next_in = (Bytef *)raw.start;
         zip->avail_in = (uInt)raw.size;

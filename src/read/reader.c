@@ -1,7 +1,7 @@
 /* Reading files as one data set, all at once or as they are scanned. */
 #include "read/reader.h"
 
-#include "base/team.h"
+#include "parallel/communicator.h"
 
 static void free_spellings(struct reader *reader) {
     for (size_t j = 0; reader->spellings && j < reader->data->schema.categories + 2; j++)
@@ -35,9 +35,10 @@ static size_t expected_bytes(const struct reader *reader) {
 
 static percep_status run_files(struct reader *reader, const struct chunk_steps *steps,
                                percep_error *error) {
-    const percep_team *team = &reader->options.team;
+    const percep_team *communicator = &reader->options.communicator;
     for (; reader->file < reader->files; reader->file++) {
-        if (reader_shares_files(reader) && reader->file % team->size != team->rank) {
+        if (reader_shares_files(reader) &&
+            reader->file % communicator->size != communicator->rank) {
             reader_close_file(reader);
             continue;
         }
@@ -52,7 +53,7 @@ static percep_status run_files(struct reader *reader, const struct chunk_steps *
         return fail(error, PERCEP_BAD_DATA,
                     "%s has %zu labels, and the data has %zu rows; check whether each has a header",
                     reader->options.labels, labels->rows, reader->data->rows);
-    if (!team_total(team, reader->data->rows) && !reader->eager)
+    if (!communicator_total(communicator, reader->data->rows) && !reader->eager)
         return fail(error, PERCEP_BAD_DATA, "%s has %s", reader->paths[0],
                     reader->layout.named ? "a header and no rows" : "no rows");
     return PERCEP_OK;
@@ -71,12 +72,13 @@ static percep_status read_all(struct reader *reader, percep_error *error) {
     /* Growing a block can take one and a half times its size, and training needs room too. */
     reader->most_bytes = reader->labels_only ? SIZE_MAX : memory_limit() / 4;
     data->block.type = PERCEP_UINT8;
-    struct chunk_steps steps = {reader, relay_workers(options->threads, 2 * expected_bytes(reader)),
+    struct chunk_steps steps = {reader,
+                                pipeline_workers(options->threads, 2 * expected_bytes(reader)),
                                 collect_measure, collect_keep};
     TRY(run_files(reader, &steps, error));
     for (size_t j = 0; j <= label_values(reader); j++)
         TRY(spelling_settle(&reader->spellings[j], options, error));
-    if (!reader->model && !reader->labels_only && !team_present(&options->team))
+    if (!reader->model && !reader->labels_only && !communicator_present(&options->communicator))
         TRY(check_labels(reader, &data->schema.classes, true, error));
     free_spellings(reader);
     TRY(columns_review(reader, error));
@@ -101,18 +103,18 @@ static percep_status reader_new(const char *const *paths, size_t count, const pe
     json_t *files = json_array();
     for (size_t i = 0; i < count; i++)
         json_push(&files, json_printable(paths[i]));
-    (*data)->account = json_object();
-    json_put(&(*data)->account, "files", files);
+    (*data)->read_summary = json_object();
+    json_put(&(*data)->read_summary, "files", files);
     percep_schema *own = &(*data)->schema;
     return need_memory(
-        (*data)->account &&
+        (*data)->read_summary &&
             (!schema || (schema_copy_columns(own, schema) && schema_copy_levels(own, schema) &&
                          dictionary_add_all(&own->classes, &schema->classes))),
         error);
 }
 
 static percep_status read_outside_labels(struct reader *reader, percep_error *error) {
-    if (team_present(&reader->options.team))
+    if (communicator_present(&reader->options.communicator))
         return fail(error, PERCEP_BAD_USAGE,
                     "--mpi needs the labels in the data files, not in --labels");
     percep_options options;
@@ -142,7 +144,7 @@ static percep_status open_first_file(struct reader *reader, percep_error *error)
     if (reader->options.labels)
         TRY(read_outside_labels(reader, error));
     TRY(reader_open_file(reader, error));
-    if (team_present(&reader->options.team) && !reader->input.regular)
+    if (communicator_present(&reader->options.communicator) && !reader->input.regular)
         return fail(error, PERCEP_BAD_USAGE,
                     "--mpi needs files that every rank can open, not a pipe");
     return PERCEP_OK;

@@ -127,9 +127,10 @@ static inline bool reader_has_schema(const struct reader *reader) {
     return reader->model || reader->spellings;
 }
 
-/* Whether the members of a team take whole files in turn, rather than chunks of each. */
+/* Whether the ranks take whole files in turn, rather than chunks of each. */
 static inline bool reader_shares_files(const struct reader *reader) {
-    return reader->options.team.size > 1 && reader->files >= 4 * reader->options.team.size;
+    return reader->options.communicator.size > 1 &&
+           reader->files >= 4 * reader->options.communicator.size;
 }
 
 /* lines.c: whether the first line is text for the model to classify, not the start of a table. */

@@ -1,5 +1,5 @@
 /* Leaving out the columns that only the whole data set shows to be of no use. */
-#include "base/team.h"
+#include "parallel/communicator.h"
 #include "read/table.h"
 
 #include <math.h>
@@ -13,10 +13,10 @@ json_t *left_out_entry(struct span name, const char *reason) {
     return json_pack("{ss% ss}", "column", name.start, name.size, "reason", reason);
 }
 
-void account_columns(percep_data *data) {
-    json_put(&data->account, "numeric", json_count(data->schema.numbers));
-    json_put(&data->account, "categorical", json_count(data->schema.categories));
-    json_put(&data->account, "text", json_count(data->schema.texts));
+void summarise_columns(percep_data *data) {
+    json_put(&data->read_summary, "numeric", json_count(data->schema.numbers));
+    json_put(&data->read_summary, "categorical", json_count(data->schema.categories));
+    json_put(&data->read_summary, "text", json_count(data->schema.texts));
 }
 
 static enum kind review_category(const struct reader *reader, const struct dictionary *levels) {
@@ -62,7 +62,7 @@ static percep_status review_column(struct reader *reader, struct review *review,
     const enum role role = schema_role(&data->schema, column);
     const struct span name = dictionary_span(&data->schema.names, column);
     /* Rows in a spool or on other machines cannot be rewritten. Only identifiers do harm there. */
-    const bool at_hand = !data->spool && !team_present(&reader->options.team);
+    const bool at_hand = !data->spool && !communicator_present(&reader->options.communicator);
     enum kind kind = role == ROLE_CATEGORY ? review_category(reader, &data->schema.levels[place])
                      : at_hand             ? review_number(&data->block, place)
                                            : KIND_NUMBER;
@@ -76,7 +76,7 @@ static percep_status review_column(struct reader *reader, struct review *review,
     review->gone[role][place] = true;
     review->count[role]++;
     data->schema.roles.bytes[column] = ROLE_UNUSED;
-    return need_memory(json_array_append_new(json_object_get(data->account, "left_out"),
+    return need_memory(json_array_append_new(json_object_get(data->read_summary, "left_out"),
                                              left_out_entry(name, kind_names[kind])) == 0,
                        error);
 }
@@ -97,7 +97,7 @@ static void remove_columns(struct reader *reader, const struct review *review) {
     schema->categories = kept;
     schema->numbers -= review->count[ROLE_NUMBER];
     block->columns -= review->count[ROLE_NUMBER];
-    account_columns(reader->data);
+    summarise_columns(reader->data);
 }
 
 percep_status columns_review(struct reader *reader, percep_error *error) {
@@ -123,5 +123,5 @@ percep_status columns_review(struct reader *reader, percep_error *error) {
     free(review.gone[ROLE_NUMBER]);
     free(review.gone[ROLE_CATEGORY]);
     TRY(status);
-    return need_memory(reader->data->account, error);
+    return need_memory(reader->data->read_summary, error);
 }

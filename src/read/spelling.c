@@ -1,9 +1,9 @@
 #include "read/spelling.h"
 
 #include "base/number.h"
-#include "base/team.h"
 #include "base/unicode.h"
 #include "data/block.h"
+#include "parallel/communicator.h"
 
 /* Longer numbers in a category column are codes, whose digits a double would lose. */
 enum { LONGEST_NUMBER = 15, SHORT_CODE = 2 };
@@ -188,9 +188,10 @@ static percep_status rename_values(struct spelling *spelling, struct settling *j
 
 percep_status spelling_settle(struct spelling *spelling, const percep_options *options,
                               percep_error *error) {
-    if (!team_present(&options->team) && spelling->seen.size <= spelling->values->size)
+    if (!communicator_present(&options->communicator) &&
+        spelling->seen.size <= spelling->values->size)
         return PERCEP_OK;
-    TRY(team_merge_names(&options->team, &spelling->seen, error));
+    TRY(communicator_merge_names(&options->communicator, &spelling->seen, error));
     struct settling job = {0};
     percep_status status = find_commonest(spelling, &job, &options->listener, error);
     if (status == PERCEP_OK)

@@ -1,7 +1,7 @@
 /* The values of one column, with the spellings of each folded into one. Zeroed means empty. */
 #pragma once
 
-#include "base/options.h"
+#include "config/options.h"
 
 struct spelling {
     const char *column;
@@ -22,7 +22,7 @@ percep_status spelling_add(struct spelling *spelling, struct span text, size_t c
 /* The code among the model's values, or CODE_UNSEEN. Changes nothing, so threads may share it. */
 percep_status spelling_find(const struct spelling *spelling, struct span text, int32_t *code,
                             percep_error *error);
-/* Names each new value by its commonest spelling over the team, and tells what was folded. */
+/* Names each new value by its commonest spelling over all ranks, and tells what was folded. */
 percep_status spelling_settle(struct spelling *spelling, const percep_options *options,
                               percep_error *error);
 void spelling_free(struct spelling *spelling);

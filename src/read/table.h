@@ -29,8 +29,8 @@ void groups_guess(struct reader *reader, const struct sample *sample);
 /* A textbook run takes its numbers as they are, a column of ones included. */
 bool takes_constants(const percep_options *options);
 json_t *left_out_entry(struct span name, const char *reason);
-/* Puts the number of inputs of each kind in the data's account. */
-void account_columns(percep_data *data);
+/* Puts the number of inputs of each kind in the read summary. */
+void summarise_columns(percep_data *data);
 
 static inline bool role_is_input(enum role role) {
     return role >= ROLE_NUMBER && role <= ROLE_TEXT;

@@ -3,12 +3,18 @@
 #include <stdio.h>
 
 const struct array_layout encoder_layout[ARRAY_COUNT] = {
-    [ARRAY_SHIFT] = {"columns.shift", "F64"},      [ARRAY_SCALE] = {"columns.scale", "F64"},
-    [ARRAY_FILL] = {"columns.fill", "F64"},        [ARRAY_LOW] = {"columns.low", "F64"},
-    [ARRAY_HIGH] = {"columns.high", "F64"},        [ARRAY_COLUMN_INPUTS] = {"columns.input", "U32"},
-    [ARRAY_SLOT_INPUTS] = {"slots.input", "U32"},  [ARRAY_SLOT_SCALE] = {"slots.scale", "F32"},
-    [ARRAY_SLOT_SEEN] = {"slots.seen", "U8"},      [ARRAY_GRAM_KEYS] = {"text.keys", "U32"},
-    [ARRAY_GRAM_WEIGHTS] = {"text.rarity", "F32"}, [ARRAY_WORDS] = {"text.words", "U8"},
+    [ARRAY_SHIFT] = {"columns.shift", "F64"},
+    [ARRAY_SCALE] = {"columns.scale", "F64"},
+    [ARRAY_FILL] = {"columns.fill", "F64"},
+    [ARRAY_LOW] = {"columns.low", "F64"},
+    [ARRAY_HIGH] = {"columns.high", "F64"},
+    [ARRAY_COLUMN_INPUTS] = {"columns.input", "U32"},
+    [ARRAY_SLOT_INPUTS] = {"slots.input", "U32"},
+    [ARRAY_SLOT_SCALE] = {"slots.scale", "F32"},
+    [ARRAY_SLOT_SEEN] = {"slots.seen", "U8"},
+    [ARRAY_NGRAM_KEYS] = {"text.keys", "U32"},
+    [ARRAY_NGRAM_WEIGHTS] = {"text.rarity", "F32"},
+    [ARRAY_WORDS] = {"text.words", "U8"},
 };
 
 const char *const state_names[STATE_COUNT] = {"current.", "sum.", "extra.", "best."};
@@ -46,7 +52,7 @@ static void add_layers(struct buffer *tensors, const percep_model *model, const 
 
 void layout_list(const percep_model *model, bool with_state, struct buffer *tensors) {
     add_row(tensors, "", "decision", "F64", &model->decision, sizeof model->decision);
-    add_row(tensors, "", "course", "F64", &model->course, sizeof model->course);
+    add_row(tensors, "", "course", "F64", &model->progress, sizeof model->progress);
     add_layers(tensors, model, "", model->layers);
     for (enum state state = 0; with_state && state < STATE_COUNT; state++)
         if (model->state[state][0].weights)

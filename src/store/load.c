@@ -71,17 +71,17 @@ static percep_status check_size(const struct tensor_file *file, const percep_mod
 }
 
 static percep_status check_numbers(const percep_model *model, percep_error *error) {
-    const struct course *course = &model->course;
+    const struct progress *progress = &model->progress;
     const struct decision *decision = &model->decision;
     for (size_t i = 0; i < model->depth; i++)
         TRY(require(layer_finite(&model->layers[i], model_real_size(model)), "weights", error));
-    bool pocketed = !model->state[STATE_CURRENT][0].weights || isinf(course->best_errors) ||
+    bool pocketed = !model->state[STATE_CURRENT][0].weights || isinf(progress->best_errors) ||
                     model->state[STATE_BEST][0].weights;
-    return require(course->stop >= 0 && course->stop < STOP_COUNT && course->earlier_epochs >= 0 &&
-                       course->epochs >= course->earlier_epochs && course->epochs < 1e18 &&
-                       pocketed &&
-                       isfinite(decision->threshold + decision->slope + decision->offset),
-                   "record of training", error);
+    return require(
+        progress->stop >= 0 && progress->stop < STOP_COUNT && progress->earlier_epochs >= 0 &&
+            progress->epochs >= progress->earlier_epochs && progress->epochs < 1e18 && pocketed &&
+            isfinite(decision->threshold + decision->slope + decision->offset),
+        "record of training", error);
 }
 
 static percep_status load_tensors(const struct tensor_file *file, percep_model *model,

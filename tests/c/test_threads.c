@@ -2,7 +2,7 @@
 #include "testing.h"
 
 #include "base/random.h"
-#include "base/thread.h"
+#include "platform/thread.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -2,11 +2,11 @@
 target_compile_options(percep_core PRIVATE -fsanitize=fuzzer-no-link)
 target_compile_definitions(percep_core PRIVATE PERCEP_SMALL_READS)
 
-# The kernels' unrolled loops take minutes to optimise under sanitizers.
-get_directory_property(kernel_targets DIRECTORY ${PROJECT_SOURCE_DIR} BUILDSYSTEM_TARGETS)
-list(FILTER kernel_targets INCLUDE REGEX "^kernels_")
-foreach(kernels ${kernel_targets})
-  target_compile_options(${kernels} PRIVATE -O0 -fno-sanitize=undefined)
+# The unrolled vector loops take minutes to optimise under sanitizers.
+get_directory_property(simd_targets DIRECTORY ${PROJECT_SOURCE_DIR} BUILDSYSTEM_TARGETS)
+list(FILTER simd_targets INCLUDE REGEX "^simd_")
+foreach(loops ${simd_targets})
+  target_compile_options(${loops} PRIVATE -O0 -fno-sanitize=undefined)
 endforeach()
 
 add_custom_target(fuzzers)

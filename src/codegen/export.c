@@ -1,0 +1,208 @@
+/* A model as one standalone C header, and a report of what that needs. */
+#include "codegen/writer.h"
+
+/* An integer header that differs from the library on more rows than this gets a warning. */
+static const double tolerated_share = 0.005;
+
+static percep_status check_request(const percep_model *model, const percep_options *options,
+                                   percep_error *error) {
+    const percep_schema *schema = &model->encoder.schema;
+    const char *text = schema->texts ? schema_input_name(schema, ROLE_TEXT, 0) : NULL;
+    if (schema->texts)
+        return fail(error, PERCEP_BAD_MODEL,
+                    "exported C takes numbers and categories, and column '%s' is free text; train "
+                    "with --ignore or --categorical for it, or link with libpercep",
+                    text ? text : "text");
+    if (options->learn && options->to == EXPORT_C_INT)
+        return fail(error, PERCEP_BAD_USAGE, "--learn needs floating point; use --to c");
+    if (options->learn && model->depth > 1)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "--learn applies only to models without hidden layers");
+    for (size_t i = 0; options->to == EXPORT_C_INT && i < schema->categories; i++)
+        if (schema->levels[i].size > FIXED_LIMIT)
+            return fail(error, PERCEP_BAD_MODEL,
+                        "column '%s' has more categories than an int16_t can number; use --to c",
+                        schema_input_name(schema, ROLE_CATEGORY, i));
+    return PERCEP_OK;
+}
+
+static percep_status refuse_reading_options(const percep_options *options, percep_error *error) {
+    for (size_t i = 0; options->task == PERCEP_EXPORT && i < option_count; i++) {
+        const percep_option *option = &option_table[i].about;
+        if (options->given[i] && option->tasks != PERCEP_EXPORT &&
+            strcmp(option->name, "json") != 0)
+            return fail(error, PERCEP_BAD_USAGE, "--%s applies only with --check", option->name);
+    }
+    return PERCEP_OK;
+}
+
+static void choose_types(struct writer *writer) {
+    const struct plan *plan = writer->plan;
+    const bool fixed = plan_is_fixed(plan);
+    const struct storage *real = writer->learns ? &changing_storage : &float_storage;
+    writer->input = fixed ? &short_storage : plan->wide ? &double_storage : &float_storage;
+    writer->weight = fixed ? &short_storage : real;
+    writer->bias = fixed ? &long_storage : real;
+    writer->count = plan->layers[0].rows > INT16_MAX ? &long_storage : &short_storage;
+    writer->sum_type = writer->bias->type;
+    writer->feature_type = writer->weight->type;
+    writer->shifts_by_fill = true;
+    for (size_t j = 0; j < plan->input_count; j++) {
+        writer->has_categories |= plan->inputs[j].levels > 0;
+        writer->has_numbers |= !plan->inputs[j].levels;
+        writer->shifts_by_fill &= plan->inputs[j].shift == plan->inputs[j].fill;
+    }
+}
+
+static void write_function_list(struct writer *writer) {
+    const percep_model *model = writer->plan->model;
+    const char *input = writer->input->type;
+    emit(writer,
+         " * int $_predict(const %s *inputs)\n"
+         " *     The index of the predicted class.\n"
+         " * const char *$_label(int class_index)\n"
+         " *     Its name, or NULL if there is no such class.\n"
+         " * void $_scores(const %s *inputs, %s *scores)\n",
+         input, input, writer->sum_type);
+    if (percep_model_scores(model) == 1)
+        emit(writer, " *     Writes one score; 0 or more means class %zu.\n", model->positive);
+    else
+        emit(writer, " *     Writes a score for each class; the first of the largest wins.\n");
+    if (!plan_is_fixed(writer->plan) && model->decision.slope > 0)
+        emit(writer,
+             " * void $_probabilities(const %s *inputs, float *probabilities)\n"
+             " *     Writes a probability for each class.\n",
+             input);
+    if (writer->learns)
+        emit(writer,
+             " * int $_learn(const %s *inputs, int class_index)\n"
+             " *     Learns from one row. Returns 1 if the weights moved, 0 if not, and -1 for a\n"
+             " *     bad class or an infinite input. This header defines the weights, as\n"
+             " *     $_weights1 and $_bias1, so include it in one source file only.\n",
+             input);
+    if (writer->check->samples)
+        emit(writer,
+             " * int $_self_test(void)\n"
+             " *     How many of %zu built-in rows get the wrong class: 0 if all is well.\n",
+             writer->check->samples);
+}
+
+static void write_opening(struct writer *writer) {
+    const struct plan *plan = writer->plan;
+    emit(writer, "/* $: a %s, exported by Percep " PERCEP_VERSION ".\n *\n",
+         plan->depth > 1 ? "multilayer perceptron" : "perceptron");
+    write_function_list(writer);
+    emit(writer, " *\n * `inputs` holds @_INPUTS values, at the positions named below.\n");
+    if (plan_is_fixed(plan))
+        emit(writer, " * Pass a number as round((value - offset) * scale), clipped to -32767 to "
+                     "32767.\n * The offset is 0 unless one is stated. No input can overflow a "
+                     "sum.\n");
+    else
+        emit(writer, " * Numbers are in the units of the training data.\n");
+    if (plan->model->encoder.schema.indexed)
+        emit(writer, " * A feature that a sparse row leaves out is 0, not missing.\n");
+    emit(writer, " * A missing value is @_MISSING.\n */\n"
+                 "#ifndef @_PERCEP_H\n#define @_PERCEP_H\n\n");
+    if (plan_is_fixed(plan))
+        emit(writer, "#include <stddef.h>\n#include <stdint.h>\n\n"
+                     "#if -1 >> 1 != -1\n"
+                     "#error \"$ needs a right shift that keeps the sign\"\n"
+                     "#endif\n\n");
+    else
+        emit(writer, "#include <math.h>\n#include <stdint.h>\n#include <string.h>\n\n");
+    if (plan->wide)
+        emit(writer, "#include <float.h>\n#if DBL_MANT_DIG < 53\n"
+                     "#error \"the inputs of $ need 64-bit doubles; export with --to c-int\"\n"
+                     "#endif\n\n");
+}
+
+static json_t *describe(struct writer *writer) {
+    const struct plan *plan = writer->plan;
+    const struct plan_check *check = writer->check;
+    size_t sums = 0;
+    for (size_t i = 0; i < plan->depth; i++)
+        sums += plan->layers[i].outputs;
+    json_t *root =
+        json_pack("{ss ss ss}", "name", writer->name.text, "to",
+                  plan_is_fixed(plan) ? "c-int" : "c", "input_type", writer->input->type);
+    json_put(&root, "classes", json_names(model_classes(plan->model)));
+    json_put(&root, "inputs", json_incref(writer->inputs));
+    json_put(&root, "flash_bytes", json_count(writer->table_bytes));
+    json_put(&root, "label_bytes", json_count(writer->label_bytes));
+    json_put(&root, "self_test_bytes", json_count(writer->sample_bytes));
+    json_put(&root, "ram_bytes", json_count(writer->changing_bytes));
+    json_put(&root, "stack_bytes", json_count(sums * writer->bias->size));
+    if (check->rows) {
+        json_put(&root, "rows", json_count(check->rows));
+        json_put(&root, "differences", json_count(check->differences));
+        json_put(&root, "clipped", json_count(check->clipped));
+        json_put(&root, "self_test_rows", json_count(check->samples));
+    }
+    return root;
+}
+
+static void give_notices(const struct writer *writer, const percep_listener *listener) {
+    const struct plan_check *check = writer->check;
+    size_t offsets = 0;
+    for (size_t j = 0; plan_is_fixed(writer->plan) && j < writer->plan->input_count; j++)
+        offsets += writer->plan->inputs[j].shift != 0;
+    if (offsets)
+        notify(listener, "take the offset that the header states off %zu input%s before scaling",
+               offsets, plural(offsets));
+    if (writer->plan->wide)
+        notify(listener, "the header takes doubles, as floats cannot hold some column's values");
+    if ((double)check->differences > tolerated_share * (double)check->rows)
+        warn_user(listener, "the header and the library differ on %zu of %zu rows%s",
+                  check->differences, check->rows,
+                  plan_is_fixed(writer->plan) ? "; --to c is more exact" : "");
+    if (check->rows && !check->samples)
+        warn_user(listener, "no row is far enough from a tie for a self-test");
+}
+
+static percep_status write_header(struct writer *writer, const percep_options *options,
+                                  percep_report **report, percep_error *error) {
+    writer_name(writer, options->name ? options->name : "model");
+    choose_types(writer);
+    write_opening(writer);
+    write_constants(writer);
+    write_tables(writer);
+    write_prediction(writer);
+    write_labels(writer);
+    if (writer->learns)
+        TRY(write_learning(writer, error));
+    if (writer->check->samples)
+        write_self_test(writer);
+    emit(writer, "\n#endif\n");
+    TRY(need_memory(!writer->out.failed, error));
+    give_notices(writer, &options->listener);
+    return report_new(PERCEP_EXPORT, describe(writer), report, error);
+}
+
+percep_status percep_export_c(const percep_model *model, const percep_data *check,
+                              const percep_options *options, percep_bytes *header,
+                              percep_report **report, percep_error *error) {
+    percep_options defaults;
+    options = options_or_default(options, &defaults);
+    *header = (percep_bytes){0};
+    if (report)
+        *report = NULL;
+    TRY(check_request(model, options, error));
+    if (!check)
+        TRY(refuse_reading_options(options, error));
+    struct plan plan;
+    struct plan_check found = {0};
+    struct writer writer = {&plan, &found, .inputs = json_array(), .learns = options->learn};
+    percep_status status = plan_make(&plan, model, options, error);
+    if (status == PERCEP_OK && check)
+        status = plan_compare(&plan, check, options, &found, error);
+    if (status == PERCEP_OK)
+        status = write_header(&writer, options, report, error);
+    if (status == PERCEP_OK)
+        status = buffer_release(&writer.out, header, error);
+    buffer_free(&writer.out);
+    dictionary_free(&writer.taken);
+    json_decref(writer.inputs);
+    free(found.sample_inputs);
+    plan_free(&plan);
+    return status;
+}

@@ -1,0 +1,117 @@
+/* A header's function to go on learning: one step of the rule that trained the model. */
+#include "codegen/writer.h"
+
+static void write_update(struct writer *writer, const percep_options *settings) {
+    emit(writer,
+         "\n/* w += step * x, for the weights of one score. */\n"
+         "static inline void $_update(const %s *inputs, int score, float step) {\n"
+         "    for (size_t j = 0, row; j < @_INPUTS; j++) {\n"
+         "        const float x = $_feature(inputs, j, &row);\n"
+         "        $_weights1[row * @_SCORES + (size_t)score] += step * x;\n"
+         "    }\n%s"
+         "}\n",
+         writer->input->type, settings->no_bias ? "" : "    $_bias1[score] += step;\n");
+}
+
+static void write_step(struct writer *writer, const percep_options *settings, bool joint) {
+    emit(writer,
+         "\n/* How far a row moves the weights. `lead` is how far its score is on the right side. "
+         "*/\n"
+         "static inline float $_step(const %s *inputs, float lead, int mistaken) {\n",
+         writer->input->type);
+    if (settings->rule == RULE_CLASSIC)
+        emit(writer, "    (void)inputs;\n    (void)lead;\n    return mistaken ? @_RATE : 0;\n");
+    else if (settings->rule == RULE_MARGIN)
+        emit(writer, "    (void)inputs;\n    (void)mistaken;\n"
+                     "    return lead <= @_MARGIN ? @_RATE : 0;\n");
+    else
+        emit(writer,
+             "    float norm = %d;\n"
+             "    (void)mistaken;\n"
+             "    for (size_t j = 0, row; j < @_INPUTS; j++) {\n"
+             "        const float x = $_feature(inputs, j, &row);\n"
+             "        norm += x * x;\n"
+             "    }\n"
+             "    const float reach = norm > 0 ? (@_MARGIN - lead) / %s : 0;\n"
+             "    return reach < @_RATE ? reach : @_RATE;\n",
+             !settings->no_bias, joint ? "(2 * norm)" : "norm");
+    emit(writer, "}\n");
+}
+
+static void write_joint_lesson(struct writer *writer) {
+    emit(writer, "    int rival = class_index == 0;\n"
+                 "    for (int k = 1; k < @_SCORES; k++)\n"
+                 "        if (k != class_index && scores[k] > scores[rival])\n"
+                 "            rival = k;\n"
+                 "    const float lead = scores[class_index] - scores[rival];\n"
+                 "    const float step =\n"
+                 "        $_step(inputs, lead, lead < 0 || (lead <= 0 && rival < class_index));\n"
+                 "    if (step > 0) {\n"
+                 "        $_update(inputs, class_index, step);\n"
+                 "        $_update(inputs, rival, -step);\n"
+                 "    }\n"
+                 "    return step > 0;\n");
+}
+
+static void write_separate_lessons(struct writer *writer) {
+    const percep_model *model = writer->plan->model;
+    if (model->decision.threshold != 0)
+        emit(writer, "    scores[0] += %s; /* The rule sees the score without its threshold. */\n",
+             literal(&float_storage, model->decision.threshold).text);
+    emit(writer,
+         "    int moved = 0;\n"
+         "    for (int k = 0; k < @_SCORES; k++) {\n"
+         "        const int wanted = class_index == %s;\n"
+         "        const float lead = wanted ? scores[k] : -scores[k];\n"
+         "        const float step = $_step(inputs, lead, (scores[k] >= 0) != wanted);\n"
+         "        if (step > 0)\n"
+         "            $_update(inputs, k, wanted ? step : -step);\n"
+         "        moved |= step > 0;\n"
+         "    }\n"
+         "    return moved;\n",
+         percep_model_scores(model) > 1 ? "k"
+         : model->positive              ? "1"
+                                        : "0");
+}
+
+static void write_learn(struct writer *writer, const percep_options *settings) {
+    const bool joint =
+        percep_model_scores(writer->plan->model) > 1 && settings->multiclass == MULTICLASS_JOINT;
+    emit(writer, "\n#ifndef @_RATE\n#define @_RATE %s\n#endif\n",
+         literal(&float_storage, settings->rate).text);
+    if (settings->rule != RULE_CLASSIC)
+        emit(writer, "#ifndef @_MARGIN\n#define @_MARGIN %s\n#endif\n",
+             literal(&float_storage, settings->margin).text);
+    write_update(writer, settings);
+    write_step(writer, settings, joint);
+    emit(writer,
+         "\nstatic inline int $_learn(const %s *inputs, int class_index) {\n"
+         "    float scores[@_SCORES];\n"
+         "    if (class_index < 0 || class_index >= @_CLASSES)\n"
+         "        return -1;\n"
+         "    $_scores(inputs, scores);\n"
+         "    for (int k = 0; k < @_SCORES; k++) {\n"
+         "        uint32_t bits; /* An infinite input would ruin the weights for good. */\n"
+         "        memcpy(&bits, scores + k, sizeof bits);\n"
+         "        if (bits << 1 >= 0xFF000000u)\n"
+         "            return -1;\n"
+         "    }\n",
+         writer->input->type);
+    if (joint)
+        write_joint_lesson(writer);
+    else
+        write_separate_lessons(writer);
+    emit(writer, "}\n");
+}
+
+percep_status write_learning(struct writer *writer, percep_error *error) {
+    percep_options saved, settings;
+    options_init(&saved, PERCEP_TRAIN);
+    percep_status status = options_from_json(&saved, writer->plan->model->settings, error);
+    if (status == PERCEP_OK)
+        status = settings_resolve(&saved, &settings, error);
+    if (status == PERCEP_OK)
+        write_learn(writer, &settings);
+    options_clear(&saved);
+    return status;
+}

@@ -1,0 +1,223 @@
+#include "config/options.h"
+
+#include "base/number.h"
+#include "base/suggest.h"
+#include "base/unicode.h"
+
+#include <math.h>
+
+#define FIELD(type, options, entry) (*(type *)((char *)(options) + (entry)->offset))
+
+static size_t find(const char *name) {
+    for (size_t i = 0; i < option_count; i++)
+        if (option_table[i].about.name[0] == name[0] && !strcmp(option_table[i].about.name, name))
+            return i;
+    return NONE;
+}
+
+static bool parse_choice(const struct option_entry *entry, const char *text, int *choice) {
+    *choice = 0;
+    for (struct span rest = span_of(entry->about.value); rest.size; ++*choice)
+        if (span_equal(span_take(&rest, '|'), span_of(text)))
+            return true;
+    return false;
+}
+
+static bool parse_number(const struct option_entry *entry, const char *text, double *value) {
+    if (!number_parse(text, strlen(text), '.', value)) {
+        *value = strcmp(text, "all") == 0 ? INFINITY : 0;
+        const char *word = strchr(entry->about.value, '|');
+        return word && strcmp(word + 1, text) == 0;
+    }
+    if (entry->type == OPTION_COUNT && *value != floor(*value))
+        return false;
+    if (entry->traits & OPTION_OPEN_RANGE)
+        return *value > entry->low && *value < entry->high;
+    return *value >= entry->low && *value <= entry->high;
+}
+
+/* Text options keep pointing at `text`. */
+static bool parse(percep_options *options, const struct option_entry *entry, const char *text) {
+    double number = 0;
+    int choice = 0;
+    if (entry->type == OPTION_SWITCH)
+        FIELD(bool, options, entry) = true;
+    else if (entry->type == OPTION_TEXT && text[0])
+        FIELD(const char *, options, entry) = text;
+    else if (entry->type == OPTION_CHOICE && parse_choice(entry, text, &choice))
+        FIELD(int, options, entry) = choice;
+    else if (entry->type == OPTION_REAL && parse_number(entry, text, &number))
+        FIELD(double, options, entry) = number;
+    else if (entry->type == OPTION_COUNT && parse_number(entry, text, &number))
+        FIELD(size_t, options, entry) = isinf(number) ? BATCH_ALL : (size_t)number;
+    else
+        return false;
+    return true;
+}
+
+static percep_status refuse_value(const struct option_entry *entry, const char *text,
+                                  percep_error *error) {
+    const percep_option *about = &entry->about;
+    if (entry->type != OPTION_COUNT && entry->type != OPTION_REAL)
+        return fail(error, PERCEP_BAD_USAGE, "--%s takes %s, not '%s'", about->name, about->value,
+                    text);
+    bool open = entry->traits & OPTION_OPEN_RANGE, bounded = entry->high < 1e15;
+    return fail(error, PERCEP_BAD_USAGE, "--%s takes a %snumber %s %s%s%s, not '%s'", about->name,
+                entry->type == OPTION_COUNT ? "whole " : "",
+                open || (entry->low > 0 && entry->low < 1) ? "above" : "from",
+                number_format(floor(entry->low)).text,
+                !bounded ? ""
+                : open   ? " and below "
+                         : " up to ",
+                bounded ? number_format(entry->high).text : "", text);
+}
+
+void options_init(percep_options *options, percep_task task) {
+    *options = (percep_options){.task = task};
+    for (size_t i = 0; i < option_count; i++)
+        if (option_table[i].about.initial)
+            (void)parse(options, &option_table[i], option_table[i].about.initial);
+}
+
+void options_clear(percep_options *options) {
+    for (size_t i = 0; i < option_count; i++) {
+        free(options->given[i]);
+        options->given[i] = NULL;
+    }
+}
+
+const percep_options *options_or_default(const percep_options *options, percep_options *room) {
+    if (options)
+        return options;
+    options_init(room, PERCEP_TRAIN);
+    return room;
+}
+
+percep_status options_put(percep_options *options, const char *name, const char *value,
+                          percep_error *error) {
+    size_t index = find(name);
+    if (index == NONE) {
+        struct suggestion nearest = {.typed = span_of(name)};
+        for (size_t i = 0; i < option_count; i++)
+            suggestion_consider(&nearest, option_table[i].about.name);
+        if (nearest.best)
+            return fail(error, PERCEP_BAD_USAGE, "there is no option --%s; did you mean --%s?",
+                        name, nearest.best);
+        return fail(error, PERCEP_BAD_USAGE, "there is no option --%s", name);
+    }
+    const struct option_entry *entry = &option_table[index];
+    value = value ? value : "";
+    if (entry->type == OPTION_SWITCH && value[0])
+        return fail(error, PERCEP_BAD_USAGE, "--%s takes no value", name);
+    if (entry->traits & OPTION_SAVED && unicode_valid_size(span_of(value)) != strlen(value))
+        return fail(error, PERCEP_BAD_USAGE, "the value of --%s is not UTF-8", name);
+    char *text = duplicate(value, strlen(value) + 1, 1);
+    TRY(need_memory(text, error));
+    if (!parse(options, entry, text)) {
+        free(text);
+        return refuse_value(entry, value, error);
+    }
+    free(options->given[index]);
+    options->given[index] = text;
+    return PERCEP_OK;
+}
+
+bool options_given(const percep_options *options, const char *name) {
+    return options->given[find(name)] != NULL;
+}
+
+percep_status options_copy(percep_options *target, const percep_options *source, unsigned traits,
+                           percep_error *error) {
+    for (size_t i = 0; i < option_count; i++)
+        if (source->given[i] && (option_table[i].traits & traits) == traits)
+            TRY(options_put(target, option_table[i].about.name, source->given[i], error));
+    return PERCEP_OK;
+}
+
+/* An unset option is JSON's null. */
+static json_t *value_to_json(const percep_options *options, size_t index) {
+    const struct option_entry *entry = &option_table[index];
+    if (entry->type == OPTION_SWITCH)
+        return FIELD(const bool, options, entry) ? json_string("") : json_null();
+    if (entry->type == OPTION_TEXT) {
+        const char *text = FIELD(const char *const, options, entry);
+        return text ? json_string(text) : json_null();
+    }
+    if (entry->type == OPTION_CHOICE) {
+        struct span rest = span_of(entry->about.value);
+        struct span choice = rest;
+        for (int i = 0; i <= FIELD(const int, options, entry); i++)
+            choice = span_take(&rest, '|');
+        return json_stringn(choice.start, choice.size);
+    }
+    if (entry->type == OPTION_COUNT && FIELD(const size_t, options, entry) == BATCH_ALL)
+        return json_string("all");
+    double number = entry->type == OPTION_REAL ? FIELD(const double, options, entry)
+                                               : (double)FIELD(const size_t, options, entry);
+    bool set = number != 0 || options->given[index];
+    return set ? json_string(number_format(number).text) : json_null();
+}
+
+static bool in_effect(const percep_options *options, const struct option_entry *entry) {
+    const char *name = entry->about.name;
+    if (entry->traits & (options->hidden ? OPTION_LINEAR : OPTION_MLP))
+        return false;
+    if (!strcmp(name, "margin"))
+        return options->rule != RULE_CLASSIC;
+    if (!strcmp(name, "momentum"))
+        return options->solver == SOLVER_SGD;
+    if (!strcmp(name, "patience"))
+        return options->validate > 0 || options_given(options, "tolerance");
+    if (!strcmp(name, "folds"))
+        return settings_need_folds(options);
+    return entry->traits & OPTION_SAVED;
+}
+
+json_t *options_to_json(const percep_options *options) {
+    json_t *saved = json_object();
+    for (size_t i = 0; saved && i < option_count; i++) {
+        if (!in_effect(options, &option_table[i]))
+            continue;
+        json_t *value = value_to_json(options, i);
+        if (!json_is_null(value))
+            json_put(&saved, option_table[i].about.name, value);
+    }
+    return saved;
+}
+
+percep_status options_from_json(percep_options *options, json_t *saved, percep_error *error) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(saved, name, value) {
+        TRY(options_put(options, name, json_string_value(value), error));
+    }
+    return PERCEP_OK;
+}
+
+percep_status percep_options_new(percep_task task, percep_options **options, percep_error *error) {
+    TRY(need_memory(NEW(*options, 1), error));
+    options_init(*options, task);
+    return PERCEP_OK;
+}
+
+percep_status percep_options_set(percep_options *options, const char *name, const char *value,
+                                 percep_error *error) {
+    size_t index = find(name);
+    if (index != NONE && !(option_table[index].about.tasks & options->task))
+        return fail(error, PERCEP_BAD_USAGE, "--%s does not apply to this command", name);
+    return options_put(options, name, value, error);
+}
+
+void percep_options_listen(percep_options *options, const percep_listener *listener) {
+    options->listener = *listener;
+}
+
+void percep_options_join(percep_options *options, const percep_team *communicator) {
+    options->communicator = *communicator;
+}
+
+void percep_options_free(percep_options *options) {
+    if (options)
+        options_clear(options);
+    free(options);
+}

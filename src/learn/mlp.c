@@ -1,0 +1,187 @@
+/* The learner of models with hidden layers: cuts lessons into batches for back-propagation. */
+#include "learn/mlp.h"
+
+#include "learn/backprop.h"
+
+#include <math.h>
+
+struct mlp {
+    struct backprop backprop;
+    /* One fills while the helpers are still busy with the other. */
+    struct micro_batch portions[2], *filling;
+    size_t micro_batch_rows; /* that each has room for */
+    size_t batch_rows;       /* gathered since the weights last moved */
+    double mean_weight;
+};
+
+static percep_status add_weights(void *context, size_t worker, const struct rows *rows,
+                                 percep_error *error) {
+    const struct training *training = context;
+    struct mlp *mlp = training->learner_state;
+    const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
+    for (size_t i = 0; i < rows->count; i++) {
+        const int32_t class = training->class_of_label[labels[rows->index[i]]];
+        mlp->mean_weight += block_weight(rows->block, rows->index[i]) *
+                            (training->class_weights ? training->class_weights[class] : 1);
+    }
+    return PERCEP_OK;
+}
+
+/* Dividing by a batch's own weight would cancel the weights of a batch of like rows. */
+static percep_status find_mean_weight(struct training *training, percep_error *error) {
+    struct mlp *mlp = training->learner_state;
+    const percep_data *data = training->rows.data;
+    if (!training->class_weights && !data->spool && !block_has(&data->block, PART_WEIGHTS)) {
+        mlp->mean_weight = 1;
+        return PERCEP_OK;
+    }
+    struct scan scan = scan_plan(training->rows, &training->settings, NULL, 1);
+    scan.workers = 1;
+    scan.context = training;
+    scan.commit = add_weights;
+    TRY(scan_run(&scan, error));
+    mlp->mean_weight /= (double)training->rows.rows;
+    if (!(mlp->mean_weight > 0 && isfinite(mlp->mean_weight)))
+        return fail(error, PERCEP_BAD_DATA, "the rows' weights must have a finite sum above 0");
+    return PERCEP_OK;
+}
+
+static bool open_micro_batch(struct micro_batch *micro_batch, const percep_model *model,
+                             size_t rows) {
+    struct tile *tile = &micro_batch->tile;
+    tile->width = model->encoder.width;
+    tile->dense = allocate(rows * tile->width, model_real_size(model));
+    return tile->dense && NEW(tile->starts, rows + 1) && NEW(micro_batch->classes, rows) &&
+           NEW(micro_batch->weights, rows);
+}
+
+static percep_status open_learner(struct training *training, percep_error *error) {
+    struct mlp *mlp = NULL;
+    training->learner_state = NEW(mlp, 1);
+    TRY(need_memory(mlp, error));
+    const size_t rows =
+        MIN(MIN(training->settings.batch, training->rows.rows), MOST_MICRO_BATCH_ROWS);
+    mlp->micro_batch_rows = rows;
+    mlp->filling = mlp->portions;
+    for (size_t i = 0; i < COUNT_OF(mlp->portions); i++)
+        TRY(need_memory(open_micro_batch(&mlp->portions[i], training->model, rows), error));
+    TRY(find_mean_weight(training, error));
+    return backprop_open(&mlp->backprop, training, rows, error);
+}
+
+static bool gather_sparse(struct micro_batch *micro_batch, const struct tile *source, size_t first,
+                          size_t count, size_t real_size) {
+    struct tile *tile = &micro_batch->tile;
+    const size_t held = tile->starts[tile->rows], start = source->starts[first];
+    const size_t entries = source->starts[first + count] - start;
+    micro_batch->slots.size = held * sizeof *tile->slots;
+    micro_batch->values.size = held * real_size;
+    buffer_add(&micro_batch->slots, source->slots + start, entries * sizeof *tile->slots);
+    buffer_add(&micro_batch->values, (const char *)source->values + start * real_size,
+               entries * real_size);
+    for (size_t i = 1; i <= count; i++)
+        tile->starts[tile->rows + i] = held + source->starts[first + i] - start;
+    tile->slots = (uint32_t *)micro_batch->slots.bytes;
+    tile->values = micro_batch->values.bytes;
+    return !micro_batch->slots.failed && !micro_batch->values.failed;
+}
+
+static bool gather(const struct training *training, const struct labelled_batch *lesson,
+                   size_t first, size_t count) {
+    const struct mlp *mlp = training->learner_state;
+    const percep_model *model = training->model;
+    struct micro_batch *micro_batch = mlp->filling;
+    struct tile *tile = &micro_batch->tile;
+    const size_t real_size = model_real_size(model), row_bytes = tile->width * real_size;
+    if (lesson->tile->starts && !gather_sparse(micro_batch, lesson->tile, first, count, real_size))
+        return false;
+    memcpy((char *)tile->dense + tile->rows * row_bytes,
+           (const char *)lesson->tile->dense + first * row_bytes, count * row_bytes);
+    const bool two_classes = percep_model_scores(model) == 1;
+    for (size_t i = first; i < first + count; i++, tile->rows++) {
+        micro_batch->classes[tile->rows] =
+            two_classes ? (size_t)lesson->classes[i] == model->positive : lesson->classes[i];
+        micro_batch->weights[tile->rows] =
+            lesson->weights ? lesson->weights[i] / mlp->mean_weight : 1;
+    }
+    return true;
+}
+
+static void hand_over(struct training *training, bool ends_batch) {
+    struct mlp *mlp = training->learner_state;
+    training->loss += backprop_step(&mlp->backprop, mlp->filling, ends_batch ? mlp->batch_rows : 0);
+    training->updates += ends_batch;
+    if (ends_batch)
+        mlp->batch_rows = 0;
+    if (mlp->backprop.workers > 1)
+        mlp->filling = &mlp->portions[mlp->filling == mlp->portions];
+    mlp->filling->tile.rows = 0;
+}
+
+static percep_status learn(struct training *training, const struct labelled_batch *lesson,
+                           percep_error *error) {
+    struct mlp *mlp = training->learner_state;
+    const size_t batch = training->settings.batch;
+    for (size_t first = 0, count = 0; first < lesson->tile->rows; first += count) {
+        /* Only now is it known that a full micro-batch is not the epoch's last. */
+        if (mlp->filling->tile.rows == mlp->micro_batch_rows)
+            hand_over(training, false);
+        count = MIN(mlp->micro_batch_rows - mlp->filling->tile.rows, batch - mlp->batch_rows);
+        count = MIN(count, lesson->tile->rows - first);
+        TRY(need_memory(gather(training, lesson, first, count), error));
+        mlp->batch_rows += count;
+        if (mlp->batch_rows == batch)
+            hand_over(training, true);
+    }
+    return PERCEP_OK;
+}
+
+static percep_status end_epoch(struct training *training, percep_error *error) {
+    struct mlp *mlp = training->learner_state;
+    if (mlp->batch_rows)
+        hand_over(training, true);
+    backprop_wait(&mlp->backprop);
+    if (!isfinite(training->loss))
+        return fail(error, PERCEP_BAD_DATA,
+                    "the loss grew too large to hold; lower --rate, or use --scale auto");
+    return PERCEP_OK;
+}
+
+static void publish(struct training *training) {
+    percep_model *model = training->model;
+    model_assign(model, model->layers, model->state[STATE_CURRENT]);
+}
+
+/* The cross-entropy. */
+static double loss(const struct training *training, const double *scores, size_t class) {
+    const percep_model *model = training->model;
+    const size_t outputs = percep_model_scores(model);
+    if (outputs == 1) {
+        const double lead = class == model->positive ? scores[0] : -scores[0];
+        return fmax(-lead, 0) + log1p(exp(-fabs(lead)));
+    }
+    double top = scores[model->encoder.simd->largest(scores, outputs)], sum = 0;
+    for (size_t k = 0; k < outputs; k++)
+        sum += exp(scores[k] - top);
+    return top - scores[class] + log(sum);
+}
+
+static void close_learner(struct training *training) {
+    struct mlp *mlp = training->learner_state;
+    if (!mlp)
+        return;
+    backprop_close(&mlp->backprop);
+    for (size_t i = 0; i < COUNT_OF(mlp->portions); i++) {
+        struct micro_batch *micro_batch = &mlp->portions[i];
+        free(micro_batch->tile.dense);
+        free(micro_batch->tile.starts);
+        buffer_free(&micro_batch->slots);
+        buffer_free(&micro_batch->values);
+        free(micro_batch->classes);
+        free(micro_batch->weights);
+    }
+    free(mlp);
+}
+
+const struct learner mlp_learner = {mlp_choose, mlp_initialise, open_learner, learn,
+                                    end_epoch,  publish,        loss,         close_learner};

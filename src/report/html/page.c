@@ -1,0 +1,119 @@
+/* What every page has: the head, the facts of the run, the report as text, and the script. */
+#include "report/html/page.h"
+
+#include "base/unicode.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { HEADING_WIDTH = 10, MOST_TEXT_LINES = 200 };
+
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+    "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+    "<style>\n"
+    "body{font:15px/1.45 Helvetica,Arial,sans-serif;color:#1f2933;background:#f5f7fa;"
+    "max-width:1104px;margin:0 auto;padding:16px 20px 40px;overflow-wrap:anywhere}\n"
+    "h1{font-size:24px;margin:12px 0}\n"
+    "h2{font-size:18px;margin:0;padding-top:12px}\n"
+    "dl{display:grid;grid-template-columns:max-content 1fr;gap:2px 18px}\n"
+    "dt,th,figcaption{color:#52606d}\n"
+    "dd{margin:0}\n"
+    "main{columns:500px 2;column-gap:28px;margin:18px 0}\n"
+    "main>h2,main>p,main>pre,.wide{column-span:all}\n"
+    "main>p{margin:4px 0 14px}\n"
+    "figure,section,pre{background:#fff;border:1px solid #d9dee4;border-radius:6px;"
+    "margin:0 0 16px;break-inside:avoid}\n"
+    ".wide{margin-top:16px}\n"
+    "figure{padding:4px 8px 10px}\n"
+    "section,pre{box-sizing:border-box;padding:12px 22px;overflow-x:auto}\n"
+    "svg{display:block;max-width:100%;height:auto}\n"
+    "label,figcaption{display:flex;gap:14px;align-items:center;padding:4px 14px 0;font-size:13px}\n"
+    "input,figcaption span{flex:1}\n"
+    "button{white-space:nowrap;cursor:pointer}\n"
+    "table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}\n"
+    "caption{text-align:left;font-weight:bold;font-size:15px;padding-bottom:6px}\n"
+    "th,td{text-align:right;padding:3px 0 3px 28px;border-top:1px solid "
+    "#e4e7eb;white-space:nowrap}\n"
+    "tr>:first-child,td.words{text-align:left;white-space:normal;min-width:8em}\n"
+    "tr>:first-child{padding-left:0}\n"
+    "summary{cursor:pointer;margin-bottom:8px}\n"
+    "@media print{button,label,details{display:none}}\n"
+    "</style>\n";
+
+/* The drawings are complete without it: it only works the slider and the buttons. */
+static const char script[] =
+    "<script>\n"
+    "for (const figure of document.querySelectorAll('figure')) {\n"
+    "  const frames = figure.querySelectorAll('.frame');\n"
+    "  figure.querySelector('input')?.addEventListener('input', ({target}) => {\n"
+    "    frames.forEach((frame, index) =>\n"
+    "      frame.setAttribute('display', index === target.valueAsNumber ? 'inline' : 'none'));\n"
+    "    target.ariaValueText = "
+    "frames[target.valueAsNumber].querySelector('.moment').textContent;\n"
+    "  });\n"
+    "  figure.querySelector('button').addEventListener('click', () => {\n"
+    "    const drawing = figure.querySelector('svg').cloneNode(true);\n"
+    "    drawing.querySelectorAll('[display=none]').forEach(frame => frame.remove());\n"
+    "    const text = new XMLSerializer().serializeToString(drawing).replace(/\\n+/g, '\\n');\n"
+    "    const link = document.createElement('a');\n"
+    "    link.href = URL.createObjectURL(new Blob([text, '\\n'], {type: 'image/svg+xml'}));\n"
+    "    link.download = figure.id + '.svg';\n"
+    "    link.click();\n"
+    "  });\n"
+    "}\n"
+    "</script>\n";
+
+struct caption caption(const char *format, ...) {
+    struct caption result;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+void bar_name(struct bar *bar, const char *label) {
+    unicode_printable(bar->label, sizeof bar->label, label);
+}
+
+struct caption caption_of(struct span text) {
+    return caption("%.*s", (int)text.size, text.start);
+}
+
+/* A summary opens with lines that terminal_heading began, up to a blank one. */
+static void write_facts(struct span summary, struct buffer *out) {
+    markup(out, "<dl>\n");
+    for (struct span line = span_take(&summary, '\n'); line.size > HEADING_WIDTH;
+         line = span_take(&summary, '\n'))
+        markup(out, "<dt>%s</dt><dd>%s</dd>\n",
+               caption_of(span_trim((struct span){line.start, HEADING_WIDTH})).text,
+               caption_of(span_after(line, HEADING_WIDTH)).text);
+    markup(out, "</dl>\n");
+}
+
+static void write_text(struct span summary, struct buffer *out) {
+    markup(out, "<details><summary>The report as text</summary><pre>\n");
+    for (size_t i = 0; i < MOST_TEXT_LINES && summary.size; i++)
+        markup(out, "%s\n", caption_of(span_take(&summary, '\n')).text);
+    markup(out, "%s</pre></details>\n", summary.size ? "(the command prints the rest)" : "");
+}
+
+void page_write(const char *title, const char *summary, const json_t *root,
+                void (*body)(const json_t *root, struct buffer *out), struct buffer *out) {
+    const char *file = text_in(json_object_get(json_object_get(root, "data"), "files"), 0);
+    buffer_text(out, head);
+    markup(out, "<title>%s%s%s</title>\n</head>\n<body>\n<h1>%s</h1>\n", title, file[0] ? ": " : "",
+           file, title);
+    if (body) {
+        write_facts(span_of(summary), out);
+        markup(out, "<main>\n");
+        body(root, out);
+        markup(out, "</main>\n");
+    }
+    write_text(span_of(summary), out);
+    buffer_text(out, script);
+    markup(out, "</body>\n</html>\n");
+}

@@ -1,0 +1,200 @@
+/* Predictions written as they are made: as CSV, or as one JSON object. */
+#include "base/number.h"
+#include "base/unicode.h"
+#include "model/range.h"
+#include "model/score.h"
+
+struct job {
+    const percep_model *model;
+    const percep_data *data;
+    const percep_options *options;
+    percep_output *output;
+    struct range_watch watch;
+    /* Ready to write: each class, and what goes before each field of a row. */
+    struct buffer snippets, snippet_ends;
+    struct buffer header;
+    bool started;
+    struct writing_scratch {
+        _Alignas(LINE_BYTES) struct buffer text;
+        struct buffer probabilities;
+    } scratch[MOST_WORKERS];
+};
+
+static bool is_formula(struct span text) {
+    double number = 0;
+    struct span trimmed = span_trim(text);
+    return trimmed.size && strchr("=+-@", *trimmed.start) && !span_among(trimmed, "+|-") &&
+           !number_parse(trimmed.start, trimmed.size, '.', &number) &&
+           !number_parse(trimmed.start, trimmed.size, ',', &number);
+}
+
+/* Keeps text as text, for a spreadsheet and for a terminal. */
+static void write_csv_text(struct buffer *out, const char *text) {
+    bool quoted = strpbrk(text, ",\"\r\n\t;") || !text[0];
+    buffer_add(out, "\"", quoted);
+    buffer_add(out, "'", is_formula(span_of(text)) || text[0] == '\t' || text[0] == '\r');
+    for (struct span rest = span_of(text); rest.size;) {
+        char character[8] = "", shown[32];
+        const char *start = rest.start;
+        int32_t code = unicode_take(&rest);
+        memcpy(character, start, (size_t)(rest.start - start));
+        bool line_end = code == '\n' || (code == '\r' && *rest.start == '\n');
+        if ((code < ' ' || code > '~') && code != '\t' && !line_end) {
+            unicode_printable(shown, sizeof shown, character);
+            buffer_text(out, shown);
+        } else {
+            buffer_add(out, code == '"' ? "\"\"" : character, code == '"' ? 2 : 1);
+        }
+    }
+    buffer_add(out, "\"", quoted);
+}
+
+static void write_text(const struct job *job, struct buffer *out, const char *text) {
+    if (!job->options->json) {
+        write_csv_text(out, text);
+        return;
+    }
+    json_t *value = json_string(text);
+    json_write(out, value);
+    json_decref(value);
+}
+
+static void add_field(struct job *job, const char *prefix, const char *name) {
+    struct buffer field = {0};
+    bool first = job->snippet_ends.size / sizeof(size_t) == percep_model_classes(job->model);
+    buffer_print(&field, "%s%s", prefix, name);
+    job->header.failed |= field.failed;
+    buffer_text(&job->snippets, !first ? "," : job->options->json ? ",\n{" : "");
+    if (job->options->json) {
+        write_text(job, &job->snippets, buffer_string(&field));
+        buffer_text(&job->snippets, ":");
+    } else {
+        buffer_add(&job->header, ",", !first);
+        write_text(job, &job->header, buffer_string(&field));
+    }
+    BUFFER_PUSH(&job->snippet_ends, size_t, job->snippets.size);
+    buffer_free(&field);
+}
+
+static percep_status prepare(struct job *job, percep_error *error) {
+    const percep_model *model = job->model;
+    const size_t classes = percep_model_classes(model);
+    for (size_t k = 0; k < classes; k++) {
+        write_text(job, &job->snippets, percep_model_class(model, k));
+        BUFFER_PUSH(&job->snippet_ends, size_t, job->snippets.size);
+    }
+    for (size_t i = 0; i < job->data->copied.size; i++)
+        add_field(job, "", dictionary_name(&job->data->copied, i));
+    add_field(job, "", "prediction");
+    for (size_t k = 0; job->options->scores && k < percep_model_scores(model); k++)
+        add_field(job, classes == 2 ? "score" : "score_",
+                  classes == 2 ? "" : percep_model_class(model, k));
+    for (size_t k = 0; job->options->proba && k < classes; k++)
+        add_field(job, "probability_", percep_model_class(model, k));
+    buffer_text(&job->header, job->options->json ? "{\"predictions\":[" : "\n");
+    return need_memory(!job->snippets.failed && !job->snippet_ends.failed && !job->header.failed,
+                       error);
+}
+
+static void write_snippet(const struct job *job, struct buffer *out, size_t number) {
+    const size_t *ends = (const size_t *)job->snippet_ends.bytes;
+    size_t start = number ? ends[number - 1] : 0;
+    buffer_add(out, job->snippets.bytes + start, ends[number] - start);
+}
+
+static void write_numbers(const struct job *job, struct buffer *out, size_t *field,
+                          const double *values, size_t count, bool single) {
+    for (size_t k = 0; k < count; k++) {
+        write_snippet(job, out, (*field)++);
+        buffer_text(
+            out, (single ? number_format_single((float)values[k]) : number_format(values[k])).text);
+    }
+}
+
+static percep_status format_piece(void *context, size_t worker, const struct rows *rows,
+                                  const struct scored *scored, percep_error *error) {
+    struct job *job = context;
+    struct writing_scratch *scratch = &job->scratch[worker];
+    const size_t outputs = percep_model_scores(job->model),
+                 classes = percep_model_classes(job->model);
+    struct buffer *out = &scratch->text;
+    out->size = scratch->probabilities.size = 0;
+    double *probabilities = buffer_extend(&scratch->probabilities, classes * sizeof(double));
+    TRY(need_memory(probabilities, error));
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t field = classes, copies = job->data->copied.size, texts = job->data->schema.texts;
+        const char *cell = copies ? block_strings(rows->block, rows->index[i]) : NULL;
+        for (size_t j = 0; copies && j < texts + copies; j++, cell += strlen(cell) + 1)
+            if (j >= texts) {
+                write_snippet(job, out, field++);
+                write_text(job, out, cell);
+            }
+        write_snippet(job, out, field++);
+        write_snippet(job, out, (size_t)scored->classes[i]);
+        const double *scores = scored->scores + i * outputs;
+        if (job->options->scores) /* Further digits of a single-precision score would be noise. */
+            write_numbers(job, out, &field, scores, outputs,
+                          !job->model->encoder.double_precision && !job->options->json);
+        if (job->options->proba) {
+            model_probabilities(job->model, scores, probabilities);
+            write_numbers(job, out, &field, probabilities, classes, false);
+        }
+        buffer_add(out, job->options->json ? "}" : "\n", 1);
+    }
+    return need_memory(!out->failed, error);
+}
+
+static percep_status start(struct job *job, percep_error *error) {
+    bool started = job->started;
+    job->started = true;
+    return started ? PERCEP_OK
+                   : percep_output_write(job->output, job->header.bytes, job->header.size, error);
+}
+
+static percep_status write_piece(void *context, size_t worker, const struct rows *rows,
+                                 const struct scored *scored, percep_error *error) {
+    struct job *job = context;
+    const struct buffer *text = &job->scratch[worker].text;
+    size_t leading_comma = job->options->json && !job->started;
+    range_watch_add(&job->watch, rows);
+    TRY(start(job, error));
+    return percep_output_write(job->output, text->bytes + leading_comma, text->size - leading_comma,
+                               error);
+}
+
+static percep_status predict(struct job *job, percep_error *error) {
+    const percep_options *options = job->options;
+    if (options->proba)
+        TRY(model_need_probabilities(job->model, error));
+    TRY(prepare(job, error));
+    struct scoring scoring = {.model = job->model,
+                              .view = view_of(job->data),
+                              .options = options,
+                              .stage = "predicting",
+                              .context = job,
+                              .work = format_piece,
+                              .commit = write_piece};
+    TRY(scoring_run(&scoring, error));
+    TRY(start(job, error));
+    return options->json ? percep_output_write(job->output, "\n]}\n", 4, error) : PERCEP_OK;
+}
+
+percep_status percep_predict_csv(const percep_model *model, const percep_data *data,
+                                 const percep_options *options, percep_output *output,
+                                 percep_error *error) {
+    percep_options defaults;
+    struct job job = {.model = model,
+                      .data = data,
+                      .options = options_or_default(options, &defaults),
+                      .output = output};
+    range_watch_open(&job.watch, &model->encoder, &job.options->listener);
+    percep_status status = range_watch_close(&job.watch, predict(&job, error), error);
+    for (size_t i = 0; i < MOST_WORKERS; i++) {
+        buffer_free(&job.scratch[i].text);
+        buffer_free(&job.scratch[i].probabilities);
+    }
+    buffer_free(&job.snippets);
+    buffer_free(&job.snippet_ends);
+    buffer_free(&job.header);
+    return status;
+}

@@ -1,0 +1,100 @@
+#include "report/text/terminal.h"
+
+#include "base/number.h"
+#include "base/unicode.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+__attribute__((format(printf, 2, 0))) static void
+print_safely(struct buffer *out, const char *format, va_list arguments) {
+    char raw[1024], shown[1024];
+    (void)vsnprintf(raw, sizeof raw, format, arguments);
+    unicode_printable(shown, sizeof shown, raw);
+    buffer_text(out, shown);
+}
+
+void terminal_print(struct buffer *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_safely(out, format, arguments);
+    va_end(arguments);
+}
+
+void terminal_heading(struct buffer *out, const char *heading) {
+    if (out->size && out->bytes[out->size - 1] != '\n')
+        buffer_text(out, "\n");
+    buffer_print(out, "%-10s", heading);
+}
+
+void grid_cell(struct grid *grid, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_safely(&grid->cells, format, arguments);
+    va_end(arguments);
+    buffer_add(&grid->cells, "", 1);
+    grid->count++;
+}
+
+void grid_write(struct grid *grid, struct buffer *out) {
+    size_t *widths = grid->cells.failed ? NULL : allocate(grid->columns, sizeof *widths);
+    out->failed |= !widths;
+    const char *cell = grid->cells.bytes;
+    for (size_t i = 0; widths && i < grid->count; i++, cell += strlen(cell) + 1)
+        widths[i % grid->columns] = MAX(widths[i % grid->columns], unicode_width(cell));
+    cell = grid->cells.bytes;
+    for (size_t i = 0; widths && i < grid->count; i++, cell += strlen(cell) + 1) {
+        size_t column = i % grid->columns;
+        int gap = (int)(widths[column] - unicode_width(cell));
+        buffer_print(out, "%*s%s%*s", column ? gap + 2 : 0, "", cell, column ? 0 : gap, "");
+        while (column + 1 == grid->columns && out->size && out->bytes[out->size - 1] == ' ')
+            out->size--;
+        buffer_add(out, "\n", column + 1 == grid->columns);
+    }
+    free(widths);
+    buffer_free(&grid->cells);
+}
+
+/* Whole numbers only go through printf, whose decimal mark depends on the locale. */
+struct short_text percent(double rate) {
+    struct short_text result = {"-"};
+    long tenths = isnan(rate) ? 0 : lround(1000 * rate);
+    if (!isnan(rate))
+        (void)snprintf(result.text, sizeof result.text, "%ld.%ld%%", tenths / 10, tenths % 10);
+    return result;
+}
+
+struct short_text interval_text(const json_t *evaluation, const char *metric) {
+    const json_t *ends = json_object_get(json_object_get(evaluation, "intervals"), metric);
+    struct short_text result = {""};
+    if (json_array_size(ends) == 2)
+        (void)snprintf(result.text, sizeof result.text, "%.8s to %.8s",
+                       percent(json_number_value(json_array_get(ends, 0))).text,
+                       percent(json_number_value(json_array_get(ends, 1))).text);
+    return result;
+}
+
+struct short_text grouped_digits(size_t count) {
+    struct short_text result = {""};
+    char digits[24];
+    size_t size = (size_t)snprintf(digits, sizeof digits, "%zu", count);
+    for (size_t i = 0, at = 0; i < size; i++) {
+        if (i && (size - i) % 3 == 0)
+            result.text[at++] = ',';
+        result.text[at++] = digits[i];
+    }
+    return result;
+}
+
+struct short_text seconds_text(double seconds) {
+    struct short_text result;
+    (void)snprintf(result.text, sizeof result.text, "%s %s",
+                   number_format_rounded(seconds < 1 ? 1000 * seconds : seconds, seconds < 0.1 ? 2
+                                                                                 : seconds < 1000
+                                                                                     ? 3
+                                                                                     : 6)
+                       .text,
+                   seconds < 1 ? "ms" : "s");
+    return result;
+}

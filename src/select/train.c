@@ -1,0 +1,119 @@
+#include "select/train.h"
+
+#include "encode/features.h"
+#include "model/describe.h"
+
+percep_status train_model(const struct learning *learning, percep_model **model,
+                          percep_error *error) {
+    TRY(learn_model(learning, model, error));
+    if (!settings_need_folds(learning->options))
+        return PERCEP_OK;
+    /* Folds may start from an earlier model only if it has never seen these rows. */
+    struct learning folds = *learning;
+    percep_options whole = *learning->options;
+    const struct progress *progress = &(*model)->progress;
+    if (folds.start && folds.start->progress.epochs != progress->earlier_epochs)
+        folds.start = NULL;
+    /* Starting afresh, they need all the epochs that the model has had on these rows. */
+    if (!folds.start && learning->start) {
+        whole.more_epochs = 0;
+        whole.epochs = (size_t)(progress->epochs - progress->earlier_epochs);
+        folds.options = &whole;
+    }
+    return calibrate(&folds, *model, error);
+}
+
+/* A reader leaves out the constant columns of a small file. In a large one they show only now. */
+static json_t *constant_columns(const struct encoder *encoder) {
+    struct buffer list = {0};
+    json_t *names = json_array();
+    if (encoder->schema.names.size && encoder_all_dense(encoder) && !encoder->schema.texts &&
+        !features_list(encoder, true, &list))
+        json_push(&names, NULL);
+    for (size_t i = 0; i < list.size / sizeof(struct feature); i++) {
+        const struct feature *feature = (const struct feature *)list.bytes + i;
+        if (!feature->used)
+            json_push(&names, json_string(feature->column));
+    }
+    buffer_free(&list);
+    return names;
+}
+
+static void finish_report(const struct learning *learning, const percep_model *model,
+                          double seconds, json_t **root) {
+    const percep_data *data = learning->view.data;
+    json_put(root, "constant", constant_columns(&model->encoder));
+    if (learning->options->trace)
+        json_put(root, "trace", json_true());
+    json_put(root, "features", json_count(features_seen(&model->encoder)));
+    describe_outline(model, root);
+    if (data->read_summary)
+        json_put(root, "data", json_deep_copy(data->read_summary));
+    json_t *times = json_object();
+    json_put(&times, "read", json_real(data->read_seconds));
+    json_put(&times, "train", json_real(seconds));
+    json_put(root, "seconds", times);
+}
+
+/* The model on the rows that it learned from. A rank has its own share only. */
+static percep_status put_fit(const struct learning *learning, const percep_model *model,
+                             percep_error *error) {
+    if (!learning->report || !learning->options->plots || !learning->view.rows)
+        return PERCEP_OK;
+    percep_options options = *learning->options;
+    options.listener.notice = NULL; /* Training has told of these rows already. */
+    percep_report *fit = NULL;
+    TRY(percep_evaluate(model, learning->view.data, &options, &fit, error));
+    json_object_del(fit->root, "data");
+    json_put(learning->report, "fit", json_incref(fit->root));
+    percep_report_free(fit);
+    return PERCEP_OK;
+}
+
+static percep_status train(struct learning learning, percep_model **model, percep_report **report,
+                           percep_error *error) {
+    double began = seconds_now();
+    json_t *root = report ? json_object() : NULL;
+    learning.report = report ? &root : NULL;
+    percep_status status = train_model(&learning, model, error);
+    double seconds = seconds_now() - began;
+    if (status == PERCEP_OK)
+        status = put_fit(&learning, *model, error);
+    if (status == PERCEP_OK && report) {
+        finish_report(&learning, *model, seconds, &root);
+        status = report_new(PERCEP_TRAIN, root, report, error);
+    } else {
+        json_decref(root);
+    }
+    if (status != PERCEP_OK) {
+        percep_model_free(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+percep_status percep_train(const percep_data *data, const percep_options *options,
+                           percep_model **model, percep_report **report, percep_error *error) {
+    percep_options defaults;
+    if (report)
+        *report = NULL;
+    return train(
+        (struct learning){view_of(data), options_or_default(options, &defaults), NULL, NULL}, model,
+        report, error);
+}
+
+percep_status percep_train_more(const percep_model *start, const percep_data *data,
+                                const percep_options *options, percep_model **model,
+                                percep_report **report, percep_error *error) {
+    percep_options defaults, merged;
+    *model = NULL;
+    if (report)
+        *report = NULL;
+    percep_status status =
+        settings_resume(start, options_or_default(options, &defaults), &merged, error);
+    if (status == PERCEP_OK)
+        status =
+            train((struct learning){view_of(data), &merged, start, NULL}, model, report, error);
+    options_clear(&merged);
+    return status;
+}

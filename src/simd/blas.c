@@ -1,0 +1,157 @@
+#include "simd/blas.h"
+
+#include "base/memory.h"
+#include "base/span.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+
+/* The values that the CBLAS standard fixes. */
+enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    void (*sgemm)(int, int, int, int, int, int, float, const void *, int, const void *, int, float,
+                  void *, int);
+    void (*dgemm)(int, int, int, int, int, int, double, const void *, int, const void *, int,
+                  double, void *, int);
+    int (*get_threads)(void);
+    void (*set_threads)(int);
+    const char *(*processor)(void);
+    bool loaded, has_small_simd;
+    size_t users;
+    int host_threads; /* the program that calls us may use the same OpenBLAS */
+} blas;
+
+/* As it loads, OpenBLAS starts a thread for each further core that the loading thread may use. */
+static void *open_on_one_core(void) {
+#ifdef CPU_COUNT
+    cpu_set_t allowed, one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    bool narrowed = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+                    sched_setaffinity(0, sizeof one, &one) == 0;
+#endif
+    void *library = dlopen(BLAS_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+#ifdef CPU_COUNT
+    if (narrowed)
+        (void)sched_setaffinity(0, sizeof allowed, &allowed);
+#endif
+    return library;
+}
+
+static bool find(void *library, const char *name, void *function) {
+    void *address = dlsym(library, name);
+    memcpy(function, &address, sizeof address);
+    return address;
+}
+
+static percep_status load(percep_error *error) {
+    void *library = open_on_one_core();
+    blas.loaded = library && find(library, "cblas_sgemm", &blas.sgemm) &&
+                  find(library, "cblas_dgemm", &blas.dgemm) &&
+                  find(library, "openblas_get_num_threads", &blas.get_threads) &&
+                  find(library, "openblas_set_num_threads", &blas.set_threads) &&
+                  find(library, "openblas_get_corename", &blas.processor);
+    if (!blas.loaded)
+        return fail(error, PERCEP_SYSTEM_FAULT, "training hidden layers needs OpenBLAS: %s",
+                    dlerror());
+    blas.has_small_simd =
+        span_among(span_of(blas.processor()), "skylakex|cooperlake|sapphirerapids");
+    return PERCEP_OK;
+}
+
+/* OpenBLAS takes a processor newer than itself for one of 2004. */
+static void check_processor(const percep_listener *listener) {
+    const char *ours = percep_instruction_set();
+    if (strcmp(blas.processor(), "Prescott") == 0 && strncmp(ours, "avx", 3) == 0)
+        notify(listener,
+               "OpenBLAS does not know this processor; OPENBLAS_CORETYPE=%s in the environment "
+               "makes training faster",
+               strcmp(ours, "avx512") == 0 ? "SkylakeX" : "Haswell");
+}
+
+/* OpenBLAS maps 128 MiB for each caller, and tries for ever if a limit on memory forbids it. */
+static bool has_room(size_t workers) {
+    const size_t bytes = workers * ((size_t)128 << 20) + ((size_t)16 << 20);
+    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
+static percep_status join(size_t *workers, percep_error *error) {
+    /* The C library may map an arena of its own for each further thread. */
+    while (*workers && !has_room(*workers + *workers / 2))
+        --*workers;
+    if (!*workers)
+        return fail(error, PERCEP_NO_MEMORY,
+                    "out of memory: OpenBLAS needs 144 MiB of address space for hidden layers");
+    if (blas.users++ == 0) {
+        blas.host_threads = blas.get_threads();
+        blas.set_threads(1);
+    }
+    return PERCEP_OK;
+}
+
+percep_status blas_open(size_t *workers, const percep_listener *listener, percep_error *error) {
+    pthread_mutex_lock(&lock);
+    bool first = !blas.loaded;
+    percep_status status = first ? load(error) : PERCEP_OK;
+    if (status == PERCEP_OK)
+        status = join(workers, error);
+    pthread_mutex_unlock(&lock);
+    if (status == PERCEP_OK && first)
+        check_processor(listener);
+    return status;
+}
+
+void blas_close(void) {
+    pthread_mutex_lock(&lock);
+    if (--blas.users == 0)
+        blas.set_threads(blas.host_threads);
+    pthread_mutex_unlock(&lock);
+}
+
+#define MULTIPLY(gemm, p)                                                                          \
+    gemm(ROW_MAJOR, (p)->left.transposed ? TRANSPOSED : AS_IT_IS,                                  \
+         (p)->right.transposed ? TRANSPOSED : AS_IT_IS, (int)(p)->rows, (int)(p)->columns,         \
+         (int)(p)->terms, 1, (p)->left.values, (int)(p)->left.stride, (p)->right.values,           \
+         (int)(p)->right.stride, (p)->add, (p)->out.values, (int)(p)->out.stride)
+
+/* For AVX-512, OpenBLAS has kernels that spare small products the copying of their operands. Gives
+ * the rows of the bands into which a product is best cut to reach them. */
+static size_t band_rows(const struct product *product) {
+    enum { MOST_PRODUCTS = 1000000, MOST_DOTS = 1200, LEAST_DOT_TERMS = 256, LEAST_ROWS = 8 };
+    size_t rows = MOST_PRODUCTS / (product->columns * product->terms);
+    if (!blas.has_small_simd || rows >= product->rows)
+        return product->rows;
+    if (!product->right.transposed)
+        rows -= rows % 6; /* as many as those kernels take at once */
+    else if (product->terms >= LEAST_DOT_TERMS)
+        rows = MIN(rows, MOST_DOTS / product->columns) / 4 * 4;
+    else
+        rows = 0;
+    return rows >= LEAST_ROWS ? rows : product->rows;
+}
+
+static void skip_rows(struct operand *operand, size_t rows, size_t real_size) {
+    operand->values =
+        (char *)operand->values + rows * (operand->transposed ? 1 : operand->stride) * real_size;
+}
+
+void blas_multiply(const struct product *product, size_t real_size) {
+    struct product band = *product;
+    band.rows = band_rows(product);
+    for (size_t left = product->rows; left; left -= band.rows) {
+        if (left < product->rows) {
+            skip_rows(&band.out, band.rows, real_size);
+            skip_rows(&band.left, band.rows, real_size);
+        }
+        band.rows = MIN(band.rows, left);
+        if (real_size == sizeof(float))
+            MULTIPLY(blas.sgemm, &band);
+        else
+            MULTIPLY(blas.dgemm, &band);
+    }
+}

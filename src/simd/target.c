@@ -1,0 +1,35 @@
+/* Compiled once per instruction set and precision; the build names the table with KERNELS. */
+#include "simd/input_loops.h"
+#include "simd/panel_loops.h"
+#include "simd/penalty_loops.h"
+#include "simd/row_loops.h"
+#include "simd/unit_loops.h"
+
+const struct simd SIMD = {
+    .real_size = sizeof(real),
+    .scale_rows = scale_rows,
+    .sum_columns = sum_columns,
+    .copy_rows = copy_rows,
+    .any_zero = any_zero,
+    .scale_entries = scale_entries,
+    .score_source = score_source,
+    .score_panels = score_panels,
+    .transpose = transpose,
+    .seek_short = seek_short,
+    .score = score,
+    .score_tile = score_tile,
+    .largest = largest,
+    .split = split,
+    .all_finite = all_finite,
+    .squared_norm = squared_norm,
+    .add = add,
+    .clip = clip,
+    .combine = combine,
+    .activate = activate,
+    .differentiate = differentiate,
+    .output_errors = output_errors,
+    .sum_rows = sum_rows,
+    .sparse_forward = sparse_forward,
+    .sparse_backward = sparse_backward,
+    .descend = descend,
+};
