@@ -1,0 +1,33 @@
+/* The parts that are chosen by name. Each list feeds an option's choices and a table of the parts
+ * themselves, so a new part is one file and one line here. */
+#pragma once
+
+// clang-format off
+
+/* A `struct format NAME_format` each. Without --format, the first that fits a file reads it. */
+#define FORMATS(X) \
+    X(npy) \
+    X(arff) \
+    X(svmlight) \
+    X(lines) \
+    X(csv)
+
+/* A `struct transform NAME_transform` each. Features come in this order, in saved models too. */
+#define TRANSFORMS(X) \
+    X(numbers) \
+    X(categories) \
+    X(text)
+
+/* A `struct model_kind NAME_kind` and a `struct learner NAME_learner` each. The first whose option
+ * is given is the one trained. */
+#define MODEL_KINDS(X) \
+    X(mlp) \
+    X(linear)
+
+/* A `struct rule NAME_rule` each. */
+#define RULES(X) \
+    X(margin) \
+    X(classic) \
+    X(pa)
+
+// clang-format on
