@@ -92,7 +92,7 @@ void percep_data_free(percep_data *data) {
     schema_free(&data->schema);
     dictionary_free(&data->groups);
     dictionary_free(&data->copied);
-    json_decref(data->read_summary);
+    read_summary_free(data->read_summary);
     free(data->live);
     free(data);
 }

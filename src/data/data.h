@@ -3,6 +3,7 @@
 
 #include "config/options.h"
 #include "data/block.h"
+#include "data/read_summary.h"
 #include "data/schema.h"
 #include "data/spool.h"
 
@@ -21,8 +22,8 @@ struct percep_data {
     percep_schema schema;
     bool classes_in_order; /* the caller chose the order, so a model keeps it */
     struct dictionary groups;
-    struct dictionary copied; /* names of the cells that follow each row's free text */
-    json_t *read_summary;     /* what a reader found and decided, for reports; may be NULL */
+    struct dictionary copied;          /* names of the cells that follow each row's free text */
+    struct read_summary *read_summary; /* NULL unless the rows come from files */
     double read_seconds;
 
     size_t rows;

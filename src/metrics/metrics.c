@@ -1,5 +1,6 @@
 /* The metrics of a tally, with their intervals. */
 #include "metrics/tally.h"
+#include "report/read_summary.h"
 
 #include <math.h>
 
@@ -220,7 +221,7 @@ json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repea
     put_metrics(&root, tally, &summary, with_curve);
     put_classes(&root, &summary, repeats);
     if (data->read_summary)
-        json_put(&root, "data", json_deep_copy(data->read_summary));
+        json_put(&root, "data", read_summary_json(data->read_summary));
     free(totals);
     return root;
 }

@@ -154,7 +154,7 @@ static const char *reason_left_out(const struct assignment *job, size_t column) 
 static percep_status make_schema(const struct assignment *job, percep_error *error) {
     struct reader *reader = job->reader;
     percep_data *data = reader->data;
-    json_t *left_out = json_array();
+    struct read_summary *summary = data->read_summary;
     size_t places[ROLE_COUNT] = {0};
     bool enough = true;
     for (size_t j = 0; enough && j < job->width; j++) {
@@ -163,7 +163,7 @@ static percep_status make_schema(const struct assignment *job, percep_error *err
         column->place = places[column->role]++;
         enough = schema_add_column(&data->schema, name_of(job, j), column->role);
         if (reason_left_out(job, j))
-            json_push(&left_out, left_out_entry(name_of(job, j), reason_left_out(job, j)));
+            enough &= read_summary_leave_out(summary, name_of(job, j), reason_left_out(job, j));
         bool undecided = column->role == ROLE_CATEGORY ||
                          (column->role == ROLE_NUMBER && profile && !profile->values.size);
         if (undecided && job->given[j] == NO_ROLE && !reader->start_is_all && profile)
@@ -171,12 +171,11 @@ static percep_status make_schema(const struct assignment *job, percep_error *err
     }
     data->schema.named = job->layout->named;
     if (job->label != NONE) {
-        json_put(&data->read_summary, "label", json_string(name_of(job, job->label).start));
-        json_put(&data->read_summary, "label_choice", json_string(job->label_choice));
+        buffer_text(&summary->label, name_of(job, job->label).start);
+        summary->label_choice = job->label_choice;
     }
     summarise_columns(data);
-    json_put(&data->read_summary, "left_out", left_out);
-    return need_memory(enough && data->read_summary && !reader->undecided.failed &&
+    return need_memory(enough && !summary->label.failed && !reader->undecided.failed &&
                            schema_finish(&data->schema),
                        error);
 }

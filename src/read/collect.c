@@ -147,6 +147,6 @@ percep_status collect_finish(struct reader *reader, percep_error *error) {
     if (!data->spool) /* Even with --stream, what is this small stays. */
         return data_settle(data, error);
     data->bytes = data->spool->bytes;
-    json_put(&data->read_summary, "streamed", json_true());
-    return need_memory(data->read_summary, error);
+    data->read_summary->streamed = true;
+    return PERCEP_OK;
 }

@@ -39,8 +39,8 @@ static percep_status open_sampled(struct reader *reader, struct sample *sample,
     const char *rows = NULL;
     TRY(header_find(reader, sample, &rows, error));
     if (!reader->file) {
-        json_put(&reader->data->read_summary, "separator", json_stringn(&dialect->separator, 1));
-        json_put(&reader->data->read_summary, "header", json_boolean(reader->layout.named));
+        reader->data->read_summary->separator = dialect->separator;
+        reader->data->read_summary->header = reader->layout.named;
     }
     TRY(columns_settle(reader, sample, error));
     TRY(dialect_check_points(reader, sample, error));

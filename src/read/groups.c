@@ -87,6 +87,6 @@ percep_status groups_settle(struct reader *reader, percep_error *error) {
                "the identifier '%s' repeats%s, so rows are grouped by it (%zu groups)%s", column,
                reader->group_by_stem ? " but for its last number" : "", data->groups.size,
                reader->model ? "" : ", and no group is split between training and testing");
-    json_put(&data->read_summary, "group", json_string(column));
-    return need_memory(data->read_summary && !reader->group_name.failed, error);
+    buffer_text(&data->read_summary->group, column);
+    return need_memory(!data->read_summary->group.failed && !reader->group_name.failed, error);
 }

@@ -100,14 +100,12 @@ static percep_status reader_new(const char *const *paths, size_t count, const pe
         !schema || (options && !(options->task & (PERCEP_PREDICT | PERCEP_EXPORT)));
     if (!count)
         return fail(error, PERCEP_BAD_USAGE, "no data file is named");
-    json_t *files = json_array();
+    TRY(need_memory(NEW((*data)->read_summary, 1), error));
     for (size_t i = 0; i < count; i++)
-        json_push(&files, json_printable(paths[i]));
-    (*data)->read_summary = json_object();
-    json_put(&(*data)->read_summary, "files", files);
+        buffer_add(&(*data)->read_summary->files, paths[i], strlen(paths[i]) + 1);
     percep_schema *own = &(*data)->schema;
     return need_memory(
-        (*data)->read_summary &&
+        !(*data)->read_summary->files.failed &&
             (!schema || (schema_copy_columns(own, schema) && schema_copy_levels(own, schema) &&
                          dictionary_add_all(&own->classes, &schema->classes))),
         error);

@@ -9,14 +9,11 @@ bool takes_constants(const percep_options *options) {
            options_given(options, "init") || options->task == PERCEP_SEPARABLE;
 }
 
-json_t *left_out_entry(struct span name, const char *reason) {
-    return json_pack("{ss% ss}", "column", name.start, name.size, "reason", reason);
-}
-
 void summarise_columns(percep_data *data) {
-    json_put(&data->read_summary, "numeric", json_count(data->schema.numbers));
-    json_put(&data->read_summary, "categorical", json_count(data->schema.categories));
-    json_put(&data->read_summary, "text", json_count(data->schema.texts));
+    data->read_summary->inferred = true;
+    data->read_summary->numbers = data->schema.numbers;
+    data->read_summary->categories = data->schema.categories;
+    data->read_summary->texts = data->schema.texts;
 }
 
 static enum kind review_category(const struct reader *reader, const struct dictionary *levels) {
@@ -76,9 +73,7 @@ static percep_status review_column(struct reader *reader, struct review *review,
     review->gone[role][place] = true;
     review->count[role]++;
     data->schema.roles.bytes[column] = ROLE_UNUSED;
-    return need_memory(json_array_append_new(json_object_get(data->read_summary, "left_out"),
-                                             left_out_entry(name, kind_names[kind])) == 0,
-                       error);
+    return need_memory(read_summary_leave_out(data->read_summary, name, kind_names[kind]), error);
 }
 
 static void remove_columns(struct reader *reader, const struct review *review) {
@@ -122,6 +117,5 @@ percep_status columns_review(struct reader *reader, percep_error *error) {
         remove_columns(reader, &review);
     free(review.gone[ROLE_NUMBER]);
     free(review.gone[ROLE_CATEGORY]);
-    TRY(status);
-    return need_memory(reader->data->read_summary, error);
+    return status;
 }

@@ -191,8 +191,8 @@ static percep_status open_spellings(struct reader *reader, percep_error *error) 
     for (size_t j = 0; j < schema->categories + 2; j++)
         TRY(spelling_seed(&reader->spellings[j], error));
     data->block.columns = reader->layout.sparse ? 0 : schema->numbers;
-    json_put(&data->read_summary, "format", json_string(reader->format->name));
-    return need_memory(data->read_summary, error);
+    data->read_summary->format = reader->format->name;
+    return PERCEP_OK;
 }
 
 percep_status reader_open_file(struct reader *reader, percep_error *error) {

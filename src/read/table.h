@@ -28,7 +28,6 @@ void groups_guess(struct reader *reader, const struct sample *sample);
 /* review.c */
 /* A textbook run takes its numbers as they are, a column of ones included. */
 bool takes_constants(const percep_options *options);
-json_t *left_out_entry(struct span name, const char *reason);
 /* Puts the number of inputs of each kind in the read summary. */
 void summarise_columns(percep_data *data);
 

@@ -1,5 +1,6 @@
 /* Several learners, cross-validated on the same folds. */
 #include "data/data.h"
+#include "report/read_summary.h"
 
 /* The textbook rule gets the scaling, shuffling and epochs that the others have, so that only the
  * rule differs. Each setting is a name, or a name, "=" and a value. */
@@ -46,9 +47,9 @@ static percep_status configure(const struct candidate *candidate, const percep_o
 /* The words of the command that trains with these settings. */
 static json_t *train_command(const percep_data *data, const percep_options *settings) {
     json_t *words = json_pack("[ss]", "percep", "train");
-    const json_t *files = json_object_get(data->read_summary, "files");
-    for (size_t i = 0; i < json_array_size(files); i++)
-        json_push(&words, json_deep_copy(json_array_get(files, i)));
+    const struct read_summary *read = data->read_summary;
+    for (size_t at = 0; read && at < read->files.size; at += strlen(read->files.bytes + at) + 1)
+        json_push(&words, json_printable(read->files.bytes + at));
     struct buffer word = {0};
     bool ignoring_group = settings->group && settings->validate == 0;
     for (size_t i = 0; i < option_count; i++) {
@@ -118,6 +119,6 @@ percep_status percep_compare(const percep_data *data, const percep_options *opti
     json_put(&root, "command", json_deep_copy(json_object_get(best, "command")));
     json_put(&root, "results", results);
     if (data->read_summary)
-        json_put(&root, "data", json_deep_copy(data->read_summary));
+        json_put(&root, "data", read_summary_json(data->read_summary));
     return report_new(PERCEP_COMPARE, root, report, error);
 }

@@ -2,6 +2,7 @@
 
 #include "encode/features.h"
 #include "model/describe.h"
+#include "report/read_summary.h"
 
 percep_status train_model(const struct learning *learning, percep_model **model,
                           percep_error *error) {
@@ -48,7 +49,7 @@ static void finish_report(const struct learning *learning, const percep_model *m
     json_put(root, "features", json_count(features_seen(&model->encoder)));
     describe_outline(model, root);
     if (data->read_summary)
-        json_put(root, "data", json_deep_copy(data->read_summary));
+        json_put(root, "data", read_summary_json(data->read_summary));
     json_t *times = json_object();
     json_put(&times, "read", json_real(data->read_seconds));
     json_put(&times, "train", json_real(seconds));

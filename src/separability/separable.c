@@ -5,6 +5,7 @@
 #include "encode/batch_encoder.h"
 #include "learn/classes.h"
 #include "model/weights.h"
+#include "report/read_summary.h"
 
 /* The exact search costs about the square of the rank, times the features. */
 static const double most_exact_work = 4e9;
@@ -177,7 +178,7 @@ static json_t *describe(const struct question *question) {
     else
         put_witness(&question->verdict, &root);
     if (question->data->read_summary)
-        json_put(&root, "data", json_deep_copy(question->data->read_summary));
+        json_put(&root, "data", read_summary_json(question->data->read_summary));
     return root;
 }
 
