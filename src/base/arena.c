@@ -1,0 +1,37 @@
+#include "base/arena.h"
+
+void *arena_keep(struct arena *arena, void *block) {
+    if (block && buffer_reserve(&arena->blocks, sizeof block)) {
+        BUFFER_PUSH(&arena->blocks, void *, block);
+        return block;
+    }
+    free(block);
+    arena->failed = true;
+    return NULL;
+}
+
+const char *arena_text(struct arena *arena, const char *text) {
+    char *copy = arena_keep(arena, malloc(strlen(text) + 1));
+    return copy ? memcpy(copy, text, strlen(text) + 1) : "";
+}
+
+struct names arena_names(struct arena *arena, const struct dictionary *dictionary) {
+    struct names names = {0};
+    names.count = ARENA_NEW(arena, names.of, dictionary->size) ? dictionary->size : 0;
+    for (size_t i = 0; i < names.count; i++)
+        names.of[i] = arena_text(arena, dictionary_name(dictionary, i));
+    return names;
+}
+
+const char *arena_take_text(struct arena *arena, struct buffer *buffer) {
+    const char *text = arena_text(arena, buffer_string(buffer));
+    arena->failed |= buffer->failed;
+    buffer->size = 0;
+    return text;
+}
+
+void arena_free(struct arena *arena) {
+    for (size_t i = 0; i < arena->blocks.size / sizeof(void *); i++)
+        free(((void **)arena->blocks.bytes)[i]);
+    buffer_free(&arena->blocks);
+}
