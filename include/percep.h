@@ -206,6 +206,40 @@ percep_status percep_model_describe(const percep_model *model, bool with_weights
                                     percep_report **report, percep_error *error);
 void percep_model_free(percep_model *model);
 
+/* One number, or one category, of a network. */
+typedef struct percep_input {
+    const char *name;       /* NULL if the columns have none */
+    size_t index;           /* among the model's numbers, or among its categories */
+    size_t row, levels;     /* its first row of weights; a category has one a level, a number 0 */
+    double shift, scale;    /* the first layer sees (x - shift) * scale, with x = 1 for a level */
+    double fill, low, high; /* what stands in for a missing number, and the range in training */
+    bool sparse;            /* then the range is an estimate */
+} percep_input;
+
+typedef struct percep_layer {
+    size_t rows, outputs;
+    double *weights, *bias; /* `weights` is rows by outputs */
+} percep_layer;
+
+typedef enum percep_activation { PERCEP_RELU, PERCEP_TANH, PERCEP_LOGISTIC } percep_activation;
+
+/* A model's arithmetic as plain arrays, from which every export is made. The last layer gives the
+ * scores. If `slope` is not 0, slope * scores + offset are the log odds. */
+typedef struct percep_network {
+    size_t input_count, depth;
+    percep_input *inputs; /* in the order of the columns; sparse ones never seen may be left out */
+    const char **levels;  /* the level that each row of the first layer stands for, or NULL */
+    percep_layer *layers;
+    percep_activation activation;
+    size_t positive; /* of two classes */
+    double slope, offset;
+} percep_network;
+
+/* Refuses a model that this cannot express, such as one with text. Names belong to the model. */
+percep_status percep_model_network(const percep_model *model, percep_network **network,
+                                   percep_error *error);
+void percep_network_free(percep_network *network);
+
 /* Small models always carry the state that percep_train_more needs to continue exactly. Large
  * ones carry it if `resumable`; without it, training goes on from their weights. */
 percep_status percep_model_to_bytes(const percep_model *model, bool resumable, percep_bytes *bytes,

@@ -9,7 +9,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
-from libc.string cimport memset, strcmp, strlen
+from libc.string cimport memcpy, memset, strcmp, strlen
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from percep._header cimport *
@@ -75,6 +75,12 @@ cdef bytes take_bytes(percep_bytes *owned):
         return owned.bytes[:owned.size]
     finally:
         free(owned.bytes)
+
+
+cdef copy_of(const double *values, shape):
+    out = empty(shape)
+    memcpy(address(out), values, out.nbytes)
+    return out
 
 
 cdef class Report:
@@ -326,6 +332,25 @@ cdef class Model:
             weights.flags.writeable = bias.flags.writeable = False
             self.raw_weights = weights, bias
         return self.raw_weights
+
+    def network(self):
+        cdef percep_network *network
+        cdef percep_error error
+        check(percep_model_network(self.model, &network, &error), &error)
+        try:
+            return {
+                "inputs": [(x.index, x.shift, x.scale, x.fill)
+                           for x in network.inputs[:network.input_count]],
+                "layers": [(copy_of(layer.weights, (layer.rows, layer.outputs)),
+                            copy_of(layer.bias, layer.outputs))
+                           for layer in network.layers[:network.depth]],
+                "activation": {PERCEP_RELU: "relu", PERCEP_TANH: "tanh",
+                               PERCEP_LOGISTIC: "logistic"}[network.activation],
+                "slope": network.slope,
+                "offset": network.offset,
+            }
+        finally:
+            percep_network_free(network)
 
     cdef int predict(self, Data data, Call call, percep_predictions out) except -1:
         cdef percep_error error

@@ -17,6 +17,8 @@ cdef extern from "percep.h" nogil:
         PERCEP_TRAIN, PERCEP_PREDICT, PERCEP_SEPARABLE, PERCEP_EXPORT
     ctypedef enum percep_type:
         PERCEP_FLOAT32, PERCEP_FLOAT64, PERCEP_UINT8
+    ctypedef enum percep_activation:
+        PERCEP_RELU, PERCEP_TANH, PERCEP_LOGISTIC
     ctypedef enum percep_style:
         PERCEP_TEXT, PERCEP_JSON
 
@@ -45,6 +47,19 @@ cdef extern from "percep.h" nogil:
         const int32_t *codes
         const char **levels
         size_t level_count
+    ctypedef struct percep_input:
+        size_t index
+        double shift, scale, fill
+    ctypedef struct percep_layer:
+        size_t rows, outputs
+        double *weights
+        double *bias
+    ctypedef struct percep_network:
+        size_t input_count, depth
+        percep_input *inputs
+        percep_layer *layers
+        percep_activation activation
+        double slope, offset
     ctypedef struct percep_predictions:
         int32_t *classes
         double *scores
@@ -82,6 +97,8 @@ cdef extern from "percep.h" nogil:
     percep_status percep_model_weights(const percep_model *, double *, double *, percep_error *)
     percep_status percep_model_describe(
         const percep_model *, flag, percep_report **, percep_error *)
+    percep_status percep_model_network(const percep_model *, percep_network **, percep_error *)
+    void percep_network_free(percep_network *)
     void percep_model_free(percep_model *)
     percep_status percep_model_to_bytes(const percep_model *, flag, percep_bytes *, percep_error *)
     percep_status percep_model_from_bytes(const void *, size_t, percep_model **, percep_error *)

@@ -1,7 +1,4 @@
-"""The arithmetic of a model on numbers, as plain arrays, read from its safetensors form."""
-
-import json
-from typing import Any
+"""The arithmetic of a model on numbers, as plain arrays."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,17 +6,6 @@ from numpy.typing import NDArray
 from percep import _core
 
 Array = NDArray[np.float64]
-
-_TYPES = {"F64": "<f8", "F32": "<f4", "U32": "<u4", "U8": "u1"}
-
-
-def _tensors(content: bytes) -> dict[str, NDArray[Any]]:
-    start = 8 + int.from_bytes(content[:8], "little")
-    return {
-        name: np.ndarray(at["shape"], _TYPES[at["dtype"]], content, start + at["data_offsets"][0])
-        for name, at in json.loads(content[8:start]).items()
-        if name != "__metadata__"
-    }
 
 
 class Network:
@@ -30,33 +16,23 @@ class Network:
     """
 
     def __init__(self, model: _core.Model, sign: int) -> None:
-        tensors = _tensors(model.to_bytes(False))
-        biases: list[Array] = []
-        while (name := f"layer{len(biases)}.bias") in tensors:
-            biases.append(tensors[name][0].copy())
-        self.shift, self.scale, self.fill = np.zeros((3, model.matrix_columns))
-        weights = [self._place_inputs(tensors, len(biases[0]))]
-        weights += [tensors[f"layer{i}.dense"].T.astype(np.float64) for i in range(1, len(biases))]
+        network = model.network()
+        self.activation: str = network["activation"]
+        self.slope: float = network["slope"]
+        self.offset: float = sign * network["offset"]
+        self.layers: list[tuple[Array, Array]] = network["layers"]
 
-        threshold, self.slope, offset = tensors["decision"][0].tolist()
-        weights[-1], biases[-1] = sign * weights[-1], sign * (biases[-1] - threshold)
-        self.offset = sign * offset
-        self.layers: list[tuple[Array, Array]] = list(zip(weights, biases, strict=True))
-
-    def _place_inputs(self, tensors: dict[str, NDArray[Any]], outputs: int) -> Array:
-        """The first layer has sparse slots and dense columns. A column overrides a slot."""
-        weights = np.zeros((len(self.scale), outputs))
-        if (slots := tensors.get("layer0.sparse")) is not None:
-            inputs = tensors.get("slots.input", [np.arange(len(slots))])[0]
-            weights[inputs] = slots
-            self.scale[inputs] = tensors.get("slots.scale", [1])[0]
-        if (columns := tensors.get("layer0.dense")) is not None:
-            inputs = tensors.get("columns.input", [np.arange(columns.shape[1])])[0]
-            weights[inputs] = columns.T
-            self.shift[inputs] = tensors["columns.shift"][0]
-            self.scale[inputs] = tensors["columns.scale"][0]
-            self.fill[inputs] = tensors["columns.fill"][0]
-        return weights
+        # The library leaves out the columns of a sparse matrix that training never saw.
+        inputs = np.reshape(network["inputs"], (-1, 4)).T
+        columns = inputs[0].astype(np.intp)
+        scaling = np.zeros((3, model.matrix_columns))
+        scaling[:, columns] = inputs[1:]
+        self.shift, self.scale, self.fill = scaling
+        weights, bias = self.layers[0]
+        self.layers[0] = np.zeros((model.matrix_columns, len(bias))), bias
+        self.layers[0][0][columns] = weights
+        for values in self.layers[-1]:
+            values *= sign
 
     def raw_layers(self) -> list[tuple[Array, Array]]:
         """The layers, with the scaling folded into the first."""

@@ -37,12 +37,12 @@ class _Graph:
         return output
 
 
-def _add_scores(graph: _Graph, network: Network, activation: str) -> None:
+def _add_scores(graph: _Graph, network: Network) -> None:
     missing = graph.add("Not", graph.add("Equal", "X", "X"))
     filled = graph.add("Where", missing, network.fill, "X")
     values = graph.add("Mul", graph.add("Sub", filled, network.shift), network.scale)
     for weights, bias in network.layers[:-1]:
-        values = graph.add(_ACTIVATIONS[activation], graph.add("Gemm", values, weights, bias))
+        values = graph.add(_ACTIVATIONS[network.activation], graph.add("Gemm", values, weights, bias))
     graph.add("Gemm", values, *network.layers[-1], output="scores")
 
 
@@ -65,7 +65,7 @@ def convert(
     if dtype not in (np.float32, np.float64):
         raise ValueError(f"dtype takes float32 or float64, not {dtype}")
     network, graph, labels = Network(model, sign), _Graph(dtype), _labels(classes)
-    _add_scores(graph, network, model.about["settings"].get("activation", ""))
+    _add_scores(graph, network)
     # A tie goes to the positive class of two, and to the first of more.
     best = graph.add(
         "ArgMax",

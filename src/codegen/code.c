@@ -1,5 +1,6 @@
-/* A header's functions. check.c does the same arithmetic, in the same order. */
-#include "codegen/writer.h"
+#include "codegen/code.h"
+
+#include "codegen/tables.h"
 
 /* The longest string literal that C99 promises. */
 enum { MOST_LITERAL_BYTES = 4095 };
@@ -106,8 +107,8 @@ static void write_fixed_tanh(struct writer *writer) {
 /* Declares x, the output of unit j of a hidden layer, or skips a unit that is off. */
 static void write_unit(struct writer *writer, size_t number) {
     const struct plan *plan = writer->plan;
-    const int shift = plan->layers[number - 1].unit_shift;
-    if (plan->activation == ACTIVATION_RELU) {
+    const int shift = plan->shifts[number - 1].unit;
+    if (plan->network->activation == PERCEP_RELU) {
         emit(writer, "        if (sums%zu[j] <= 0)\n            continue;\n", number);
         if (plan_is_fixed(plan))
             emit(writer,
@@ -118,7 +119,7 @@ static void write_unit(struct writer *writer, size_t number) {
             emit(writer, "        const float x = sums%zu[j];\n", number);
     } else if (plan_is_fixed(plan)) {
         emit(writer, "        const int16_t x = $_tanh(sums%zu[j] >> %d);\n", number, shift);
-    } else if (plan->activation == ACTIVATION_TANH) {
+    } else if (plan->network->activation == PERCEP_TANH) {
         emit(writer, "        const float x = tanhf(sums%zu[j]);\n", number);
     } else {
         emit(writer, "        const float x = 1 / (1 + expf(-sums%zu[j]));\n", number);
@@ -127,8 +128,8 @@ static void write_unit(struct writer *writer, size_t number) {
 
 static void write_pass(struct writer *writer, size_t index) {
     const struct plan *plan = writer->plan;
-    const struct plan_layer *layer = &plan->layers[index];
-    const bool hidden = index + 1 < plan->depth;
+    const percep_layer *layer = &plan->network->layers[index];
+    const bool hidden = index + 1 < plan->network->depth;
     const char *sums = hidden ? "sums" : "scores";
     const struct number_text number =
         hidden ? number_format((double)index + 1) : (struct number_text){""};
@@ -151,20 +152,20 @@ static void write_pass(struct writer *writer, size_t index) {
     emit(writer, "        $_add(%s%s, %zu, $_weights%zu + %s * %zu, x", sums, number.text,
          layer->outputs, index + 1, index ? "j" : "row", layer->outputs);
     if (plan_is_fixed(plan))
-        emit(writer, ", %d", layer->product_shift);
+        emit(writer, ", %d", plan->shifts[index].product);
     emit(writer, ");\n    }\n");
 }
 
 static void write_predict(struct writer *writer) {
-    const percep_model *model = writer->plan->model;
+    const percep_network *network = writer->plan->network;
     emit(writer,
          "\nstatic inline int $_predict(const %s *inputs) {\n"
          "    %s scores[@_SCORES];\n"
          "    $_scores(inputs, scores);\n",
          writer->input->type, writer->sum_type);
-    if (percep_model_scores(model) == 1)
-        emit(writer, "    return scores[0] >= 0 ? %d : %d;\n}\n", model->positive != 0,
-             model->positive == 0);
+    if (plan_scores(writer->plan) == 1)
+        emit(writer, "    return scores[0] >= 0 ? %d : %d;\n}\n", network->positive != 0,
+             network->positive == 0);
     else
         emit(writer, "    int best = 0;\n"
                      "    for (int k = 1; k < @_SCORES; k++)\n"
@@ -175,20 +176,20 @@ static void write_predict(struct writer *writer) {
 }
 
 static void write_probabilities(struct writer *writer) {
-    const percep_model *model = writer->plan->model;
-    const struct number_text slope = literal(&float_storage, model->decision.slope);
+    const percep_network *network = writer->plan->network;
+    const struct number_text slope = literal(&float_storage, network->slope);
     emit(writer,
          "\nstatic inline void $_probabilities(const %s *inputs, float *probabilities) {\n"
          "    $_scores(inputs, probabilities);\n",
          writer->input->type);
-    if (percep_model_scores(model) == 1)
+    if (plan_scores(writer->plan) == 1)
         emit(writer,
              "    const float odds = %s * probabilities[0] + %s;\n"
              "    probabilities[%d] = 1 / (1 + expf(-odds));\n"
              "    probabilities[%d] = 1 / (1 + expf(odds));\n"
              "}\n",
-             slope.text, literal(&float_storage, model->decision.offset).text, model->positive != 0,
-             model->positive == 0);
+             slope.text, literal(&float_storage, network->offset).text, network->positive != 0,
+             network->positive == 0);
     else
         emit(writer,
              "    float top = probabilities[0], total = 0;\n"
@@ -210,15 +211,15 @@ void write_prediction(struct writer *writer) {
         write_missing(writer);
     write_feature(writer);
     write_add(writer);
-    if (plan_is_fixed(plan) && plan->depth > 1 && plan->activation != ACTIVATION_RELU)
+    if (plan_is_fixed(plan) && plan->network->depth > 1 && plan->network->activation != PERCEP_RELU)
         write_fixed_tanh(writer);
     emit(writer, "\nstatic inline void $_scores(const %s *inputs, %s *scores) {\n",
          writer->input->type, writer->sum_type);
-    for (size_t i = 0; i < plan->depth; i++)
+    for (size_t i = 0; i < plan->network->depth; i++)
         write_pass(writer, i);
     emit(writer, "}\n");
     write_predict(writer);
-    if (!plan_is_fixed(plan) && plan->model->decision.slope > 0)
+    if (!plan_is_fixed(plan) && plan->network->slope > 0)
         write_probabilities(writer);
 }
 
@@ -230,7 +231,7 @@ static void write_long_label(struct writer *writer, size_t index, const char *la
 }
 
 void write_labels(struct writer *writer) {
-    const struct dictionary *classes = model_classes(writer->plan->model);
+    const struct dictionary *classes = &writer->summary->classes;
     emit(writer, "\nstatic inline const char *$_label(int class_index) {\n");
     for (size_t k = 0; k < classes->size; k++)
         if (dictionary_span(classes, k).size > MOST_LITERAL_BYTES)
@@ -243,7 +244,7 @@ void write_labels(struct writer *writer) {
         else
             write_quoted(writer, dictionary_name(classes, k), MOST_LITERAL_BYTES);
         emit(writer, ",\n");
-        writer->label_bytes += dictionary_span(classes, k).size + 1 + sizeof(uint32_t);
+        writer->summary->label_bytes += dictionary_span(classes, k).size + 1 + sizeof(uint32_t);
     }
     emit(writer, "    };\n"
                  "    return class_index >= 0 && class_index < @_CLASSES ? labels[class_index] : "
@@ -253,18 +254,12 @@ void write_labels(struct writer *writer) {
 
 void write_self_test(struct writer *writer) {
     const struct plan_check *check = writer->check;
-    const size_t inputs = writer->plan->input_count, model_bytes = writer->table_bytes;
+    const size_t inputs = writer->plan->network->input_count,
+                 model_bytes = writer->summary->flash_bytes;
     emit(writer, "\n/* Rows of real data, and the classes that the library gives them. */\n");
-    open_table(writer, writer->input, "samples", check->samples * inputs);
-    for (size_t i = 0; i < check->samples; i++) {
-        write_values(writer, writer->input, check->sample_inputs + i * inputs, inputs);
-        emit(writer, "\n");
-    }
-    emit(writer, "};\n");
-    open_table(writer, &short_storage, "sample_classes", check->samples);
-    write_values(writer, &short_storage, check->sample_classes, check->samples);
+    write_rows(writer, writer->input, "samples", check->sample_inputs, check->samples, inputs);
+    write_rows(writer, &short_storage, "sample_classes", check->sample_classes, 1, check->samples);
     emit(writer,
-         "\n};\n"
          "\nstatic inline int $_self_test(void) {\n"
          "    int failures = 0;\n"
          "    for (size_t i = 0; i < %zu; i++) {\n"
@@ -276,6 +271,6 @@ void write_self_test(struct writer *writer) {
          "    return failures;\n"
          "}\n",
          check->samples, writer->input->type, writer->input->reader);
-    writer->sample_bytes = writer->table_bytes - model_bytes;
-    writer->table_bytes = model_bytes;
+    writer->summary->self_test_bytes = writer->summary->flash_bytes - model_bytes;
+    writer->summary->flash_bytes = model_bytes;
 }

@@ -1,28 +1,26 @@
-/* A model as one standalone C header, and a report of what that needs. */
-#include "codegen/writer.h"
+#include "codegen/export.h"
+
+#include "codegen/code.h"
+#include "codegen/fixed.h"
+#include "codegen/floats.h"
+#include "codegen/learn.h"
+#include "codegen/tables.h"
 
 /* An integer header that differs from the library on more rows than this gets a warning. */
 static const double tolerated_share = 0.005;
 
-static percep_status check_request(const percep_model *model, const percep_options *options,
+static percep_status check_request(const percep_network *network, const percep_options *options,
                                    percep_error *error) {
-    const percep_schema *schema = &model->encoder.schema;
-    const char *text = schema->texts ? schema_input_name(schema, ROLE_TEXT, 0) : NULL;
-    if (schema->texts)
-        return fail(error, PERCEP_BAD_MODEL,
-                    "exported C takes numbers and categories, and column '%s' is free text; train "
-                    "with --ignore or --categorical for it, or link with libpercep",
-                    text ? text : "text");
     if (options->learn && options->to == EXPORT_C_INT)
         return fail(error, PERCEP_BAD_USAGE, "--learn needs floating point; use --to c");
-    if (options->learn && model->depth > 1)
+    if (options->learn && network->depth > 1)
         return fail(error, PERCEP_BAD_USAGE,
                     "--learn applies only to models without hidden layers");
-    for (size_t i = 0; options->to == EXPORT_C_INT && i < schema->categories; i++)
-        if (schema->levels[i].size > FIXED_LIMIT)
+    for (size_t j = 0; options->to == EXPORT_C_INT && j < network->input_count; j++)
+        if (network->inputs[j].levels > FIXED_LIMIT)
             return fail(error, PERCEP_BAD_MODEL,
                         "column '%s' has more categories than an int16_t can number; use --to c",
-                        schema_input_name(schema, ROLE_CATEGORY, i));
+                        network->inputs[j].name);
     return PERCEP_OK;
 }
 
@@ -43,19 +41,19 @@ static void choose_types(struct writer *writer) {
     writer->input = fixed ? &short_storage : plan->wide ? &double_storage : &float_storage;
     writer->weight = fixed ? &short_storage : real;
     writer->bias = fixed ? &long_storage : real;
-    writer->count = plan->layers[0].rows > INT16_MAX ? &long_storage : &short_storage;
+    writer->count = plan->network->layers[0].rows > INT16_MAX ? &long_storage : &short_storage;
     writer->sum_type = writer->bias->type;
     writer->feature_type = writer->weight->type;
     writer->shifts_by_fill = true;
-    for (size_t j = 0; j < plan->input_count; j++) {
-        writer->has_categories |= plan->inputs[j].levels > 0;
-        writer->has_numbers |= !plan->inputs[j].levels;
-        writer->shifts_by_fill &= plan->inputs[j].shift == plan->inputs[j].fill;
+    for (size_t j = 0; j < plan->network->input_count; j++) {
+        writer->has_categories |= plan->network->inputs[j].levels > 0;
+        writer->has_numbers |= !plan->network->inputs[j].levels;
+        writer->shifts_by_fill &= plan->network->inputs[j].shift == plan->network->inputs[j].fill;
     }
 }
 
 static void write_function_list(struct writer *writer) {
-    const percep_model *model = writer->plan->model;
+    const percep_network *network = writer->plan->network;
     const char *input = writer->input->type;
     emit(writer,
          " * int $_predict(const %s *inputs)\n"
@@ -64,11 +62,11 @@ static void write_function_list(struct writer *writer) {
          " *     Its name, or NULL if there is no such class.\n"
          " * void $_scores(const %s *inputs, %s *scores)\n",
          input, input, writer->sum_type);
-    if (percep_model_scores(model) == 1)
-        emit(writer, " *     Writes one score; 0 or more means class %zu.\n", model->positive);
+    if (plan_scores(writer->plan) == 1)
+        emit(writer, " *     Writes one score; 0 or more means class %zu.\n", network->positive);
     else
         emit(writer, " *     Writes a score for each class; the first of the largest wins.\n");
-    if (!plan_is_fixed(writer->plan) && model->decision.slope > 0)
+    if (!plan_is_fixed(writer->plan) && network->slope > 0)
         emit(writer,
              " * void $_probabilities(const %s *inputs, float *probabilities)\n"
              " *     Writes a probability for each class.\n",
@@ -87,10 +85,10 @@ static void write_function_list(struct writer *writer) {
              writer->check->samples);
 }
 
-static void write_opening(struct writer *writer) {
+static void write_opening(struct writer *writer, bool indexed) {
     const struct plan *plan = writer->plan;
     emit(writer, "/* $: a %s, exported by Percep " PERCEP_VERSION ".\n *\n",
-         plan->depth > 1 ? "multilayer perceptron" : "perceptron");
+         plan->network->depth > 1 ? "multilayer perceptron" : "perceptron");
     write_function_list(writer);
     emit(writer, " *\n * `inputs` holds @_INPUTS values, at the positions named below.\n");
     if (plan_is_fixed(plan))
@@ -99,7 +97,7 @@ static void write_opening(struct writer *writer) {
                      "sum.\n");
     else
         emit(writer, " * Numbers are in the units of the training data.\n");
-    if (plan->model->encoder.schema.indexed)
+    if (indexed)
         emit(writer, " * A feature that a sparse row leaves out is 0, not missing.\n");
     emit(writer, " * A missing value is @_MISSING.\n */\n"
                  "#ifndef @_PERCEP_H\n#define @_PERCEP_H\n\n");
@@ -116,92 +114,98 @@ static void write_opening(struct writer *writer) {
                      "#endif\n\n");
 }
 
-static json_t *describe(struct writer *writer) {
-    const struct plan *plan = writer->plan;
-    const struct plan_check *check = writer->check;
-    size_t sums = 0;
-    for (size_t i = 0; i < plan->depth; i++)
-        sums += plan->layers[i].outputs;
-    json_t *root =
-        json_pack("{ss ss ss}", "name", writer->name.text, "to",
-                  plan_is_fixed(plan) ? "c-int" : "c", "input_type", writer->input->type);
-    json_put(&root, "classes", json_names(model_classes(plan->model)));
-    json_put(&root, "inputs", json_incref(writer->inputs));
-    json_put(&root, "flash_bytes", json_count(writer->table_bytes));
-    json_put(&root, "label_bytes", json_count(writer->label_bytes));
-    json_put(&root, "self_test_bytes", json_count(writer->sample_bytes));
-    json_put(&root, "ram_bytes", json_count(writer->changing_bytes));
-    json_put(&root, "stack_bytes", json_count(sums * writer->bias->size));
-    if (check->rows) {
-        json_put(&root, "rows", json_count(check->rows));
-        json_put(&root, "differences", json_count(check->differences));
-        json_put(&root, "clipped", json_count(check->clipped));
-        json_put(&root, "self_test_rows", json_count(check->samples));
-    }
-    return root;
+static bool finish_summary(const struct writer *writer) {
+    struct export_summary *summary = writer->summary;
+    const percep_network *network = writer->plan->network;
+    memcpy(summary->name, writer->name.text, sizeof summary->name - 1);
+    summary->integers = plan_is_fixed(writer->plan);
+    summary->input_type = writer->input->type;
+    summary->inputs = network->input_count;
+    for (size_t i = 0; i < network->depth; i++)
+        summary->stack_bytes += network->layers[i].outputs * writer->bias->size;
+    summary->rows = writer->check->rows;
+    summary->differences = writer->check->differences;
+    summary->clipped = writer->check->clipped;
+    summary->self_test_rows = writer->check->samples;
+    return !summary->macros.failed && !summary->text.failed;
 }
 
 static void give_notices(const struct writer *writer, const percep_listener *listener) {
     const struct plan_check *check = writer->check;
     size_t offsets = 0;
-    for (size_t j = 0; plan_is_fixed(writer->plan) && j < writer->plan->input_count; j++)
-        offsets += writer->plan->inputs[j].shift != 0;
+    for (size_t j = 0; plan_is_fixed(writer->plan) && j < writer->plan->network->input_count; j++)
+        offsets += writer->plan->network->inputs[j].shift != 0;
     if (offsets)
         notify(listener, "take the offset that the header states off %zu input%s before scaling",
                offsets, plural(offsets));
     if (writer->plan->wide)
         notify(listener, "the header takes doubles, as floats cannot hold some column's values");
     if ((double)check->differences > tolerated_share * (double)check->rows)
-        warn_user(listener, "the header and the library differ on %zu of %zu rows%s",
-                  check->differences, check->rows,
-                  plan_is_fixed(writer->plan) ? "; --to c is more exact" : "");
+        warn_user(listener,
+                  plan_is_fixed(writer->plan)
+                      ? "the header and the library differ on %zu of %zu rows; --to c is more exact"
+                      : "the header and the library differ on %zu of %zu rows",
+                  check->differences, check->rows);
     if (check->rows && !check->samples)
         warn_user(listener, "no row is far enough from a tie for a self-test");
 }
 
-static percep_status write_header(struct writer *writer, const percep_options *options,
-                                  percep_report **report, percep_error *error) {
+static percep_status make_plan(const percep_model *model, const percep_data *check,
+                               const percep_options *options, struct plan *plan,
+                               percep_error *error) {
+    TRY(network_of(model, "exported C", &plan->network, error));
+    TRY(check_request(plan->network, options, error));
+    if (!check)
+        TRY(refuse_reading_options(options, error));
+    TRY(plan_start(plan, error));
+    if (options->to != EXPORT_C_INT)
+        return plan_use_floats(plan, options->learn, error);
+    if (model->encoder.number_slots && !strcmp(json_text_at(model->settings, "scale"), "none"))
+        return fail(error, PERCEP_BAD_USAGE,
+                    "integers need the size of each input, which sparse data with --scale none "
+                    "does not record; use --to c, or train with --scale auto");
+    return plan_use_integers(plan, error);
+}
+
+static percep_status write_header(struct writer *writer, const percep_model *model,
+                                  const percep_options *options, percep_error *error) {
+    TRY(need_memory(dictionary_add_all(&writer->summary->classes, model_classes(model)), error));
     writer_name(writer, options->name ? options->name : "model");
     choose_types(writer);
-    write_opening(writer);
+    write_opening(writer, model->encoder.schema.indexed);
     write_constants(writer);
     write_tables(writer);
     write_prediction(writer);
     write_labels(writer);
     if (writer->learns)
-        TRY(write_learning(writer, error));
+        TRY(write_learning(writer, model, error));
     if (writer->check->samples)
         write_self_test(writer);
     emit(writer, "\n#endif\n");
-    TRY(need_memory(!writer->out.failed, error));
+    TRY(need_memory(!writer->out.failed && finish_summary(writer), error));
     give_notices(writer, &options->listener);
-    return report_new(PERCEP_EXPORT, describe(writer), report, error);
+    return PERCEP_OK;
 }
 
-percep_status percep_export_c(const percep_model *model, const percep_data *check,
-                              const percep_options *options, percep_bytes *header,
-                              percep_report **report, percep_error *error) {
+percep_status export_c(const percep_model *model, const percep_data *check,
+                       const percep_options *options, percep_bytes *header,
+                       struct export_summary *summary, percep_error *error) {
     percep_options defaults;
     options = options_or_default(options, &defaults);
     *header = (percep_bytes){0};
-    if (report)
-        *report = NULL;
-    TRY(check_request(model, options, error));
-    if (!check)
-        TRY(refuse_reading_options(options, error));
-    struct plan plan;
+    *summary = (struct export_summary){0};
+    struct plan plan = {0};
     struct plan_check found = {0};
-    struct writer writer = {&plan, &found, .inputs = json_array(), .learns = options->learn};
-    percep_status status = plan_make(&plan, model, options, error);
+    struct writer writer = {&plan, &found, summary, .learns = options->learn};
+    percep_status status = make_plan(model, check, options, &plan, error);
     if (status == PERCEP_OK && check)
-        status = plan_compare(&plan, check, options, &found, error);
+        status = plan_compare(&plan, model, check, options, &found, error);
     if (status == PERCEP_OK)
-        status = write_header(&writer, options, report, error);
+        status = write_header(&writer, model, options, error);
     if (status == PERCEP_OK)
         status = buffer_release(&writer.out, header, error);
     buffer_free(&writer.out);
     dictionary_free(&writer.taken);
-    json_decref(writer.inputs);
     free(found.sample_inputs);
     plan_free(&plan);
     return status;

@@ -1,5 +1,4 @@
-/* A header's function to go on learning: one step of the rule that trained the model. */
-#include "codegen/writer.h"
+#include "codegen/learn.h"
 
 static void write_update(struct writer *writer, const percep_options *settings) {
     emit(writer,
@@ -38,7 +37,7 @@ static void write_step(struct writer *writer, const percep_options *settings, bo
     emit(writer, "}\n");
 }
 
-static void write_joint_lesson(struct writer *writer) {
+static void write_joint_update(struct writer *writer) {
     emit(writer, "    int rival = class_index == 0;\n"
                  "    for (int k = 1; k < @_SCORES; k++)\n"
                  "        if (k != class_index && scores[k] > scores[rival])\n"
@@ -53,8 +52,7 @@ static void write_joint_lesson(struct writer *writer) {
                  "    return step > 0;\n");
 }
 
-static void write_separate_lessons(struct writer *writer) {
-    const percep_model *model = writer->plan->model;
+static void write_separate_updates(struct writer *writer, const percep_model *model) {
     if (model->decision.threshold != 0)
         emit(writer, "    scores[0] += %s; /* The rule sees the score without its threshold. */\n",
              literal(&float_storage, model->decision.threshold).text);
@@ -74,9 +72,9 @@ static void write_separate_lessons(struct writer *writer) {
                                         : "0");
 }
 
-static void write_learn(struct writer *writer, const percep_options *settings) {
-    const bool joint =
-        percep_model_scores(writer->plan->model) > 1 && settings->multiclass == MULTICLASS_JOINT;
+static void write_learn(struct writer *writer, const percep_model *model,
+                        const percep_options *settings) {
+    const bool joint = percep_model_scores(model) > 1 && settings->multiclass == MULTICLASS_JOINT;
     emit(writer, "\n#ifndef @_RATE\n#define @_RATE %s\n#endif\n",
          literal(&float_storage, settings->rate).text);
     if (settings->rule != RULE_CLASSIC)
@@ -98,20 +96,21 @@ static void write_learn(struct writer *writer, const percep_options *settings) {
          "    }\n",
          writer->input->type);
     if (joint)
-        write_joint_lesson(writer);
+        write_joint_update(writer);
     else
-        write_separate_lessons(writer);
+        write_separate_updates(writer, model);
     emit(writer, "}\n");
 }
 
-percep_status write_learning(struct writer *writer, percep_error *error) {
+percep_status write_learning(struct writer *writer, const percep_model *model,
+                             percep_error *error) {
     percep_options saved, settings;
     options_init(&saved, PERCEP_TRAIN);
-    percep_status status = options_from_json(&saved, writer->plan->model->settings, error);
+    percep_status status = options_from_json(&saved, model->settings, error);
     if (status == PERCEP_OK)
         status = settings_resolve(&saved, &settings, error);
     if (status == PERCEP_OK)
-        write_learn(writer, &settings);
+        write_learn(writer, model, &settings);
     options_clear(&saved);
     return status;
 }

@@ -1,101 +1,28 @@
-/* From a model to the plan of its header, and that plan in floating point. */
+/* Doubles hold every 32-bit integer, and every product of two floats, exactly. So they can run a
+ * plan with its header's arithmetic. */
 #include "codegen/plan.h"
 
-#include <float.h>
 #include <math.h>
 
-/* A sparse feature keeps no range, only its typical size. Few values exceed this many times that.
- */
-enum { SPARSE_REACH = 16 };
-
-static struct plan_input input_of(const struct encoder *encoder, const struct feature *feature,
-                                  size_t row) {
-    struct plan_input input = {feature, row, .shift = feature->shift, .scale = feature->scale};
-    if (feature->role == ROLE_CATEGORY) {
-        input.levels = encoder->schema.levels[feature->input].size;
-    } else if (feature->dense) {
-        input.fill = ARRAY(encoder, ARRAY_FILL, double)[feature->place];
-        input.low = ARRAY(encoder, ARRAY_LOW, double)[feature->place];
-        input.high = ARRAY(encoder, ARRAY_HIGH, double)[feature->place];
-    } else {
-        input.high = encoder->arrays[ARRAY_SLOT_SCALE].size ? SPARSE_REACH / feature->scale : 1;
-        input.low = -input.high;
-    }
-    return input;
-}
-
-/* A category column that was empty in training has no feature, yet keeps its place among the
- * inputs. It gets one level, without weights. */
-static bool list_features(const struct encoder *encoder, struct buffer *all) {
-    const percep_schema *schema = &encoder->schema;
-    if (!features_list(encoder, false, all))
-        return false;
-    for (size_t column = 0, category = 0, row = 0; column < schema->names.size; column++) {
-        row += schema_role(schema, column) == ROLE_NUMBER;
-        if (schema_role(schema, column) != ROLE_CATEGORY)
-            continue;
-        size_t levels = schema->levels[category].size;
-        if (!levels) {
-            if (!buffer_extend(all, sizeof(struct feature)))
-                return false;
-            struct feature *place = (struct feature *)all->bytes + row;
-            memmove(place + 1, place, all->size - (row + 1) * sizeof *place);
-            *place =
-                (struct feature){ROLE_CATEGORY, category, dictionary_name(&schema->names, column),
-                                 .place = NONE, .scale = 1};
-        }
-        row += MAX(levels, 1);
-        category++;
-    }
-    return true;
-}
-
-static bool copy_layer(struct plan *plan, size_t index) {
-    const percep_model *model = plan->model;
-    const struct layer *source = &model->layers[index];
-    const struct feature *features = (const struct feature *)plan->features.bytes;
-    struct plan_layer *layer = &plan->layers[index];
-    layer->rows = index ? model->layers[index - 1].outputs : plan->features.size / sizeof *features;
-    layer->outputs = source->outputs;
-    layer->bias = duplicate(source->bias, source->outputs, sizeof(double));
-    if (!layer->bias || !NEW(layer->weights, layer->rows * layer->outputs))
-        return false;
-    for (size_t row = 0; row < layer->rows; row++)
-        for (size_t k = 0; k < layer->outputs && (index || features[row].place != NONE); k++)
-            layer->weights[row * layer->outputs + k] =
-                source->factor * real_get(source->weights, model_real_size(model),
-                                          index ? layer_dense_at(source, k, row)
-                                                : feature_weight_at(&features[row], source, k));
-    return true;
-}
-
-static bool copy_model(struct plan *plan) {
-    const percep_model *model = plan->model;
+percep_status plan_start(struct plan *plan, percep_error *error) {
     size_t widest = 0;
-    if (!list_features(&model->encoder, &plan->features))
-        return false;
-    for (size_t i = 0; i < plan->depth; i++) {
-        if (!copy_layer(plan, i))
-            return false;
-        widest = MAX(widest, plan->layers[i].outputs);
-    }
-    if (percep_model_scores(model) == 1)
-        plan->layers[plan->depth - 1].bias[0] -= model->decision.threshold;
-    if (!NEW(plan->inputs, plan->layers[0].rows))
-        return false;
-    for (size_t row = 0; row < plan->layers[0].rows;) {
-        struct plan_input *input = &plan->inputs[plan->input_count++];
-        *input = input_of(&model->encoder, (const struct feature *)plan->features.bytes + row, row);
-        input->levels = MAX(input->levels, input->feature->role == ROLE_CATEGORY);
-        row += plan_input_rows(input);
-    }
-    return NEW(plan->sums[0], widest) && NEW(plan->sums[1], widest);
+    for (size_t i = 0; i < plan->network->depth; i++)
+        widest = MAX(widest, plan->network->layers[i].outputs);
+    if (!plan->network->input_count)
+        return fail(error, PERCEP_BAD_MODEL, "the model has no inputs");
+    return need_memory(NEW(plan->sums[0], widest) && NEW(plan->sums[1], widest), error);
 }
 
-void plan_rebase(struct plan *plan, struct plan_input *input, double shift, double scale) {
-    const struct plan_layer *layer = &plan->layers[0];
+void plan_free(struct plan *plan) {
+    percep_network_free(plan->network);
+    free(plan->sums[0]);
+    free(plan->sums[1]);
+}
+
+void plan_rebase(struct plan *plan, percep_input *input, double shift, double scale) {
+    const percep_layer *layer = &plan->network->layers[0];
     double *weights = layer->weights + input->row * layer->outputs;
-    for (size_t i = 0; i < plan_input_rows(input) * layer->outputs; i++) {
+    for (size_t i = 0; i < input_rows(input) * layer->outputs; i++) {
         layer->bias[i % layer->outputs] += weights[i] * (input->scale * (shift - input->shift));
         weights[i] *= input->scale / scale;
     }
@@ -103,83 +30,81 @@ void plan_rebase(struct plan *plan, struct plan_input *input, double shift, doub
     input->scale = scale;
 }
 
-static void choose_form(struct plan *plan, bool learns) {
-    for (size_t j = 0; j < plan->input_count; j++) {
-        const struct plan_input *input = &plan->inputs[j];
-        double size = MAX(input->high, -input->low), range = input->high - input->low;
-        if (range > 0 && size > 16 * range)
-            plan->form = FORM_CENTRED;
-        /* Floats would leave such a range fewer than about a thousand values. */
-        plan->wide |= (range > 0 && size > 0x1p13 * range) || size > 1e18;
-        plan->wide |= size > 0 && size < 1e-18;
-    }
-    if (learns || plan->wide)
-        plan->form = FORM_SCALED;
+static double clip(double value) {
+    return fmin(fmax(value, -FIXED_LIMIT), FIXED_LIMIT);
 }
 
-/* Compilers warn of some literals below the normal range. */
-static double as_float(double value) {
-    return fabs(value) < FLT_MIN ? 0 : (float)value;
+double plan_unclipped(const percep_input *input, double raw) {
+    return round((raw - input->shift) * input->scale);
 }
 
-static void choose_scaling(struct plan *plan, struct plan_input *input, bool learns) {
-    double shift = plan->form == FORM_RAW ? 0 : input->fill, scale = 1;
-    double spread = input->high > input->low ? input->high - input->low : fabs(input->high);
-    if (learns) { /* The update depends on the units, so they stay those of training. */
-        shift = input->shift;
-        scale = input->scale;
-    } else if (plan->wide && isnormal(spread)) {
-        scale = 1 / spread;
-    }
-    if (!plan->wide) {
-        shift = as_float(shift);
-        scale = as_float(scale);
-        input->fill = as_float(input->fill);
-    }
-    plan_rebase(plan, input, shift, scale);
+double plan_passed(const struct plan *plan, const percep_input *input, double raw) {
+    if (!plan_is_fixed(plan))
+        return plan->wide ? raw : (float)raw;
+    if (isnan(raw))
+        return FIXED_MISSING;
+    return input->levels ? raw : clip(plan_unclipped(input, raw));
 }
 
-static bool round_to_floats(double *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (!(fabs(values[i]) <= FLT_MAX))
-            return false;
-        values[i] = as_float(values[i]);
-    }
-    return true;
+static double number_feature(const struct plan *plan, const percep_input *input, double x) {
+    if (plan_is_fixed(plan))
+        return x == FIXED_MISSING ? plan_passed(plan, input, input->fill) : x;
+    double centred = (isnan(x) ? input->fill : x) - input->shift;
+    return (float)((plan->wide ? centred : (float)centred) * input->scale);
 }
 
-static percep_status use_floats(struct plan *plan, bool learns, percep_error *error) {
-    choose_form(plan, learns);
-    for (size_t j = 0; j < plan->input_count; j++)
-        if (!plan->inputs[j].levels)
-            choose_scaling(plan, &plan->inputs[j], learns);
-    for (size_t i = 0; i < plan->depth; i++) {
-        const struct plan_layer *layer = &plan->layers[i];
-        if (!round_to_floats(layer->weights, layer->rows * layer->outputs) ||
-            !round_to_floats(layer->bias, layer->outputs))
-            return fail(error, PERCEP_BAD_MODEL,
-                        "the weights are too large for floats; train with --scale auto");
-    }
-    return PERCEP_OK;
+static void add_row(const struct plan *plan, const percep_layer *layer, size_t row, double x,
+                    double *sums) {
+    const double *weights = layer->weights + row * layer->outputs;
+    const double shifted = ldexp(x, -plan->shifts[layer - plan->network->layers].product);
+    for (size_t k = 0; x != 0 && k < layer->outputs; k++)
+        sums[k] = plan_is_fixed(plan) ? sums[k] + floor(weights[k] * shifted)
+                                      : (float)(sums[k] + (float)(weights[k] * x));
 }
 
-percep_status plan_make(struct plan *plan, const percep_model *model, const percep_options *options,
-                        percep_error *error) {
-    *plan = (struct plan){.model = model, .depth = model->depth, .activation = model->activation};
-    TRY(need_memory(copy_model(plan), error));
-    if (!plan->input_count)
-        return fail(error, PERCEP_BAD_MODEL, "the model has no inputs");
-    return options->to == EXPORT_C_INT ? plan_use_integers(plan, error)
-                                       : use_floats(plan, options->learn, error);
+double fixed_tanh_entry(size_t step) {
+    double x = ldexp((double)step, TANH_STEP_BITS - TANH_INPUT_BITS);
+    return fmin(round(ldexp(tanh(x), TANH_OUTPUT_BITS)), FIXED_LIMIT);
 }
 
-void plan_free(struct plan *plan) {
-    for (size_t i = 0; i < plan->depth; i++) {
-        free(plan->layers[i].weights);
-        free(plan->layers[i].bias);
+static double fixed_tanh(double x) {
+    double place = ldexp(fabs(x), -TANH_STEP_BITS), step = floor(place);
+    if (step >= TANH_STEPS)
+        return copysign(FIXED_LIMIT, x);
+    double low = fixed_tanh_entry((size_t)step), high = fixed_tanh_entry((size_t)step + 1);
+    return copysign(low + floor((high - low) * (place - step)), x);
+}
+
+static double unit(const struct plan *plan, const percep_layer *layer, double sum) {
+    if (plan_is_fixed(plan)) {
+        double x = floor(ldexp(sum, -plan->shifts[layer - plan->network->layers].unit));
+        return plan->network->activation == PERCEP_RELU ? clip(fmax(x, 0)) : fixed_tanh(x);
     }
-    buffer_free(&plan->features);
-    free(plan->inputs);
-    free(plan->sums[0]);
-    free(plan->sums[1]);
+    if (plan->network->activation == PERCEP_RELU)
+        return fmax(sum, 0);
+    return plan->network->activation == PERCEP_TANH ? tanhf((float)sum)
+                                                    : 1 / (1 + expf((float)-sum));
+}
+
+const double *plan_run(const struct plan *plan, const double *passed, size_t depth) {
+    double *sums = plan->sums[0];
+    memcpy(sums, plan->network->layers[0].bias, plan->network->layers[0].outputs * sizeof *sums);
+    for (size_t j = 0; j < plan->network->input_count; j++) {
+        const percep_input *input = &plan->network->inputs[j];
+        if (!input->levels)
+            add_row(plan, plan->network->layers, input->row, number_feature(plan, input, passed[j]),
+                    sums);
+        else if (passed[j] >= 0)
+            add_row(plan, plan->network->layers, input->row + (size_t)passed[j], input->scale,
+                    sums);
+    }
+    for (size_t i = 1; i < depth; i++) {
+        const percep_layer *layer = &plan->network->layers[i];
+        const double *before = sums;
+        sums = plan->sums[i % 2];
+        memcpy(sums, layer->bias, layer->outputs * sizeof *sums);
+        for (size_t row = 0; row < layer->rows; row++)
+            add_row(plan, layer, row, unit(plan, layer - 1, before[row]), sums);
+    }
+    return sums;
 }

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/number.h"
-#include "codegen/plan.h"
+#include "codegen/check.h"
+#include "codegen/summary.h"
 
 enum { MOST_NAME_BYTES = 40 };
 
@@ -25,17 +26,15 @@ struct identifier {
 struct writer {
     const struct plan *plan;
     const struct plan_check *check;
+    struct export_summary *summary; /* filled as the header is written */
     struct buffer out;
     struct identifier name, capitals;
     struct dictionary taken; /* the macros so far, without their prefix */
-    json_t *inputs;          /* their description, for the report */
     const struct storage *input, *weight, *bias, *count;
     const char *sum_type, *feature_type;
     bool learns, has_categories, has_numbers, shifts_by_fill;
-    size_t table_bytes, changing_bytes, label_bytes, sample_bytes;
 };
 
-/* text.c */
 void writer_name(struct writer *writer, const char *name);
 /* Like printf, and then $ becomes the model's name and @ that name in capitals. */
 void emit(struct writer *writer, const char *format, ...) PRINTF_LIKE(2);
@@ -45,20 +44,3 @@ void write_quoted(struct writer *writer, const char *text, size_t most_bytes);
 /* Ends the line with a comment that quotes one or two texts. */
 void write_remark(struct writer *writer, const char *first, const char *second);
 struct number_text literal(const struct storage *storage, double value);
-
-/* tables.c */
-void write_constants(struct writer *writer);
-void write_tables(struct writer *writer);
-void open_table(struct writer *writer, const struct storage *storage, const char *name,
-                size_t count);
-/* Starts a line, and takes as many as the values need. */
-void write_values(struct writer *writer, const struct storage *storage, const double *values,
-                  size_t count);
-
-/* code.c */
-void write_prediction(struct writer *writer);
-void write_labels(struct writer *writer);
-void write_self_test(struct writer *writer);
-
-/* learn.c */
-percep_status write_learning(struct writer *writer, percep_error *error);

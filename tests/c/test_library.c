@@ -56,6 +56,19 @@ static void every_storage_gives_the_textbook_weights(void **state) {
     }
 }
 
+static void a_network_holds_the_textbook_weights(void **state) {
+    percep_model *model =
+        trained(and_gate(), (const char *[]){"rule", "classic", "rate", "1", "init", "zero", NULL});
+    percep_network *network = NULL;
+    assert_int_equal(percep_model_network(model, &network, NULL), PERCEP_OK);
+    assert_true(network->depth == 1 && network->input_count == 2 && network->positive == 1);
+    assert_true(network->inputs[1].row == 1 && network->inputs[1].high == 1);
+    assert_memory_equal(network->layers[0].weights, ((double[]){2, 1}), 2 * sizeof(double));
+    assert_true(network->layers[0].bias[0] == -3);
+    percep_network_free(network);
+    percep_model_free(model);
+}
+
 static void any_damage_is_refused(void **state) {
     percep_model *model = trained(and_gate(), (const char *[]){NULL}), *loaded = NULL;
     percep_bytes file;
@@ -221,6 +234,7 @@ static void wrong_arguments_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_storage_gives_the_textbook_weights),
+        cmocka_unit_test(a_network_holds_the_textbook_weights),
         cmocka_unit_test(any_damage_is_refused),
         cmocka_unit_test(threads_change_no_byte),
         cmocka_unit_test(threads_may_share_a_model),

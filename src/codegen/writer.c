@@ -14,7 +14,7 @@ const struct storage long_storage = {"int32_t", 4, "@_READ32", .whole = true};
 const struct storage changing_storage = {"float", 4, "", .changes = true};
 
 static bool is_plain(char c) {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    return is_digit(c) || is_letter(c);
 }
 
 /* Words for the signs that often are all that tells two values apart, as in <=50K and >50K. */
@@ -51,7 +51,7 @@ static void add_words(struct identifier *name, const char *text) {
 
 static struct identifier in_capitals(struct identifier name) {
     for (char *at = name.text; *at; at++)
-        if (*at >= 'a' && *at <= 'z')
+        if (is_lower(*at))
             *at = (char)(*at - 'a' + 'A');
     return name;
 }

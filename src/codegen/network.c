@@ -1,0 +1,133 @@
+#include "codegen/network.h"
+
+#include "encode/features.h"
+
+/* A sparse feature keeps only its typical size. Few values exceed this many times that. */
+enum { SPARSE_REACH = 16 };
+
+static percep_input input_of(const struct encoder *encoder, const struct feature *feature,
+                             size_t row) {
+    percep_input input = {feature->column, feature->input, row, .shift = feature->shift,
+                          .scale = feature->scale};
+    if (feature->role == ROLE_CATEGORY) {
+        input.levels = MAX(encoder->schema.levels[feature->input].size, 1);
+    } else if (feature->dense) {
+        input.fill = ARRAY(encoder, ARRAY_FILL, double)[feature->place];
+        input.low = ARRAY(encoder, ARRAY_LOW, double)[feature->place];
+        input.high = ARRAY(encoder, ARRAY_HIGH, double)[feature->place];
+    } else {
+        input.sparse = true;
+        input.high = encoder->arrays[ARRAY_SLOT_SCALE].size ? SPARSE_REACH / feature->scale : 1;
+        input.low = -input.high;
+    }
+    return input;
+}
+
+/* A category column that was empty in training has no feature, yet keeps its place among the
+ * inputs. It gets one level, without weights. */
+static bool list_features(const struct encoder *encoder, struct buffer *all) {
+    const percep_schema *schema = &encoder->schema;
+    if (!features_list(encoder, false, all))
+        return false;
+    for (size_t column = 0, category = 0, row = 0; column < schema->names.size; column++) {
+        row += schema_role(schema, column) == ROLE_NUMBER;
+        if (schema_role(schema, column) != ROLE_CATEGORY)
+            continue;
+        size_t levels = schema->levels[category].size;
+        if (!levels) {
+            if (!buffer_extend(all, sizeof(struct feature)))
+                return false;
+            struct feature *place = (struct feature *)all->bytes + row;
+            memmove(place + 1, place, all->size - (row + 1) * sizeof *place);
+            *place =
+                (struct feature){ROLE_CATEGORY, category, dictionary_name(&schema->names, column),
+                                 .place = NONE, .scale = 1};
+        }
+        row += MAX(levels, 1);
+        category++;
+    }
+    return true;
+}
+
+/* `features` gives the rows of the first layer, and is NULL for the others. */
+static bool copy_layer(const percep_model *model, const struct layer *source,
+                       const struct feature *features, size_t rows, percep_layer *layer) {
+    *layer = (percep_layer){rows, source->outputs,
+                            .bias = duplicate(source->bias, source->outputs, sizeof(double))};
+    if (!layer->bias || !NEW(layer->weights, rows * layer->outputs))
+        return false;
+    for (size_t row = 0; row < rows; row++)
+        for (size_t k = 0; k < layer->outputs && (!features || features[row].place != NONE); k++)
+            layer->weights[row * layer->outputs + k] =
+                source->factor * real_get(source->weights, model_real_size(model),
+                                          features ? feature_weight_at(&features[row], source, k)
+                                                   : layer_dense_at(source, k, row));
+    return true;
+}
+
+static bool lower(const percep_model *model, const struct feature *features, size_t rows,
+                  percep_network *network) {
+    if (!NEW(network->inputs, rows) || !NEW(network->levels, rows) ||
+        !NEW(network->layers, model->depth))
+        return false;
+    for (size_t row = 0; row < rows; row++)
+        network->levels[row] = features[row].level;
+    for (size_t row = 0; row < rows; row += input_rows(&network->inputs[network->input_count++]))
+        network->inputs[network->input_count] = input_of(&model->encoder, &features[row], row);
+    network->depth = model->depth;
+    for (size_t i = 0; i < network->depth; rows = network->layers[i++].outputs)
+        if (!copy_layer(model, &model->layers[i], i ? NULL : features, rows, &network->layers[i]))
+            return false;
+    if (percep_model_scores(model) == 1)
+        network->layers[network->depth - 1].bias[0] -= model->decision.threshold;
+    network->positive = model->positive;
+    network->slope = model->decision.slope;
+    network->offset = model->decision.offset;
+    return true;
+}
+
+percep_status network_of(const percep_model *model, const char *purpose, percep_network **network,
+                         percep_error *error) {
+    static const percep_activation activations[] = {[ACTIVATION_RELU] = PERCEP_RELU,
+                                                    [ACTIVATION_TANH] = PERCEP_TANH,
+                                                    [ACTIVATION_LOGISTIC] = PERCEP_LOGISTIC};
+    const percep_schema *schema = &model->encoder.schema;
+    const char *text = schema->texts ? schema_input_name(schema, ROLE_TEXT, 0) : NULL;
+    *network = NULL;
+    if (schema->texts)
+        return fail(error, PERCEP_BAD_MODEL,
+                    "%s takes numbers and categories, and column '%s' is free text; train with "
+                    "--ignore or --categorical for it, or link with libpercep",
+                    purpose, text ? text : "text");
+    if ((size_t)model->activation >= COUNT_OF(activations))
+        return fail(error, PERCEP_BAD_MODEL, "%s cannot express this kind of model", purpose);
+    struct buffer features = {0};
+    if (NEW(*network, 1) && list_features(&model->encoder, &features) &&
+        lower(model, (struct feature *)features.bytes, features.size / sizeof(struct feature),
+              *network)) {
+        (*network)->activation = activations[model->activation];
+    } else {
+        percep_network_free(*network);
+        *network = NULL;
+    }
+    buffer_free(&features);
+    return need_memory(*network, error);
+}
+
+percep_status percep_model_network(const percep_model *model, percep_network **network,
+                                   percep_error *error) {
+    return network_of(model, "an export", network, error);
+}
+
+void percep_network_free(percep_network *network) {
+    if (!network)
+        return;
+    for (size_t i = 0; i < network->depth; i++) {
+        free(network->layers[i].weights);
+        free(network->layers[i].bias);
+    }
+    free(network->layers);
+    free(network->inputs);
+    free((void *)network->levels);
+    free(network);
+}

@@ -1,0 +1,12 @@
+/* Lowering a model to a percep_network. Nothing else in codegen/ reads weights or an encoder. */
+#pragma once
+
+#include "model/model.h"
+
+/* percep_model_network, with `purpose` as the subject of a refusal. */
+percep_status network_of(const percep_model *model, const char *purpose, percep_network **network,
+                         percep_error *error);
+
+static inline size_t input_rows(const percep_input *input) {
+    return MAX(input->levels, 1);
+}
