@@ -1,5 +1,6 @@
 /* The one description of each option. It feeds flags, help, checks, Python and the model file. */
 #include "config/options.h"
+#include "config/registry.h"
 
 enum {
     TRAIN = PERCEP_TRAIN,
@@ -20,9 +21,14 @@ enum {
 #define AT(field) offsetof(percep_options, field)
 #define SWITCH(field, traits) OPTION_SWITCH, AT(field), traits, 0, 0
 #define CHOICE(field, traits) OPTION_CHOICE, AT(field), traits, 0, 0
+#define NAME(field, traits) OPTION_NAME, AT(field), traits, 0, 0
 #define TEXT(field, traits) OPTION_TEXT, AT(field), traits, 0, 0
 #define COUNT(field, traits, low, high) OPTION_COUNT, AT(field), traits, low, high
 #define REAL(field, traits, low, high) OPTION_REAL, AT(field), traits, low, high
+
+#define AS_SPELLING(constant, spelling) "|" spelling
+#define AS_NAME(name) "|" #name
+#define CHOICES(list) &(list(AS_SPELLING))[1]
 
 // clang-format off
 const struct option_entry option_table[] = {
@@ -34,30 +40,30 @@ const struct option_entry option_table[] = {
     {{"weight", "COLUMN", NULL, "the column of row weights; 0 leaves a row out", FIT}, TEXT(weight, 0)},
     {{"group", "COLUMN", NULL, "the column, such as a patient, whose rows belong together", FIT | PERCEP_EVALUATE}, TEXT(group, 0)},
 
-    {{"format", "auto|npy|arff|svmlight|lines|csv", "auto", "the kind of file", READ}, CHOICE(format, 0)},
+    {{"format", "auto" FORMATS(AS_NAME), "auto", "the kind of file", READ}, NAME(format, 0)},
     {{"separator", "CHARACTER", NULL, "what separates cells: a character, tab or space", READ}, TEXT(separator, 0)},
-    {{"decimal", "auto|point|comma", "auto", "the decimal mark", READ}, CHOICE(decimal, 0)},
-    {{"header", "auto|yes|no", "auto", "whether the first row names the columns", READ}, CHOICE(header, 0)},
+    {{"decimal", CHOICES(DECIMALS), "auto", "the decimal mark", READ}, CHOICE(decimal, 0)},
+    {{"header", CHOICES(HEADERS), "auto", "whether the first row names the columns", READ}, CHOICE(header, 0)},
     {{"skip", "N", "0", "lines to skip at the top", READ}, COUNT(skip, 0, 0, 1e15)},
     {{"encoding", "NAME", NULL, "the text encoding if it is not UTF-8, such as windows-1252 or utf-16", READ}, TEXT(encoding, 0)},
     {{"labels", "FILE", NULL, "a file with the class of each row", LABELLED}, TEXT(labels, 0)},
-    {{"spelling", "auto|fold|exact", "auto", "whether values that differ in case or spacing are one", READ}, CHOICE(spelling, 0)},
+    {{"spelling", CHOICES(SPELLINGS), "auto", "whether values that differ in case or spacing are one", READ}, CHOICE(spelling, 0)},
 
-    {{"rule", "margin|classic|pa", "margin", "the learning rule; classic also brings the textbook's defaults", TRAIN_CV}, CHOICE(rule, SAVED | LINEAR)},
+    {{"rule", &(RULES(AS_NAME))[1], "margin", "the learning rule; classic also brings the textbook's defaults", TRAIN_CV}, NAME(rule, SAVED | LINEAR)},
     {{"margin", "X", "1", "how far on the right side a row must lie to cause no update", TRAIN_CV}, REAL(margin, SAVED | LINEAR, 0, 1e30)},
     {{"rate", "X|auto", "auto", "the learning rate", TRAIN_CV}, REAL(rate, SAVED | OPEN, 0, 1e30)},
     {{"batch", "N|all", NULL, "rows scored before their updates are applied (default: 1; with hidden layers, 200)", TRAIN_CV}, COUNT(batch, SAVED, 1, 1e15)},
     {{"init", "zero|random|W1,...,B", "zero", "the starting weights and bias", TRAIN_CV}, TEXT(init, LINEAR)},
     {{"no-bias", NULL, NULL, "make the boundary pass through the origin", NEW_DATA}, SWITCH(no_bias, FIXED | LINEAR)},
-    {{"keep", "average|last|best", "average", "which weights become the model", TRAIN_CV}, CHOICE(keep, FIXED | LINEAR)},
-    {{"multiclass", "joint|ovr", "joint", "learn all classes together, or each against the rest", FIT}, CHOICE(multiclass, SAVED | LINEAR)},
+    {{"keep", CHOICES(KEEPS), "average", "which weights become the model", TRAIN_CV}, CHOICE(keep, FIXED | LINEAR)},
+    {{"multiclass", CHOICES(MULTICLASSES), "joint", "learn all classes together, or each against the rest", FIT}, CHOICE(multiclass, SAVED | LINEAR)},
     {{"l1", "X", "0", "the L1 penalty", FIT}, REAL(l1, SAVED | LINEAR, 0, 1e30)},
     {{"l2", "X", "0", "the L2 penalty; with hidden layers it starts as 1 / rows, at most 0.001", FIT}, REAL(l2, SAVED, 0, 1e30)},
     {{"class-weight", "balanced|CLASS=X,...", NULL, "weights that multiply each class's steps", FIT}, TEXT(class_weight, SAVED)},
     {{"positive", "CLASS", NULL, "the positive class (default: the later of two)", LABELLED}, TEXT(positive, FIXED)},
     {{"hidden", "N,...", NULL, "sizes of hidden layers, for a multilayer perceptron", FIT}, TEXT(hidden, FIXED)},
-    {{"activation", "relu|tanh|logistic", "relu", "the hidden units", TRAIN_CV}, CHOICE(activation, FIXED | MLP)},
-    {{"solver", "adam|sgd", "adam", "how hidden layers descend the gradient", TRAIN_CV}, CHOICE(solver, FIXED | MLP)},
+    {{"activation", CHOICES(ACTIVATIONS), "relu", "the hidden units", TRAIN_CV}, CHOICE(activation, FIXED | MLP)},
+    {{"solver", CHOICES(SOLVERS), "adam", "how hidden layers descend the gradient", TRAIN_CV}, CHOICE(solver, FIXED | MLP)},
     {{"momentum", "X", "0.9", "the momentum of --solver sgd", TRAIN_CV}, REAL(momentum, SAVED | MLP, 0, 1)},
 
     {{"epochs", "N|auto", "auto", "the most passes over the rows", FIT}, COUNT(epochs, SAVED, 1, 1e15)},
@@ -65,8 +71,8 @@ const struct option_entry option_table[] = {
     {{"shuffle", NULL, NULL, "visit rows in a new order each epoch (the default, except for classic)", FIT}, SWITCH(shuffle, SAVED)},
     {{"no-shuffle", NULL, NULL, "visit rows in the file's order", FIT}, SWITCH(no_shuffle, SAVED)},
     {{"seed", "N", "0", "the seed of all that is random", FIT}, COUNT(seed, SAVED, 0, 9e15)},
-    {{"scale", "auto|none", "auto", "whether numeric columns are standardised", FIT}, CHOICE(scale, FIXED)},
-    {{"precision", "single|double", "single", "the floating-point type of the weights", FIT}, CHOICE(precision, FIXED)},
+    {{"scale", CHOICES(SCALES), "auto", "whether numeric columns are standardised", FIT}, CHOICE(scale, FIXED)},
+    {{"precision", CHOICES(PRECISIONS), "single", "the floating-point type of the weights", FIT}, CHOICE(precision, FIXED)},
     {{"validate", "FRACTION", NULL, "hold out this share of rows, and stop when they stop improving", FIT}, REAL(validate, SAVED | OPEN, 0, 1)},
     {{"tolerance", "X", NULL, "stop when the loss, or with --validate the accuracy, improves by less than this", FIT}, REAL(tolerance, SAVED, 0, 1e30)},
     {{"patience", "N", "5", "epochs without progress before stopping", FIT}, COUNT(patience, SAVED, 1, 1e15)},
@@ -85,7 +91,7 @@ const struct option_entry option_table[] = {
     {{"proba", NULL, NULL, "add the probability of each class", PERCEP_PREDICT}, SWITCH(proba, 0)},
     {{"copy", "COLUMNS", NULL, "input columns to copy to the output", PERCEP_PREDICT}, TEXT(copy, 0)},
     {{"json", NULL, NULL, "write one JSON object", READ | PERCEP_SHOW}, SWITCH(json, 0)},
-    {{"to", "c|c-int", "c", "floating-point C, or C with integers only", PERCEP_EXPORT}, CHOICE(to, 0)},
+    {{"to", CHOICES(EXPORTS), "c", "floating-point C, or C with integers only", PERCEP_EXPORT}, CHOICE(to, 0)},
     {{"name", "NAME", NULL, "the prefix of the names in the header (default: the file's name)", PERCEP_EXPORT}, TEXT(name, 0)},
     {{"learn", NULL, NULL, "add a function that applies the perceptron update on the device", PERCEP_EXPORT}, SWITCH(learn, 0)},
 };

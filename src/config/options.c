@@ -42,7 +42,8 @@ static bool parse(percep_options *options, const struct option_entry *entry, con
     int choice = 0;
     if (entry->type == OPTION_SWITCH)
         FIELD(bool, options, entry) = true;
-    else if (entry->type == OPTION_TEXT && text[0])
+    else if ((entry->type == OPTION_TEXT && text[0]) ||
+             (entry->type == OPTION_NAME && parse_choice(entry, text, &choice)))
         FIELD(const char *, options, entry) = text;
     else if (entry->type == OPTION_CHOICE && parse_choice(entry, text, &choice))
         FIELD(int, options, entry) = choice;
@@ -134,64 +135,29 @@ percep_status options_copy(percep_options *target, const percep_options *source,
     return PERCEP_OK;
 }
 
-/* An unset option is JSON's null. */
-static json_t *value_to_json(const percep_options *options, size_t index) {
+percep_status options_copy_value(percep_options *target, const percep_options *source, size_t index,
+                                 percep_error *error) {
     const struct option_entry *entry = &option_table[index];
-    if (entry->type == OPTION_SWITCH)
-        return FIELD(const bool, options, entry) ? json_string("") : json_null();
-    if (entry->type == OPTION_TEXT) {
-        const char *text = FIELD(const char *const, options, entry);
-        return text ? json_string(text) : json_null();
-    }
-    if (entry->type == OPTION_CHOICE) {
-        struct span rest = span_of(entry->about.value);
-        struct span choice = rest;
-        for (int i = 0; i <= FIELD(const int, options, entry); i++)
+    struct number_text room = {""};
+    const char *text = room.text;
+    if (entry->type == OPTION_SWITCH) {
+        text = FIELD(const bool, source, entry) ? "" : NULL;
+    } else if (entry->type == OPTION_TEXT || entry->type == OPTION_NAME) {
+        text = FIELD(const char *const, source, entry);
+    } else if (entry->type == OPTION_CHOICE) {
+        struct span rest = span_of(entry->about.value), choice = rest;
+        for (int i = 0; i <= FIELD(const int, source, entry); i++)
             choice = span_take(&rest, '|');
-        return json_stringn(choice.start, choice.size);
+        memcpy(room.text, choice.start, choice.size);
+    } else if (entry->type == OPTION_COUNT && FIELD(const size_t, source, entry) == BATCH_ALL) {
+        text = "all";
+    } else {
+        double number = entry->type == OPTION_REAL ? FIELD(const double, source, entry)
+                                                   : (double)FIELD(const size_t, source, entry);
+        room = number_format(number);
+        text = number != 0 || source->given[index] ? room.text : NULL;
     }
-    if (entry->type == OPTION_COUNT && FIELD(const size_t, options, entry) == BATCH_ALL)
-        return json_string("all");
-    double number = entry->type == OPTION_REAL ? FIELD(const double, options, entry)
-                                               : (double)FIELD(const size_t, options, entry);
-    bool set = number != 0 || options->given[index];
-    return set ? json_string(number_format(number).text) : json_null();
-}
-
-static bool in_effect(const percep_options *options, const struct option_entry *entry) {
-    const char *name = entry->about.name;
-    if (entry->traits & (options->hidden ? OPTION_LINEAR : OPTION_MLP))
-        return false;
-    if (!strcmp(name, "margin"))
-        return options->rule != RULE_CLASSIC;
-    if (!strcmp(name, "momentum"))
-        return options->solver == SOLVER_SGD;
-    if (!strcmp(name, "patience"))
-        return options->validate > 0 || options_given(options, "tolerance");
-    if (!strcmp(name, "folds"))
-        return settings_need_folds(options);
-    return entry->traits & OPTION_SAVED;
-}
-
-json_t *options_to_json(const percep_options *options) {
-    json_t *saved = json_object();
-    for (size_t i = 0; saved && i < option_count; i++) {
-        if (!in_effect(options, &option_table[i]))
-            continue;
-        json_t *value = value_to_json(options, i);
-        if (!json_is_null(value))
-            json_put(&saved, option_table[i].about.name, value);
-    }
-    return saved;
-}
-
-percep_status options_from_json(percep_options *options, json_t *saved, percep_error *error) {
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach(saved, name, value) {
-        TRY(options_put(options, name, json_string_value(value), error));
-    }
-    return PERCEP_OK;
+    return text ? options_put(target, entry->about.name, text, error) : PERCEP_OK;
 }
 
 percep_status percep_options_new(percep_task task, percep_options **options, percep_error *error) {

@@ -1,22 +1,28 @@
-/* Every setting. option_table.c describes them; options.c parses them; settings.c fills in the
- * defaults that depend on other settings. */
+/* Every setting, typed. option_table.c describes them, and options.c parses them. */
 #pragma once
 
-#include "base/json.h"
+#include "base/memory.h"
+#include "simd/simd.h"
 
-/* A choice is stored as its position in the table's list. */
-enum { RULE_MARGIN, RULE_CLASSIC, RULE_PA };
-enum { KEEP_AVERAGE, KEEP_LAST, KEEP_BEST };
-enum { MULTICLASS_JOINT, MULTICLASS_OVR };
-enum { SCALE_AUTO, SCALE_NONE };
-enum { PRECISION_SINGLE, PRECISION_DOUBLE };
-enum { ACTIVATION_RELU, ACTIVATION_TANH, ACTIVATION_LOGISTIC };
-enum { SOLVER_ADAM, SOLVER_SGD };
-enum { HEADER_AUTO, HEADER_YES, HEADER_NO };
-enum { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
-enum { SPELLING_AUTO, SPELLING_FOLD, SPELLING_EXACT };
-enum { FORMAT_AUTO, FORMAT_NPY, FORMAT_ARFF, FORMAT_SVMLIGHT, FORMAT_LINES, FORMAT_CSV };
-enum { EXPORT_C, EXPORT_C_INT };
+/* One list gives both a choice's constant and its spelling. */
+#define KEEPS(X) X(KEEP_AVERAGE, "average") X(KEEP_LAST, "last") X(KEEP_BEST, "best")
+#define MULTICLASSES(X) X(MULTICLASS_JOINT, "joint") X(MULTICLASS_OVR, "ovr")
+#define SCALES(X) X(SCALE_AUTO, "auto") X(SCALE_NONE, "none")
+#define PRECISIONS(X) X(PRECISION_SINGLE, "single") X(PRECISION_DOUBLE, "double")
+#define SOLVERS(X) X(SOLVER_ADAM, "adam") X(SOLVER_SGD, "sgd")
+#define HEADERS(X) X(HEADER_AUTO, "auto") X(HEADER_YES, "yes") X(HEADER_NO, "no")
+#define DECIMALS(X) X(DECIMAL_AUTO, "auto") X(DECIMAL_POINT, "point") X(DECIMAL_COMMA, "comma")
+#define SPELLINGS(X) X(SPELLING_AUTO, "auto") X(SPELLING_FOLD, "fold") X(SPELLING_EXACT, "exact")
+#define EXPORTS(X) X(EXPORT_C, "c") X(EXPORT_C_INT, "c-int")
+enum { KEEPS(AS_CONSTANT) };
+enum { MULTICLASSES(AS_CONSTANT) };
+enum { SCALES(AS_CONSTANT) };
+enum { PRECISIONS(AS_CONSTANT) };
+enum { SOLVERS(AS_CONSTANT) };
+enum { HEADERS(AS_CONSTANT) };
+enum { DECIMALS(AS_CONSTANT) };
+enum { SPELLINGS(AS_CONSTANT) };
+enum { EXPORTS(AS_CONSTANT) };
 
 enum { MOST_OPTIONS = 72, MOST_HIDDEN_LAYERS = 16 };
 #define BATCH_ALL SIZE_MAX
@@ -29,11 +35,12 @@ struct percep_options {
     char *given[MOST_OPTIONS]; /* the text of each option that was set, in table order */
 
     const char *label, *ignore, *categorical, *numeric, *text, *weight, *group, *copy;
-    const char *separator, *encoding, *labels;
-    int format, decimal, header, spelling;
+    const char *format, *separator, *encoding, *labels;
+    int decimal, header, spelling;
     size_t skip;
 
-    int rule, keep, multiclass, activation, solver;
+    const char *rule;
+    int keep, multiclass, activation, solver;
     double margin, rate, l1, l2, momentum;
     size_t batch;
     const char *init, *class_weight, *positive, *hidden;
@@ -53,7 +60,15 @@ struct percep_options {
     const char *name;
 };
 
-enum option_type { OPTION_SWITCH, OPTION_CHOICE, OPTION_COUNT, OPTION_REAL, OPTION_TEXT };
+/* A name is a choice that is kept as text, for a list in registry.h. */
+enum option_type {
+    OPTION_SWITCH,
+    OPTION_CHOICE,
+    OPTION_NAME,
+    OPTION_COUNT,
+    OPTION_REAL,
+    OPTION_TEXT
+};
 
 enum option_trait {
     OPTION_SAVED = 1,       /* shapes the model, so the model records it */
@@ -84,19 +99,13 @@ bool options_given(const percep_options *options, const char *name);
 /* Sets in `target` each option given in `source` that has all of `traits`. */
 percep_status options_copy(percep_options *target, const percep_options *source, unsigned traits,
                            percep_error *error);
-/* The value of each saved option that is in effect, as text, by name. */
-json_t *options_to_json(const percep_options *options);
-percep_status options_from_json(percep_options *options, json_t *saved, percep_error *error);
+/* Sets one option in `target` to the value that it has in `source`, given or not, if it has one. */
+percep_status options_copy_value(percep_options *target, const percep_options *source, size_t index,
+                                 percep_error *error);
 
 /* `options` itself or, for NULL, the defaults written to `room`. */
 const percep_options *options_or_default(const percep_options *options, percep_options *room);
 
-/* A copy of `given`, checked, with the defaults that follow from its rule. It borrows its text. */
-percep_status settings_resolve(const percep_options *given, percep_options *settings,
-                               percep_error *error);
-/* Parses "hidden". `sizes` has room for MOST_HIDDEN_LAYERS. */
-percep_status settings_hidden(const percep_options *settings, size_t *sizes, size_t *count,
-                              percep_error *error);
 /* Whether training also fits probabilities or a threshold on out-of-fold scores. */
 static inline bool settings_need_folds(const percep_options *settings) {
     return settings->calibrate || settings->sensitivity > 0 || settings->specificity > 0;

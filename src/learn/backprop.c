@@ -22,7 +22,7 @@ static void *at(const struct backprop *backprop, void *array, size_t index) {
 }
 
 static struct layer *current(const struct backprop *backprop, size_t layer) {
-    return &backprop->model->state[STATE_CURRENT][layer];
+    return &backprop->weights[layer];
 }
 
 /* What a layer takes in, from one row and column on. */
@@ -79,7 +79,7 @@ static void pass_back(const struct backprop *backprop, size_t layer, size_t firs
                                     weights->outputs,
                                     false},
                   model_real_size(model));
-    model->encoder.simd->differentiate(model->activation, &outputs, lower);
+    model->encoder.simd->differentiate(backprop->settings->activation, &outputs, lower);
 }
 
 static void propagate_slice(void *context, size_t slice) {
@@ -91,7 +91,7 @@ static void propagate_slice(void *context, size_t slice) {
     for (size_t i = 0; i < last; i++) {
         const struct units units = slice_of(backprop, i, backprop->stages[i].outputs, first);
         weigh_inputs(backprop, i, first, &units);
-        simd->activate(model->activation, &units, backprop->stages[i].bias);
+        simd->activate(backprop->settings->activation, &units, backprop->stages[i].bias);
     }
     const struct units scores = slice_of(backprop, last, backprop->stages[last].errors, first);
     weigh_inputs(backprop, last, first, &scores);
@@ -105,11 +105,11 @@ static void propagate_slice(void *context, size_t slice) {
 static void move_weights(const struct backprop *backprop, size_t layer, size_t first,
                          size_t count) {
     const percep_model *model = backprop->model;
-    void *squares = model->state[STATE_EXTRA][layer].weights;
+    void *squares = backprop->squares ? backprop->squares[layer].weights : NULL;
     model->encoder.simd->descend(&backprop->descent,
                                  at(backprop, current(backprop, layer)->weights, first),
                                  at(backprop, backprop->stages[layer].gradient.weights, first),
-                                 at(backprop, model->state[STATE_SUM][layer].weights, first),
+                                 at(backprop, backprop->momentum[layer].weights, first),
                                  squares ? at(backprop, squares, first) : NULL, count);
 }
 
@@ -122,9 +122,10 @@ static struct units errors_of(const struct backprop *backprop, size_t layer) {
 static void fetch_weights(const struct backprop *backprop, size_t layer, size_t first,
                           size_t count) {
     const size_t real_size = model_real_size(backprop->model);
-    for (enum state state = STATE_CURRENT; state <= STATE_EXTRA; state++) {
-        const char *weights = backprop->model->state[state][layer].weights;
-        for (size_t byte = 0; weights && byte < count * real_size; byte += LINE_BYTES)
+    const struct layer *states[] = {backprop->weights, backprop->momentum, backprop->squares};
+    for (size_t s = 0; s < COUNT_OF(states) && states[s]; s++) {
+        const char *weights = states[s][layer].weights;
+        for (size_t byte = 0; byte < count * real_size; byte += LINE_BYTES)
             __builtin_prefetch(weights + first * real_size + byte, 1);
     }
 }
@@ -211,8 +212,9 @@ static void learn_bias(const struct backprop *backprop, size_t layer) {
     struct descent unpenalised = backprop->descent;
     unpenalised.l2 = 0;
     backprop->bias_simd->descend(&unpenalised, current(backprop, layer)->bias, gradient->bias,
-                                 model->state[STATE_SUM][layer].bias,
-                                 model->state[STATE_EXTRA][layer].bias, gradient->outputs);
+                                 backprop->momentum[layer].bias,
+                                 backprop->squares ? backprop->squares[layer].bias : NULL,
+                                 gradient->outputs);
     copy_bias(backprop, layer);
 }
 
@@ -235,7 +237,7 @@ static void learn_task(void *context, size_t task) {
 /* A short batch at the end of an epoch makes a short step, so that every row counts alike. */
 static struct descent plan_descent(const struct backprop *backprop, size_t rows) {
     const percep_options *settings = backprop->settings;
-    const double step = backprop->model->progress.steps + 1;
+    const double step = backprop->model->progress.counters.steps + 1;
     struct descent descent = {.scale = 1 / (double)backprop->full_batch,
                               .l2 = settings->l2 * ((double)rows / (double)backprop->full_batch),
                               .rate = settings->rate,
@@ -264,7 +266,7 @@ double backprop_step(struct backprop *backprop, const struct micro_batch *micro_
     backprop->moving = batch_rows > 0;
     if (backprop->moving) {
         backprop->descent = plan_descent(backprop, batch_rows);
-        backprop->model->progress.steps++;
+        backprop->model->progress.counters.steps++;
     }
     size_t tasks = backprop->slot_shares;
     for (size_t i = 0; i < backprop->model->depth; i++)
@@ -318,7 +320,7 @@ static size_t workers_worth_having(const struct training *training, size_t rows)
     for (size_t i = 1; i < model->depth; i++)
         products += model->layers[i].count;
     const double epochs = (double)training->settings.epochs -
-                          (model->progress.epochs - model->progress.earlier_epochs);
+                          (double)(model->progress.epochs - model->progress.earlier_epochs);
     if (epochs * (double)training->rows.rows * (double)products < LEAST_SHARED_PRODUCTS)
         return 1;
     const size_t worthwhile = MIN(rows * products / PRODUCTS_PER_WORKER, MOST_SLICES);
@@ -329,13 +331,14 @@ percep_status backprop_open(struct backprop *backprop, struct training *training
                             percep_error *error) {
     percep_model *model = training->model;
     *backprop = (struct backprop){.model = model,
+                                  .weights = model_state(model, STATE_CURRENT),
                                   .settings = &training->settings,
                                   .full_batch = MIN(training->settings.batch, training->rows.rows),
                                   .bias_simd = simd_choose(true),
                                   .workers = workers_worth_having(training, rows)};
-    TRY(model_add_state(model, STATE_SUM, error));
+    TRY(model_need_state(model, STATE_MOMENTUM, &backprop->momentum, error));
     if (training->settings.solver == SOLVER_ADAM)
-        TRY(model_add_state(model, STATE_EXTRA, error));
+        TRY(model_need_state(model, STATE_SQUARES, &backprop->squares, error));
     for (size_t i = 0; i < model->depth; i++)
         TRY(need_memory(open_stage(backprop, i, rows), error));
     TRY(need_memory(NEW(backprop->touched, divide_up(model->encoder.slots, WORD_SLOTS)), error));

@@ -4,7 +4,7 @@
 #include "learn/learner.h"
 #include "parallel/thread_pool.h"
 
-/* Rows gathered from lessons: a whole batch, or a part of a large one. */
+/* Rows gathered from batches: a whole batch, or a part of a large one. */
 struct micro_batch {
     struct tile tile;
     struct buffer slots, values;
@@ -28,8 +28,12 @@ enum {
     MOST_EAGER_SLOTS = 1024,
 };
 
+#define STATE_MOMENTUM "sum"
+#define STATE_SQUARES "extra" /* Adam's second moment */
+
 struct backprop {
     percep_model *model;
+    struct layer *weights, *momentum, *squares; /* states of the model; `squares` may be NULL */
     const percep_options *settings;
     const struct simd *bias_simd; /* a bias is always a double */
     size_t full_batch;

@@ -1,8 +1,8 @@
-/* The one epoch loop. Workers take turns: each encodes a tile into its own cache while another
+/* Workers take turns: each encodes a tile into its own cache while another
  * learns, then learns from that tile itself. */
-#include "learn/learn.h"
+#include "learn/epochs.h"
 #include "learn/measure.h"
-#include "model/weights.h"
+
 #include "parallel/communicator.h"
 
 #include <math.h>
@@ -14,26 +14,26 @@ struct loop {
     struct label_scratch {
         _Alignas(LINE_BYTES) struct buffer classes;
         struct buffer weights;
-    } * rooms;
-    json_t *history; /* NULL unless tracing */
+    } * scratch;
+    struct buffer *history; /* NULL unless tracing */
     bool traces_weights;
     struct helpers helpers;
 };
 
-static percep_status prepare_lesson(void *context, size_t worker, const struct rows *rows,
-                                    percep_error *error) {
+static percep_status encode_batch(void *context, size_t worker, const struct rows *rows,
+                                  percep_error *error) {
     const struct loop *loop = context;
     const struct training *training = loop->training;
-    struct label_scratch *room = &loop->rooms[worker];
+    struct label_scratch *scratch = &loop->scratch[worker];
     TRY(batch_encoder_encode(&training->batch_encoder, worker, rows, error));
-    room->classes.size = room->weights.size = 0;
-    int32_t *classes = buffer_extend(&room->classes, rows->count * sizeof *classes);
+    scratch->classes.size = scratch->weights.size = 0;
+    int32_t *classes = buffer_extend(&scratch->classes, rows->count * sizeof *classes);
     TRY(need_memory(classes, error));
     const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
     for (size_t i = 0; i < rows->count; i++)
         classes[i] = training->class_of_label[labels[rows->index[i]]];
     if (training->class_weights || block_has(rows->block, PART_WEIGHTS)) {
-        double *weights = buffer_extend(&room->weights, rows->count * sizeof *weights);
+        double *weights = buffer_extend(&scratch->weights, rows->count * sizeof *weights);
         TRY(need_memory(weights, error));
         for (size_t i = 0; i < rows->count; i++)
             weights[i] = block_weight(rows->block, rows->index[i]) *
@@ -42,31 +42,31 @@ static percep_status prepare_lesson(void *context, size_t worker, const struct r
     return PERCEP_OK;
 }
 
-static percep_status give_lesson(void *context, size_t worker, const struct rows *rows,
+static percep_status learn_batch(void *context, size_t worker, const struct rows *rows,
                                  percep_error *error) {
     const struct loop *loop = context;
     struct training *training = loop->training;
-    const struct label_scratch *room = &loop->rooms[worker];
-    struct labelled_batch lesson = {&training->batch_encoder.scratch[worker].tile,
-                                    (const int32_t *)room->classes.bytes,
-                                    (const double *)room->weights.bytes};
-    return training->learner->learn(training, &lesson, error);
+    const struct label_scratch *scratch = &loop->scratch[worker];
+    struct labelled_batch labelled = {&training->batch_encoder.scratch[worker].tile,
+                                      (const int32_t *)scratch->classes.bytes,
+                                      (const double *)scratch->weights.bytes};
+    return training->learner->learn(training, &labelled, error);
 }
 
-/* The weights move to another core's cache with each lesson, so a lesson must outweigh them. */
-static size_t lesson_rows(const struct training *training, size_t rows) {
+/* The weights move to another core's cache with each labelled, so a batch must outweigh them. */
+static size_t batch_rows_for_cache(const struct training *training, size_t rows) {
     enum {
         TIMES_THE_WEIGHTS = 32,
         MOST_BYTES = 2 << 20,
         MOST_BYTES_IN_ALL = 16 << 20,
-        LEAST_LESSONS = 8
+        LEAST_BATCHES = 8
     };
     const percep_model *model = training->model;
     const size_t most = MIN(MOST_BYTES, MOST_BYTES_IN_ALL / training->batch_encoder.workers);
     const size_t wanted =
         MIN(TIMES_THE_WEIGHTS * model->layers[0].count * model_real_size(model), most);
     size_t row_bytes = batch_encoder_row_bytes(&model->encoder, training->rows.data);
-    while (2 * rows * row_bytes <= wanted && 2 * rows * LEAST_LESSONS <= training->rows.rows)
+    while (2 * rows * row_bytes <= wanted && 2 * rows * LEAST_BATCHES <= training->rows.rows)
         rows *= 2;
     return rows;
 }
@@ -76,25 +76,24 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     const percep_options *settings = &training->settings;
     struct progress *progress = &training->model->progress;
     struct scan scan = model_scan_plan(training->model, training->rows, settings, "training");
-    /* With hidden layers the cores are better spent within each batch. */
-    scan.workers = training->model->depth > 1 ? 1 : training->batch_encoder.workers;
+    scan.workers = training->learner->shares_batches ? 1 : training->batch_encoder.workers;
     if (scan.workers > 1)
-        scan.piece_rows = lesson_rows(training, scan.piece_rows);
+        scan.piece_rows = batch_rows_for_cache(training, scan.piece_rows);
     scan.context = loop;
-    scan.work = prepare_lesson;
-    scan.commit = give_lesson;
+    scan.work = encode_batch;
+    scan.commit = learn_batch;
     scan.helpers = &loop->helpers;
     scan.shuffle = settings->shuffle;
     scan.seed = settings->seed;
-    scan.epoch = (size_t)progress->epochs;
-    scan.from = (progress->epochs - progress->earlier_epochs) / (double)settings->epochs;
+    scan.epoch = progress->epochs;
+    scan.from = (double)(progress->epochs - progress->earlier_epochs) / (double)settings->epochs;
     scan.to = scan.from + 1 / (double)settings->epochs;
     training->updates = 0;
-    training->loss = 0;
+    training->objective.total = 0;
     TRY(scan_run(&scan, error));
     TRY(training->learner->end_epoch(training, error));
     progress->epochs++;
-    double totals[] = {(double)training->updates, training->loss};
+    double totals[] = {(double)training->updates, training->objective.total};
     communicator_sum(&settings->communicator, totals, COUNT_OF(totals));
     training->updates = (size_t)totals[0];
     training->loss = totals[1] / (double)training->total_rows;
@@ -121,7 +120,7 @@ static percep_status publish_kept(struct training *training, percep_error *error
     bool superseded = model->progress.stop == STOP_CONVERGED && training->settings.validate > 0;
     if (isinf(model->progress.best_errors) || superseded)
         return publish_latest(training, error);
-    model_assign(model, model->layers, model->state[STATE_BEST]);
+    model_assign(model, model->layers, model_state(model, STATE_BEST));
     return PERCEP_OK;
 }
 
@@ -139,8 +138,9 @@ static percep_status keep_if_best(struct training *training, double *risk, perce
          measure.loss < progress->best_loss)) {
         progress->best_errors = measure.errors;
         progress->best_loss = measure.loss;
-        TRY(model_add_state(model, STATE_BEST, error));
-        model_assign(model, model->state[STATE_BEST], model->layers);
+        struct layer *best = NULL;
+        TRY(model_need_state(model, STATE_BEST, &best, error));
+        model_assign(model, best, model->layers);
     }
     return PERCEP_OK;
 }
@@ -150,7 +150,7 @@ static bool out_of_patience(struct training *training, double badness) {
     bool improved = badness < progress->record - training->settings.tolerance;
     progress->stale_epochs = improved ? 0 : progress->stale_epochs + 1;
     progress->record = fmin(progress->record, badness);
-    return progress->stale_epochs >= (double)training->settings.patience;
+    return progress->stale_epochs >= training->settings.patience;
 }
 
 static percep_status decide_stop(struct training *training, percep_error *error) {
@@ -174,7 +174,7 @@ static percep_status decide_stop(struct training *training, percep_error *error)
     else if (settings->validate == 0 && options_given(settings, "tolerance") &&
              out_of_patience(training, training->loss))
         progress->stop = STOP_TOLERANCE;
-    else if (progress->epochs - progress->earlier_epochs >= (double)settings->epochs)
+    else if (progress->epochs - progress->earlier_epochs >= settings->epochs)
         progress->stop = STOP_MAX_EPOCHS;
     return PERCEP_OK;
 }
@@ -186,24 +186,12 @@ static percep_status trace_epoch(struct loop *loop, percep_error *error) {
     TRY(take_measure(training, training->rows, &measure, error));
     if (training->settings.validate > 0)
         TRY(take_measure(training, training->held_out, &held_out, error));
-    json_t *entry = json_object();
-    json_put(&entry, "epoch", json_count((size_t)model->progress.epochs));
-    json_put(&entry, "updates", json_count(training->updates));
-    json_put(&entry, "errors", json_count((size_t)measure.errors));
-    json_put(&entry, "loss", json_finite(measure.loss));
-    if (training->settings.validate > 0)
-        json_put(&entry, "validation_errors", json_count((size_t)held_out.errors));
-    percep_status status = PERCEP_OK;
-    if (loop->traces_weights) {
-        struct raw_weights raw;
-        status = raw_weights_of(model, false, &raw, error);
-        if (status == PERCEP_OK)
-            raw_weights_put(&raw, false, &entry);
-        raw_weights_free(&raw);
-    }
-    json_push(&loop->history, entry);
-    TRY(status);
-    return need_memory(loop->history, error);
+    struct epoch_record *record = buffer_extend(loop->history, sizeof *record);
+    TRY(need_memory(record, error));
+    *record =
+        (struct epoch_record){model->progress.epochs, training->updates, (size_t)measure.errors,
+                              (size_t)held_out.errors, .loss = measure.loss};
+    return loop->traces_weights ? raw_weights_of(model, false, &record->raw, error) : PERCEP_OK;
 }
 
 static percep_status run_all(struct loop *loop, percep_error *error) {
@@ -211,7 +199,7 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
     const percep_options *settings = &training->settings;
     const percep_listener *listener = &settings->listener;
     struct progress *progress = &training->model->progress;
-    bool epochs_left = progress->epochs - progress->earlier_epochs < (double)settings->epochs;
+    bool epochs_left = progress->epochs - progress->earlier_epochs < settings->epochs;
     if (!epochs_left)
         notify(listener,
                "the model has had its %zu epochs on these rows; --more-epochs adds to them",
@@ -233,45 +221,43 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
     return publish_kept(training, error);
 }
 
-static percep_status report_end(struct loop *loop, json_t **report, percep_error *error) {
+static percep_status log_end(struct loop *loop, struct training_log *log, percep_error *error) {
     const struct training *training = loop->training;
-    const percep_options *settings = &training->settings;
-    struct measure measure;
+    struct measure measure, held_out = {0};
     TRY(take_measure(training, training->rows, &measure, error));
-    json_put(report, "train_errors", json_count((size_t)measure.errors));
-    if (settings->validate > 0) {
-        struct measure held_out;
+    log->validated = training->settings.validate > 0;
+    if (log->validated)
         TRY(take_measure(training, training->held_out, &held_out, error));
-        json_put(report, "validation_errors", json_count((size_t)held_out.errors));
-    }
-    if (loop->history)
-        json_put(report, "history", json_incref(loop->history));
+    log->train_errors = (size_t)measure.errors;
+    log->validation_errors = (size_t)held_out.errors;
+    log->traced = loop->history;
     return PERCEP_OK;
 }
 
-percep_status run_epochs(struct training *training, json_t **report, percep_error *error) {
-    bool tracing = report && (training->settings.trace || training->settings.plots);
-    struct loop loop = {.training = training, .history = tracing ? json_array() : NULL};
-    if (tracing && training->model->depth == 1) {
+percep_status run_epochs(struct training *training, struct training_log *log, percep_error *error) {
+    bool tracing = log && (training->settings.trace || training->settings.plots);
+    struct loop loop = {.training = training, .history = tracing ? &log->history : NULL};
+    if (tracing && training->model->kind->linear) {
         size_t features = features_seen(&training->model->encoder);
         loop.traces_weights =
             features <= 2 || features * percep_model_scores(training->model) <= MOST_TRACED_WEIGHTS;
     }
-    bool ready = NEW(loop.rooms, training->batch_encoder.workers) && (loop.history || !tracing);
-    percep_status status = ready ? run_all(&loop, error) : fail_memory(error);
+    percep_status status = NEW(loop.scratch, training->batch_encoder.workers)
+                               ? run_all(&loop, error)
+                               : fail_memory(error);
     thread_pool_free(loop.helpers.pool);
-    /* One of many small lessons proves nothing by a single answer. */
+    /* One of many small batches proves nothing by a single answer. */
     if (status == PERCEP_OK && !training->settings.more_epochs &&
         (training->settings.listener.notice ||
          communicator_present(&training->settings.communicator)))
         status = warn_of_one_answer(training, error);
-    if (status == PERCEP_OK && report)
-        status = report_end(&loop, report, error);
-    for (size_t i = 0; loop.rooms && i < training->batch_encoder.workers; i++) {
-        buffer_free(&loop.rooms[i].classes);
-        buffer_free(&loop.rooms[i].weights);
+    if (status == PERCEP_OK && log)
+        status = log_end(&loop, log, error);
+    for (size_t i = 0; loop.scratch && i < training->batch_encoder.workers; i++) {
+        buffer_free(&loop.scratch[i].classes);
+        buffer_free(&loop.scratch[i].weights);
     }
-    free(loop.rooms);
-    json_decref(loop.history);
+    free(loop.scratch);
+
     return status;
 }

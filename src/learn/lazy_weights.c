@@ -6,12 +6,12 @@
 static void settle(struct lazy_weights *lazy) {
     struct layer *current = lazy->current;
     if (lazy->sum)
-        lazy->simd->combine(lazy->sum->weights, 1, lazy->sum->weights, -lazy->clock,
+        lazy->simd->combine(lazy->sum->weights, 1, lazy->sum->weights, -lazy->counters->clock,
                             current->weights, 1, current->count);
     lazy->simd->combine(current->weights, current->factor, current->weights, 0, current->weights, 1,
                         current->count);
     current->factor = 1;
-    lazy->clock = 0;
+    lazy->counters->clock = 0;
 }
 
 void lazy_shrink(struct lazy_weights *lazy, double decay) {
@@ -22,9 +22,9 @@ void lazy_shrink(struct lazy_weights *lazy, double decay) {
 }
 
 void lazy_clip(struct lazy_weights *lazy, const struct tile *tile, size_t row, double more) {
-    lazy->l1_owed += more;
-    struct l1_debt debt = {lazy->l1_owed, lazy->paid->weights,
-                           lazy->sum ? lazy->sum->weights : NULL, lazy->clock};
+    lazy->counters->l1_owed += more;
+    struct l1_debt debt = {lazy->counters->l1_owed, lazy->paid->weights,
+                           lazy->sum ? lazy->sum->weights : NULL, lazy->counters->clock};
     lazy->simd->clip(lazy->current, tile, row, &debt);
 }
 
@@ -60,14 +60,14 @@ static inline void apply_range(struct lazy_weights *lazy, size_t first, size_t c
         if (lazy->sum)
             real_set(lazy->sum->weights, simd->real_size, first,
                      real_get(lazy->sum->weights, simd->real_size, first) +
-                         lazy->clock * unfactor * amount);
+                         lazy->counters->clock * unfactor * amount);
         real_set(change, simd->real_size, 0, 0);
         return;
     }
     simd->combine(weights, 1, weights, unfactor, change, 1, count);
     if (lazy->sum) {
         char *sum = (char *)lazy->sum->weights + offset;
-        simd->combine(sum, 1, sum, lazy->clock * unfactor, change, 1, count);
+        simd->combine(sum, 1, sum, lazy->counters->clock * unfactor, change, 1, count);
     }
     memset(change, 0, count * simd->real_size);
 }
@@ -100,7 +100,7 @@ bool lazy_apply_pending(struct lazy_weights *lazy, double l1) {
     for (size_t k = 0; k < pending->outputs; k++) {
         lazy->current->bias[k] += pending->bias[k];
         if (lazy->sum)
-            lazy->sum->bias[k] += pending->bias[k] * lazy->steps;
+            lazy->sum->bias[k] += pending->bias[k] * lazy->counters->steps;
         pending->bias[k] = 0;
     }
     bool enough = !lazy->paid || clip_touched(lazy, l1);
@@ -135,17 +135,17 @@ static void shift_bias_sum(struct lazy_weights *lazy, double steps) {
 
 void lazy_mix(struct lazy_weights *lazy, const percep_team *communicator, double share) {
     settle(lazy);
-    shift_bias_sum(lazy, -lazy->steps);
+    shift_bias_sum(lazy, -lazy->counters->steps);
     share_layer(lazy, lazy->current, communicator, share);
-    shift_bias_sum(lazy, lazy->steps);
+    shift_bias_sum(lazy, lazy->counters->steps);
 }
 
 void lazy_pool(struct lazy_weights *lazy, const percep_team *communicator) {
     const double share = 1 / (double)communicator->size;
-    double counters[] = {lazy->steps * share, lazy->l1_owed * share};
+    double counters[] = {lazy->counters->steps * share, lazy->counters->l1_owed * share};
     communicator_sum(communicator, counters, COUNT_OF(counters));
-    lazy->steps = counters[0];
-    lazy->l1_owed = counters[1];
+    lazy->counters->steps = counters[0];
+    lazy->counters->l1_owed = counters[1];
     if (lazy->sum)
         share_layer(lazy, lazy->sum, communicator, share);
     if (lazy->paid)
@@ -154,14 +154,15 @@ void lazy_pool(struct lazy_weights *lazy, const percep_team *communicator) {
 
 void lazy_publish(const struct lazy_weights *lazy, struct layer *out) {
     const struct layer *current = lazy->current, *sum = lazy->sum;
-    if (!sum || lazy->steps == 0) {
+    if (!sum || lazy->counters->steps == 0) {
         lazy->simd->combine(out->weights, current->factor, current->weights, 0, current->weights, 1,
                             out->count);
         memcpy(out->bias, current->bias, out->outputs * sizeof *out->bias);
         return;
     }
-    lazy->simd->combine(out->weights, lazy->clock, current->weights, -1, sum->weights, lazy->steps,
-                        out->count);
+    lazy->simd->combine(out->weights, lazy->counters->clock, current->weights, -1, sum->weights,
+                        lazy->counters->steps, out->count);
     for (size_t k = 0; k < out->outputs; k++)
-        out->bias[k] = (lazy->steps * current->bias[k] - sum->bias[k]) / lazy->steps;
+        out->bias[k] =
+            (lazy->counters->steps * current->bias[k] - sum->bias[k]) / lazy->counters->steps;
 }

@@ -12,10 +12,10 @@
 struct lazy_weights {
     const struct simd *simd;
     struct layer *current;
-    struct layer *sum;  /* NULL unless averaging */
-    struct layer *paid; /* NULL without an L1 penalty */
-    double clock, steps, l1_owed;
-    double bias_rate; /* 1, or 0 without a bias */
+    struct layer *sum;         /* NULL unless averaging */
+    struct layer *paid;        /* NULL without an L1 penalty */
+    struct counters *counters; /* the model's */
+    double bias_rate;          /* 1, or 0 without a bias */
 
     /* The updates of a batch that are not yet applied, and the slots that they touch. */
     struct layer pending;
@@ -25,8 +25,8 @@ struct lazy_weights {
 
 /* Counts `rows` more rows at the present weights. */
 static inline void lazy_tick(struct lazy_weights *lazy, double rows) {
-    lazy->clock += rows * lazy->current->factor;
-    lazy->steps += rows;
+    lazy->counters->clock += rows * lazy->current->factor;
+    lazy->counters->steps += rows;
 }
 
 static inline void lazy_add(struct lazy_weights *lazy, const struct tile *tile, size_t row,
@@ -35,8 +35,8 @@ static inline void lazy_add(struct lazy_weights *lazy, const struct tile *tile, 
     lazy->simd->add(lazy->current, tile, row, output, stored);
     lazy->current->bias[output] += step * lazy->bias_rate;
     if (lazy->sum) {
-        lazy->simd->add(lazy->sum, tile, row, output, stored * lazy->clock);
-        lazy->sum->bias[output] += step * lazy->bias_rate * lazy->steps;
+        lazy->simd->add(lazy->sum, tile, row, output, stored * lazy->counters->clock);
+        lazy->sum->bias[output] += step * lazy->bias_rate * lazy->counters->steps;
     }
 }
 

@@ -1,10 +1,21 @@
 /* Getting a new or resumed model ready for the epoch loop. */
 #include "learn/learn.h"
 
+#include "config/registry.h"
 #include "data/split.h"
 #include "encode/features.h"
 #include "learn/classes.h"
-#include "learn/mlp.h"
+#include "learn/epochs.h"
+#include "learn/resume.h"
+#include "learn/settings.h"
+
+#define DECLARE(name) extern const struct learner name##_learner;
+MODEL_KINDS(DECLARE)
+
+static const struct learner *learner_of(const struct model_kind *kind) {
+#define MATCH(kind_name) !strcmp(kind->name, #kind_name) ? &kind_name##_learner:
+    return MODEL_KINDS(MATCH) NULL;
+}
 #include "parallel/communicator.h"
 
 static percep_status hold_out(struct training *training, struct view view, percep_error *error) {
@@ -33,13 +44,13 @@ static percep_status hold_out(struct training *training, struct view view, perce
 static percep_status begin_model(struct training *training, const struct dictionary *classes,
                                  percep_error *error) {
     const percep_options *settings = &training->settings;
-    /* The first of many small lessons may hold only one of the declared classes. */
+    /* The first of many small batches may hold only one of the declared classes. */
     if (!settings->more_epochs || classes->size < 2 || !training->total_rows)
         TRY(classes_need_two(classes, error));
-    TRY(need_memory(NEW(training->model, 1), error));
+    TRY(model_new(&training->model, error));
     percep_model *model = training->model;
-    size_t sizes[MOST_LAYERS] = {scores_for(classes->size)}, hidden = 0;
-    TRY(settings_hidden(settings, sizes, &hidden, error));
+    size_t sizes[MOST_LAYERS], depth = 0;
+    TRY(model_shape(settings, classes->size, sizes, &depth, error));
     TRY(encoder_fit(&model->encoder, training->rows, settings, sizes[0], &training->facts, error));
     TRY(need_memory(dictionary_add_all(&model->encoder.schema.classes, classes), error));
     TRY(classes_positive(&model->encoder.schema, settings->positive, &model->positive, error));
@@ -60,7 +71,9 @@ static percep_status add_classes(struct training *training, const struct diction
     bool same = all->size == old->size;
     for (size_t k = 0; same && k < all->size; k++)
         same = span_equal(dictionary_span(all, k), dictionary_span(old, k));
-    return same ? PERCEP_OK : model_replace_classes(training->model, all, error);
+    return same ? PERCEP_OK
+                : model_replace_classes(training->model, all, training->learner->squares_state,
+                                        error);
 }
 
 static percep_status continue_model(struct training *training, const percep_model *start,
@@ -87,19 +100,24 @@ static percep_status check_two_classes(const struct training *training, percep_e
     return PERCEP_OK;
 }
 
-static percep_status open_state(struct training *training, percep_error *error) {
+static percep_status open_learner(struct training *training, percep_error *error) {
     percep_model *model = training->model;
-    model->decision = (struct decision){.slope = model->depth > 1};
-    if (!model->state[STATE_CURRENT][0].weights) {
-        TRY(model_add_state(model, STATE_CURRENT, error));
-        model_assign(model, model->state[STATE_CURRENT], model->layers);
-        model->progress.steps = model->progress.clock = model->progress.l1_owed = 0;
-        model->progress.factor = 1;
+    const percep_options *settings = &training->settings;
+    model->decision = (struct decision){.slope = model->kind->probabilities};
+    if (!model_state(model, STATE_CURRENT)) {
+        struct layer *current = NULL;
+        TRY(model_need_state(model, STATE_CURRENT, &current, error));
+        model_assign(model, current, model->layers);
+        model->progress.counters = (struct counters){.factor = 1};
     }
+    training->objective = (struct objective){.simd = model->encoder.simd,
+                                             .outputs = percep_model_scores(model),
+                                             .positive = model->positive,
+                                             .bias = !settings->no_bias,
+                                             .margin = settings->margin,
+                                             .rate = settings->rate};
     TRY(training->learner->open(training, error));
-    json_decref(model->settings);
-    model->settings = options_to_json(&training->settings);
-    return need_memory(model->settings, error);
+    return settings_record(settings, &model->settings, error);
 }
 
 static percep_status open_rows(struct training *training, const struct dictionary *counts,
@@ -121,24 +139,24 @@ static percep_status open_rows(struct training *training, const struct dictionar
                : PERCEP_OK;
 }
 
-static void report_rows(const struct training *training, const struct dictionary *counts,
-                        json_t **report) {
+static percep_status log_rows(const struct training *training, const struct dictionary *counts,
+                              struct training_log *log, percep_error *error) {
     const struct dictionary *classes = model_classes(training->model);
-    size_t held_out = communicator_total(&training->settings.communicator, training->held_out.rows);
-    json_t *sizes = json_array();
+    log->training_rows = training->total_rows;
+    log->rows = log->training_rows +
+                communicator_total(&training->settings.communicator, training->held_out.rows);
+    log->filled = training->facts.filled;
+    TRY(need_memory(NEW(log->class_counts, classes->size), error));
     for (size_t k = 0; k < classes->size; k++) {
         size_t found = dictionary_find(counts, dictionary_span(classes, k));
-        json_push(&sizes, json_count(found == NONE ? 0 : dictionary_count(counts, found)));
+        log->class_counts[k] = found == NONE ? 0 : dictionary_count(counts, found);
     }
-    json_put(report, "rows", json_count(training->total_rows + held_out));
-    json_put(report, "training_rows", json_count(training->total_rows));
-    json_put(report, "class_counts", sizes);
-    json_put(report, "filled", json_count(training->facts.filled));
+    return PERCEP_OK;
 }
 
 static percep_status prepare_and_run(struct training *training, const struct learning *learning,
                                      struct dictionary *counts, percep_error *error) {
-    training->learner = training->settings.hidden ? &mlp_learner : &linear_learner;
+    training->learner = learner_of(model_kind_of(&training->settings));
     TRY(classes_count(learning->view, &training->settings, counts, error));
     TRY(hold_out(training, learning->view, error));
     TRY(learning->start ? continue_model(training, learning->start, counts, error)
@@ -147,10 +165,10 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     TRY(progress_set(training, error));
     training->learner->choose(training);
     TRY(open_rows(training, counts, error));
-    TRY(open_state(training, error));
-    if (learning->report)
-        report_rows(training, counts, learning->report);
-    return run_epochs(training, learning->report, error);
+    TRY(open_learner(training, error));
+    if (learning->log)
+        TRY(log_rows(training, counts, learning->log, error));
+    return run_epochs(training, learning->log, error);
 }
 
 percep_status learn_model(const struct learning *learning, percep_model **model,

@@ -2,19 +2,14 @@
 #pragma once
 
 #include "model/score.h"
-
-/* Encoded rows to learn from, in order. */
-struct labelled_batch {
-    const struct tile *tile;
-    const int32_t *classes;
-    const double *weights; /* of the row times that of its class; NULL if all are 1 */
-};
+#include "objective/objective.h"
 
 struct training {
     percep_model *model;
     percep_options settings; /* resolved, but for what `learner->choose` fills in */
     const struct learner *learner;
     void *learner_state;
+    struct objective objective; /* `learner->open` sets its loss */
 
     struct view rows, held_out;
     size_t total_rows; /* `rows` over all ranks */
@@ -23,9 +18,9 @@ struct training {
     int32_t *class_of_label;
     double *class_weights; /* NULL if all are 1 */
 
-    /* A learner adds to these; each epoch starts them from 0. */
+    /* A learner adds to this and to the objective's total; each epoch starts them from 0. */
     size_t updates;
-    double loss;
+    double loss; /* the mean over the last epoch */
 };
 
 /* A learner works in the model's state, so that a checkpoint holds all it knows. */
@@ -36,17 +31,13 @@ struct learner {
     percep_status (*initialise)(struct training *training, percep_error *error);
     /* Gets ready to learn. STATE_CURRENT exists. */
     percep_status (*open)(struct training *training, percep_error *error);
-    percep_status (*learn)(struct training *training, const struct labelled_batch *lesson,
+    percep_status (*learn)(struct training *training, const struct labelled_batch *labelled,
                            percep_error *error);
     percep_status (*end_epoch)(struct training *training, percep_error *error);
     /* Writes the weights that it would return now to the model's layers. */
     void (*publish)(struct training *training);
-    /* The loss of one row, given its scores. */
-    double (*loss)(const struct training *training, const double *scores, size_t class);
+
     void (*close)(struct training *training);
+    const char *squares_state; /* if not NULL, its state that has no sign */
+    bool shares_batches;       /* it spends the cores within each batch, so one worker encodes */
 };
-
-extern const struct learner linear_learner;
-
-/* Starting weights as the option "init" says. */
-percep_status linear_initialise(struct training *training, percep_error *error);

@@ -1,12 +1,14 @@
 /* The linear learner: its settings, its state between epochs, and mixing over ranks. */
-#include "learn/linear.h"
+#include "learn/linear_rows.h"
+#include "learn/linear_start.h"
+#include "objective/rule.h"
 
 #include "parallel/communicator.h"
 
 #include <math.h>
 
-/* In the order of the option's choices. */
-static const struct rule *const rules[] = {&margin_rule, &classic_rule, &passive_aggressive_rule};
+#define STATE_SUM "sum" /* for the average */
+#define STATE_L1_PAID "extra"
 
 static bool learns_jointly(const struct training *training) {
     return percep_model_scores(training->model) > 1 &&
@@ -50,20 +52,14 @@ static percep_status open_weights(struct training *training, struct lazy_weights
     percep_model *model = training->model;
     const percep_options *settings = &training->settings;
     *lazy = (struct lazy_weights){.simd = model->encoder.simd,
-                                  .current = model->state[STATE_CURRENT],
-                                  .clock = model->progress.clock,
-                                  .steps = model->progress.steps,
-                                  .l1_owed = model->progress.l1_owed,
+                                  .current = model_state(model, STATE_CURRENT),
+                                  .counters = &model->progress.counters,
                                   .bias_rate = !settings->no_bias};
-    lazy->current->factor = model->progress.factor;
-    if (settings->keep == KEEP_AVERAGE) {
-        TRY(model_add_state(model, STATE_SUM, error));
-        lazy->sum = model->state[STATE_SUM];
-    }
-    if (settings->l1 > 0) {
-        TRY(model_add_state(model, STATE_EXTRA, error));
-        lazy->paid = model->state[STATE_EXTRA];
-    }
+    lazy->current->factor = model->progress.counters.factor;
+    if (settings->keep == KEEP_AVERAGE)
+        TRY(model_need_state(model, STATE_SUM, &lazy->sum, error));
+    if (settings->l1 > 0)
+        TRY(model_need_state(model, STATE_L1_PAID, &lazy->paid, error));
     if (settings->batch > 1)
         TRY(need_memory(layer_init_like(&lazy->pending, lazy->current, model_real_size(model)),
                         error));
@@ -80,19 +76,17 @@ static percep_status open_learner(struct training *training, percep_error *error
     struct linear *linear = NULL;
     training->learner_state = NEW(linear, 1);
     TRY(need_memory(linear, error));
-    *linear = (struct linear){.rule = rules[settings->rule],
-                              .outputs = percep_model_scores(training->model),
-                              .positive = training->model->positive,
-                              .batch = settings->batch,
-                              .joint = learns_jointly(training),
-                              .margin = settings->margin,
-                              .rate = settings->rate,
+    struct objective *objective = &training->objective;
+    objective->rule = rule_named(settings->rule);
+    objective->loss = objective->rule->loss;
+    objective->joint = learns_jointly(training);
+    *linear = (struct linear){.batch = settings->batch,
                               .decay = fmax(0, 1 - settings->rate * settings->l2),
                               .l1 = settings->rate * settings->l1};
     if (communicator_present(&settings->communicator) && settings->batch != BATCH_ALL)
         linear->mixes = mixes_an_epoch(training);
-    TRY(need_memory(NEW(linear->scores, ROWS_AHEAD * linear->outputs) &&
-                        NEW(linear->moves, linear->outputs),
+    TRY(need_memory(NEW(linear->scores, ROWS_AHEAD * objective->outputs) &&
+                        NEW(linear->updates, objective->outputs),
                     error));
     return open_weights(training, &linear->lazy, error);
 }
@@ -105,16 +99,16 @@ static void mix_until(struct training *training, size_t mixes) {
                  (double)training->rows.rows / (double)training->total_rows);
 }
 
-static percep_status learn(struct training *training, const struct labelled_batch *lesson,
+static percep_status learn(struct training *training, const struct labelled_batch *labelled,
                            percep_error *error) {
     struct linear *linear = training->learner_state;
-    for (size_t first = 0, end = 0; first < lesson->tile->rows; first = end) {
-        end = lesson->tile->rows;
+    for (size_t first = 0, end = 0; first < labelled->tile->rows; first = end) {
+        end = labelled->tile->rows;
         size_t next_mix =
             linear->mixes ? divide_up((linear->mixed + 1) * training->rows.rows, linear->mixes) : 0;
         if (next_mix > linear->epoch_rows)
             end = MIN(end, first + next_mix - linear->epoch_rows);
-        TRY(linear_learn_rows(training, lesson, first, end, error));
+        TRY(linear_learn_rows(training, labelled, first, end, error));
         linear->epoch_rows += end - first;
         /* The last mix waits for the end of the epoch. */
         if (linear->mixes)
@@ -136,33 +130,16 @@ static percep_status end_epoch(struct training *training, percep_error *error) {
     mix_until(training, linear->mixes);
     if (linear->mixes)
         lazy_pool(lazy, communicator);
-    training->loss = linear->loss;
-    linear->loss = 0;
+
     linear->mixed = linear->epoch_rows = 0;
 
-    struct progress *progress = &training->model->progress;
-    progress->clock = lazy->clock;
-    progress->steps = lazy->steps;
-    progress->l1_owed = lazy->l1_owed;
-    progress->factor = lazy->current->factor;
+    lazy->counters->factor = lazy->current->factor;
     return PERCEP_OK;
 }
 
 static void publish(struct training *training) {
     const struct linear *linear = training->learner_state;
     lazy_publish(&linear->lazy, training->model->layers);
-}
-
-static double loss(const struct training *training, const double *scores, size_t class) {
-    const struct linear *linear = training->learner_state;
-    if (linear->outputs == 1)
-        return MAX(0, linear->margin - (class == linear->positive ? scores[0] : -scores[0]));
-    double sum = 0, rival = -INFINITY;
-    for (size_t k = 0; k < linear->outputs; k++) {
-        sum += MAX(0, linear->margin - (k == class ? scores[k] : -scores[k]));
-        rival = k != class && scores[k] > rival ? scores[k] : rival;
-    }
-    return linear->joint ? MAX(0, linear->margin - (scores[class] - rival)) : sum;
 }
 
 static void close_learner(struct training *training) {
@@ -174,9 +151,9 @@ static void close_learner(struct training *training) {
     buffer_free(&linear->lazy.ones);
     free(linear->lazy.shared);
     free(linear->scores);
-    free(linear->moves);
+    free(linear->updates);
     free(linear);
 }
 
-const struct learner linear_learner = {choose,    linear_initialise, open_learner, learn,
-                                       end_epoch, publish,           loss,         close_learner};
+const struct learner linear_learner = {choose,    linear_initialise, open_learner,          learn,
+                                       end_epoch, publish,           .close = close_learner};

@@ -1,7 +1,8 @@
-/* The starting weights of a linear model. */
+#include "learn/linear_start.h"
+
 #include "base/number.h"
 #include "base/random.h"
-#include "learn/learner.h"
+
 #include "model/weights.h"
 
 static void start_at_random(const struct training *training, const struct raw_weights *raw) {

@@ -11,8 +11,8 @@ static percep_status tally(void *context, size_t worker, const struct rows *rows
     for (size_t i = 0; i < rows->count; i++) {
         int32_t class = training->class_of_label[labels[rows->index[i]]];
         measure->errors += scored->classes[i] != class;
-        measure->loss +=
-            training->learner->loss(training, scored->scores + i * outputs, (size_t) class);
+        measure->loss += training->objective.loss->value(
+            &training->objective, scored->scores + i * outputs, (size_t) class);
     }
     measure->rows += (double)rows->count;
     return PERCEP_OK;

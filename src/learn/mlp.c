@@ -1,5 +1,5 @@
-/* The learner of models with hidden layers: cuts lessons into batches for back-propagation. */
-#include "learn/mlp.h"
+/* The learner of models with hidden layers: cuts batches into batches for back-propagation. */
+#include "learn/mlp_start.h"
 
 #include "learn/backprop.h"
 
@@ -66,6 +66,7 @@ static percep_status open_learner(struct training *training, percep_error *error
     for (size_t i = 0; i < COUNT_OF(mlp->portions); i++)
         TRY(need_memory(open_micro_batch(&mlp->portions[i], training->model, rows), error));
     TRY(find_mean_weight(training, error));
+    training->objective.loss = &cross_entropy_loss;
     return backprop_open(&mlp->backprop, training, rows, error);
 }
 
@@ -86,30 +87,32 @@ static bool gather_sparse(struct micro_batch *micro_batch, const struct tile *so
     return !micro_batch->slots.failed && !micro_batch->values.failed;
 }
 
-static bool gather(const struct training *training, const struct labelled_batch *lesson,
+static bool gather(const struct training *training, const struct labelled_batch *labelled,
                    size_t first, size_t count) {
     const struct mlp *mlp = training->learner_state;
     const percep_model *model = training->model;
     struct micro_batch *micro_batch = mlp->filling;
     struct tile *tile = &micro_batch->tile;
     const size_t real_size = model_real_size(model), row_bytes = tile->width * real_size;
-    if (lesson->tile->starts && !gather_sparse(micro_batch, lesson->tile, first, count, real_size))
+    if (labelled->tile->starts &&
+        !gather_sparse(micro_batch, labelled->tile, first, count, real_size))
         return false;
     memcpy((char *)tile->dense + tile->rows * row_bytes,
-           (const char *)lesson->tile->dense + first * row_bytes, count * row_bytes);
+           (const char *)labelled->tile->dense + first * row_bytes, count * row_bytes);
     const bool two_classes = percep_model_scores(model) == 1;
     for (size_t i = first; i < first + count; i++, tile->rows++) {
         micro_batch->classes[tile->rows] =
-            two_classes ? (size_t)lesson->classes[i] == model->positive : lesson->classes[i];
+            two_classes ? (size_t)labelled->classes[i] == model->positive : labelled->classes[i];
         micro_batch->weights[tile->rows] =
-            lesson->weights ? lesson->weights[i] / mlp->mean_weight : 1;
+            labelled->weights ? labelled->weights[i] / mlp->mean_weight : 1;
     }
     return true;
 }
 
 static void hand_over(struct training *training, bool ends_batch) {
     struct mlp *mlp = training->learner_state;
-    training->loss += backprop_step(&mlp->backprop, mlp->filling, ends_batch ? mlp->batch_rows : 0);
+    training->objective.total +=
+        backprop_step(&mlp->backprop, mlp->filling, ends_batch ? mlp->batch_rows : 0);
     training->updates += ends_batch;
     if (ends_batch)
         mlp->batch_rows = 0;
@@ -118,17 +121,17 @@ static void hand_over(struct training *training, bool ends_batch) {
     mlp->filling->tile.rows = 0;
 }
 
-static percep_status learn(struct training *training, const struct labelled_batch *lesson,
+static percep_status learn(struct training *training, const struct labelled_batch *labelled,
                            percep_error *error) {
     struct mlp *mlp = training->learner_state;
     const size_t batch = training->settings.batch;
-    for (size_t first = 0, count = 0; first < lesson->tile->rows; first += count) {
+    for (size_t first = 0, count = 0; first < labelled->tile->rows; first += count) {
         /* Only now is it known that a full micro-batch is not the epoch's last. */
         if (mlp->filling->tile.rows == mlp->micro_batch_rows)
             hand_over(training, false);
         count = MIN(mlp->micro_batch_rows - mlp->filling->tile.rows, batch - mlp->batch_rows);
-        count = MIN(count, lesson->tile->rows - first);
-        TRY(need_memory(gather(training, lesson, first, count), error));
+        count = MIN(count, labelled->tile->rows - first);
+        TRY(need_memory(gather(training, labelled, first, count), error));
         mlp->batch_rows += count;
         if (mlp->batch_rows == batch)
             hand_over(training, true);
@@ -141,7 +144,7 @@ static percep_status end_epoch(struct training *training, percep_error *error) {
     if (mlp->batch_rows)
         hand_over(training, true);
     backprop_wait(&mlp->backprop);
-    if (!isfinite(training->loss))
+    if (!isfinite(training->objective.total))
         return fail(error, PERCEP_BAD_DATA,
                     "the loss grew too large to hold; lower --rate, or use --scale auto");
     return PERCEP_OK;
@@ -149,21 +152,7 @@ static percep_status end_epoch(struct training *training, percep_error *error) {
 
 static void publish(struct training *training) {
     percep_model *model = training->model;
-    model_assign(model, model->layers, model->state[STATE_CURRENT]);
-}
-
-/* The cross-entropy. */
-static double loss(const struct training *training, const double *scores, size_t class) {
-    const percep_model *model = training->model;
-    const size_t outputs = percep_model_scores(model);
-    if (outputs == 1) {
-        const double lead = class == model->positive ? scores[0] : -scores[0];
-        return fmax(-lead, 0) + log1p(exp(-fabs(lead)));
-    }
-    double top = scores[model->encoder.simd->largest(scores, outputs)], sum = 0;
-    for (size_t k = 0; k < outputs; k++)
-        sum += exp(scores[k] - top);
-    return top - scores[class] + log(sum);
+    model_assign(model, model->layers, model_state(model, STATE_CURRENT));
 }
 
 static void close_learner(struct training *training) {
@@ -183,5 +172,12 @@ static void close_learner(struct training *training) {
     free(mlp);
 }
 
-const struct learner mlp_learner = {mlp_choose, mlp_initialise, open_learner, learn,
-                                    end_epoch,  publish,        loss,         close_learner};
+const struct learner mlp_learner = {mlp_choose,
+                                    mlp_initialise,
+                                    open_learner,
+                                    learn,
+                                    end_epoch,
+                                    publish,
+                                    close_learner,
+                                    .squares_state = STATE_SQUARES,
+                                    .shares_batches = true};

@@ -1,7 +1,7 @@
-/* Where a multilayer perceptron starts: its settings and its random weights. */
+#include "learn/mlp_start.h"
+
 #include "base/random.h"
 #include "learn/backprop.h"
-#include "learn/mlp.h"
 
 #include <math.h>
 
@@ -46,7 +46,7 @@ void mlp_choose(struct training *training) {
         settings->batch = USUAL_BATCH;
     if (settings->rate == 0)
         settings->rate = usual_rate(training);
-    /* A unit normal prior on the weights, eased for small tables. The rows of one lesson among many
+    /* A unit normal prior on the weights, eased for small tables. The rows of one batch among many
      * say nothing of how many will come. */
     if (!options_given(settings, "l2") && !settings->more_epochs)
         settings->l2 = two_digits(fmin(1 / (double)training->total_rows, 0.001));
@@ -55,19 +55,19 @@ void mlp_choose(struct training *training) {
 }
 
 /* Uniform weights as in Glorot and Bengio (2010). */
-static void randomise(percep_model *model, size_t index, struct random *random) {
+static void randomise(percep_model *model, int activation, size_t index, struct random *random) {
     struct layer *layer = &model->layers[index];
     const size_t real_size = model_real_size(model);
     const size_t inputs = index ? layer[-1].outputs : model->encoder.columns;
     const bool hidden = index + 1 < model->depth;
     /* A logistic unit has a quarter of the slope of the others. */
-    const double gain = hidden && model->activation == ACTIVATION_LOGISTIC ? 4 : 1;
+    const double gain = hidden && activation == ACTIVATION_LOGISTIC ? 4 : 1;
     const double reach = gain * sqrt(6 / (double)(inputs + layer->slots + layer->outputs));
     for (size_t k = 0; k < layer->outputs; k++) {
         /* A ReLU that starts out off for most rows may never learn. */
         const double draw = random_unit(random);
         if (hidden)
-            layer->bias[k] = reach * (model->activation == ACTIVATION_RELU ? draw : 2 * draw - 1);
+            layer->bias[k] = reach * (activation == ACTIVATION_RELU ? draw : 2 * draw - 1);
         for (size_t j = 0; j < inputs; j++)
             real_set(layer->weights, real_size, layer_dense_at(layer, k, j),
                      reach * (2 * random_unit(random) - 1));
@@ -81,6 +81,6 @@ static void randomise(percep_model *model, size_t index, struct random *random) 
 percep_status mlp_initialise(struct training *training, percep_error *error) {
     struct random random = random_stream(training->settings.seed, RANDOM_START, 0);
     for (size_t i = 0; i < training->model->depth; i++)
-        randomise(training->model, i, &random);
+        randomise(training->model, training->settings.activation, i, &random);
     return PERCEP_OK;
 }

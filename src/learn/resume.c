@@ -1,17 +1,20 @@
-/* Going on from a model: with which settings, and from which epoch. */
+#include "learn/resume.h"
+
 #include "base/number.h"
-#include "learn/learn.h"
+#include "objective/rule.h"
 #include "parallel/communicator.h"
 
 #include <math.h>
 
-/* Saved settings that an option replaces, although it has another name. */
-static const struct {
-    const char *given, *saved;
-} replaced[] = {
-    {"shuffle", "no-shuffle"},      {"no-shuffle", "shuffle"},      {"rule", "margin"},
-    {"sensitivity", "specificity"}, {"specificity", "sensitivity"},
-};
+/* Whether an option that is given now replaces a saved one of another name. */
+static bool replaced(const percep_options *options, const char *saved) {
+    if (span_among(span_of(saved), "shuffle|no-shuffle"))
+        return options->shuffle || options->no_shuffle;
+    if (span_among(span_of(saved), "sensitivity|specificity"))
+        return options->sensitivity > 0 || options->specificity > 0;
+    return !strcmp(saved, "margin") && options_given(options, "rule") &&
+           !rule_named(options->rule)->has_margin;
+}
 
 static percep_status check_fixed(const percep_model *model, const percep_options *options,
                                  percep_error *error) {
@@ -19,7 +22,7 @@ static percep_status check_fixed(const percep_model *model, const percep_options
         const char *name = option_table[i].about.name, *given = options->given[i];
         if (!given || !(option_table[i].traits & OPTION_FIXED))
             continue;
-        const char *saved = json_string_value(json_object_get(model->settings, name));
+        const char *saved = model->settings.given[i];
         bool same =
             strcmp(name, "positive") == 0
                 ? schema_find_class(&model->encoder.schema, span_of(given)) == model->positive
@@ -40,21 +43,13 @@ percep_status settings_resume(const percep_model *model, const percep_options *o
     if (options_given(options, "init"))
         return fail(error, PERCEP_BAD_USAGE,
                     "--init does not apply when training goes on from a model");
-    json_t *saved = json_deep_copy(model->settings);
-    TRY(need_memory(saved, error));
-    for (size_t i = 0; i < COUNT_OF(replaced); i++)
-        if (options_given(options, replaced[i].given) &&
-            (options->rule == RULE_CLASSIC || strcmp(replaced[i].given, "rule") != 0))
-            json_object_del(saved, replaced[i].saved);
+    for (size_t i = 0; i < option_count; i++) {
+        const char *name = option_table[i].about.name, *saved = model->settings.given[i];
+        if (saved && !replaced(options, name) && strcmp(name, "epochs") != 0)
+            TRY(options_put(merged, name, saved, error));
+    }
     /* Left out of `given`, which must show whether the user asks for epochs now. */
-    double epochs = 0;
-    (void)number_parse(json_text_at(saved, "epochs"), strlen(json_text_at(saved, "epochs")), '.',
-                       &epochs);
-    merged->epochs = epochs > 0 && epochs < 1e18 ? (size_t)epochs : 0;
-    json_object_del(saved, "epochs");
-    percep_status status = options_from_json(merged, saved, error);
-    json_decref(saved);
-    TRY(status);
+    merged->epochs = model->settings.epochs;
     double rate = merged->rate;
     TRY(options_copy(merged, options, 0, error));
     if (merged->rate == 0) /* "auto" was settled on the first data. */
@@ -62,8 +57,7 @@ percep_status settings_resume(const percep_model *model, const percep_options *o
     return PERCEP_OK;
 }
 
-static bool setting_changed(const struct training *training, const char *name, const char *given) {
-    const char *saved = json_string_value(json_object_get(training->model->settings, name));
+static bool setting_changed(const char *saved, const char *given) {
     double old = 0, new = 0;
     if (!given || strcmp(given, "auto") == 0 || (saved && strcmp(saved, given) == 0))
         return false;
@@ -79,7 +73,7 @@ static percep_status compare_settings(const struct training *training, bool *cha
     for (size_t i = 0; i < option_count; i++) {
         const char *name = option_table[i].about.name;
         if (!(option_table[i].traits & OPTION_SAVED) || strcmp(name, "epochs") == 0 ||
-            !setting_changed(training, name, settings->given[i]))
+            !setting_changed(training->model->settings.given[i], settings->given[i]))
             continue;
         *changed = true;
         if (settings->validate > 0 && span_among(span_of(name), "validate|seed"))
@@ -95,7 +89,7 @@ percep_status progress_set(struct training *training, percep_error *error) {
     percep_options *settings = &training->settings;
     struct progress *progress = &training->model->progress;
     double fingerprint = 0;
-    bool changed = false, has_state = training->model->state[STATE_CURRENT][0].weights;
+    bool changed = false, has_state = model_state(training->model, STATE_CURRENT);
     TRY(data_identify(training->rows.data, settings, &fingerprint, error));
     if (progress->epochs == 0 || fingerprint != progress->fingerprint) {
         progress->fingerprint = fingerprint;
@@ -114,7 +108,7 @@ percep_status progress_set(struct training *training, percep_error *error) {
 
     /* Epochs that a finished run has had already can only mean more, unless a job is being rerun.
      */
-    size_t done = (size_t)(progress->epochs - progress->earlier_epochs);
+    size_t done = progress->epochs - progress->earlier_epochs;
     bool rerun = communicator_total(&settings->communicator, settings->listener.checkpoint != NULL);
     if (progress->stop == STOP_MAX_EPOCHS && options_given(settings, "epochs") &&
         settings->epochs <= done && !rerun && !settings->more_epochs)

@@ -1,18 +1,50 @@
 #include "model/model.h"
 
+#include "config/registry.h"
 #include "encode/features.h"
+
+#include <stdio.h>
 
 const char *const stop_names[STOP_COUNT] = {"unfinished", "converged", "max_epochs", "validation",
                                             "tolerance"};
 
+#define DECLARE(name) extern const struct model_kind name##_kind;
+#define LIST(name) &name##_kind,
+MODEL_KINDS(DECLARE)
+
+const struct model_kind linear_kind = {
+    .name = "linear", .title = "perceptron", .own_options = OPTION_LINEAR, .linear = true};
+
+const struct model_kind *model_kind_of(const percep_options *settings) {
+    static const struct model_kind *const kinds[] = {MODEL_KINDS(LIST)};
+    const struct model_kind *const *kind = kinds;
+    while ((*kind)->option && !options_given(settings, (*kind)->option))
+        kind++;
+    return *kind;
+}
+
+percep_status model_shape(const percep_options *settings, size_t classes, size_t sizes[MOST_LAYERS],
+                          size_t *depth, percep_error *error) {
+    const struct model_kind *kind = model_kind_of(settings);
+    *depth = 0;
+    if (kind->hidden_sizes)
+        TRY(kind->hidden_sizes(settings, sizes, depth, error));
+    sizes[(*depth)++] = scores_for(classes);
+    return PERCEP_OK;
+}
+
+percep_status model_new(percep_model **model, percep_error *error) {
+    TRY(need_memory(NEW(*model, 1), error));
+    options_init(&(*model)->settings, PERCEP_TRAIN);
+    return PERCEP_OK;
+}
+
 percep_status model_add_layers(percep_model *model, const percep_options *settings,
                                percep_error *error) {
     const size_t real_size = model_real_size(model);
-    size_t sizes[MOST_LAYERS], hidden = 0;
-    TRY(settings_hidden(settings, sizes, &hidden, error));
-    sizes[hidden] = scores_for(model_classes(model)->size);
-    model->depth = hidden + 1;
-    model->activation = settings->activation;
+    size_t sizes[MOST_LAYERS];
+    TRY(model_shape(settings, model_classes(model)->size, sizes, &model->depth, error));
+    model->kind = model_kind_of(settings);
     for (size_t i = 0; i < model->depth; i++) {
         size_t width = i ? round_up(sizes[i - 1], LINE_BYTES / real_size) : model->encoder.width;
         if (!layer_init(&model->layers[i], sizes[i], width, i ? 0 : model->encoder.slots,
@@ -23,12 +55,25 @@ percep_status model_add_layers(percep_model *model, const percep_options *settin
     return PERCEP_OK;
 }
 
-percep_status model_add_state(percep_model *model, enum state state, percep_error *error) {
+struct layer *model_state(const percep_model *model, const char *name) {
+    for (size_t s = 0; s < model->state_count; s++)
+        if (!strcmp(model->states[s].name, name))
+            return (struct layer *)model->states[s].layers;
+    return NULL;
+}
+
+percep_status model_need_state(percep_model *model, const char *name, struct layer **layers,
+                               percep_error *error) {
+    if ((*layers = model_state(model, name)))
+        return PERCEP_OK;
+    if (model->state_count == MOST_STATES)
+        return fail(error, PERCEP_BAD_MODEL, "the model has too many arrays");
+    struct state *state = &model->states[model->state_count++];
+    (void)snprintf(state->name, sizeof state->name, "%s", name);
+    *layers = state->layers;
     for (size_t i = 0; i < model->depth; i++)
-        if (!model->state[state][i].weights)
-            TRY(need_memory(
-                layer_init_like(&model->state[state][i], &model->layers[i], model_real_size(model)),
-                error));
+        TRY(need_memory(
+            layer_init_like(&state->layers[i], &model->layers[i], model_real_size(model)), error));
     return PERCEP_OK;
 }
 
@@ -38,25 +83,20 @@ void model_assign(const percep_model *model, struct layer *layers, const struct 
 }
 
 percep_status model_copy(const percep_model *model, percep_model **copy, percep_error *error) {
-    TRY(need_memory(NEW(*copy, 1), error));
+    TRY(model_new(copy, error));
     percep_model *twin = *copy;
-    *twin = (percep_model){.settings = json_deep_copy(model->settings),
-                           .positive = model->positive,
-                           .activation = model->activation,
-                           .depth = model->depth,
-                           .decision = model->decision,
-                           .progress = model->progress};
-    TRY(need_memory(twin->settings, error));
+    twin->positive = model->positive;
+    twin->decision = model->decision;
+    twin->progress = model->progress;
+    TRY(options_copy(&twin->settings, &model->settings, 0, error));
     TRY(encoder_copy(&twin->encoder, &model->encoder, error));
-    for (size_t i = 0; i < model->depth; i++)
-        TRY(need_memory(
-            layer_init_like(&twin->layers[i], &model->layers[i], model_real_size(model)), error));
+    TRY(model_add_layers(twin, &twin->settings, error));
     model_assign(twin, twin->layers, model->layers);
-    for (enum state state = 0; state < STATE_COUNT; state++)
-        if (model->state[state][0].weights) {
-            TRY(model_add_state(twin, state, error));
-            model_assign(twin, twin->state[state], model->state[state]);
-        }
+    for (size_t s = 0; s < model->state_count; s++) {
+        struct layer *layers = NULL;
+        TRY(model_need_state(twin, model->states[s].name, &layers, error));
+        model_assign(twin, layers, model->states[s].layers);
+    }
     return PERCEP_OK;
 }
 
@@ -79,18 +119,17 @@ static bool widen(const percep_model *model, const struct dictionary *classes, s
 }
 
 percep_status model_replace_classes(percep_model *model, struct dictionary *classes,
-                                    percep_error *error) {
+                                    const char *squares, percep_error *error) {
     const size_t last = model->depth - 1;
     if (classes->size == 2) {
         model->positive =
             dictionary_find(classes, dictionary_span(model_classes(model), model->positive));
     } else {
         TRY(need_memory(widen(model, classes, &model->layers[last], -1), error));
-        for (enum state state = 0; state < STATE_COUNT; state++) {
-            bool squares = state == STATE_EXTRA && model->depth > 1;
-            if (model->state[state][last].weights)
-                TRY(need_memory(widen(model, classes, &model->state[state][last], squares ? 1 : -1),
-                                error));
+        for (struct state *state = model->states; state < model->states + model->state_count;
+             state++) {
+            const double negative = squares && !strcmp(state->name, squares) ? 1 : -1;
+            TRY(need_memory(widen(model, classes, &state->layers[last], negative), error));
         }
     }
     dictionary_free(&model->encoder.schema.classes);
@@ -124,10 +163,10 @@ void percep_model_free(percep_model *model) {
         return;
     for (size_t i = 0; i < model->depth; i++) {
         layer_free(&model->layers[i]);
-        for (enum state state = 0; state < STATE_COUNT; state++)
-            layer_free(&model->state[state][i]);
+        for (size_t s = 0; s < model->state_count; s++)
+            layer_free(&model->states[s].layers[i]);
     }
     encoder_free(&model->encoder);
-    json_decref(model->settings);
+    options_clear(&model->settings);
     free(model);
 }

@@ -6,14 +6,32 @@
 
 enum { MOST_LAYERS = MOST_HIDDEN_LAYERS + 1 };
 
-/* What a learner keeps beside the weights, each in the shape of the layers. */
-enum state {
-    STATE_CURRENT,
-    STATE_SUM,   /* for the average, or the momentum */
-    STATE_EXTRA, /* the L1 penalty paid, or Adam's second moment */
-    STATE_BEST,
-    STATE_COUNT,
+struct scored;
+
+/* What sets one kind of model apart. config/registry.h lists them. */
+struct model_kind {
+    const char *name, *title;
+    const char *option;   /* that asks for this kind; NULL for the default */
+    unsigned own_options; /* the trait of the options that are for this kind alone */
+    bool linear;          /* each score is the first layer's: a weight per feature */
+    bool probabilities;   /* its scores are log odds without calibration */
+    /* The outputs of each layer before the last. NULL if there is one layer. */
+    percep_status (*hidden_sizes)(const percep_options *settings, size_t *sizes, size_t *count,
+                                  percep_error *error);
+    /* Turns the first layer's scores of these rows into the model's. NULL if it is linear. */
+    percep_status (*forward)(const percep_model *model, size_t rows, struct scored *scored,
+                             percep_error *error);
 };
+
+/* Arrays in the shape of the layers, which a learner keeps under names of its own. */
+struct state {
+    char name[16];
+    struct layer layers[MOST_LAYERS];
+};
+
+enum { MOST_STATES = 6 };
+#define STATE_CURRENT "current" /* the weights that learning moves */
+#define STATE_BEST "best"       /* the pocket */
 
 enum stop {
     STOP_UNFINISHED,
@@ -25,14 +43,18 @@ enum stop {
 };
 extern const char *const stop_names[STOP_COUNT];
 
-/* How far training has come. All are doubles, so that one loop saves them. */
+/* How far training has come. */
 struct progress {
-    double stop;                   /* an enum stop */
-    double epochs, earlier_epochs; /* in all, and before the present data */
+    enum stop stop;
+    size_t epochs, earlier_epochs; /* in all, and before the present data */
     double fingerprint;            /* of the present data */
-    double steps;                  /* rows visited; with hidden layers, batches */
-    double clock, factor, l1_owed; /* see learn/lazy_weights.h */
-    double best_errors, best_loss, record, stale_epochs;
+    double best_errors, best_loss; /* of STATE_BEST; infinite while there is none */
+    double record;                 /* the best yet of the figure that patience watches */
+    size_t stale_epochs;           /* since it last improved */
+    struct counters {
+        double steps;                  /* of the optimiser: rows or batches */
+        double clock, factor, l1_owed; /* see learn/lazy_weights.h */
+    } counters;
 };
 
 /* With two classes `threshold` is taken off the score, and the probability of the positive class is
@@ -43,16 +65,17 @@ struct decision {
 };
 
 struct percep_model {
+    const struct model_kind *kind;
     struct encoder encoder;
-    json_t *settings; /* as options_to_json gives them */
-    size_t positive;  /* of two classes */
-    int activation;
-    size_t depth;
+    percep_options settings; /* each saved option that was in effect counts as given */
+    size_t positive;         /* of two classes */
+    size_t depth;            /* how many layers */
     struct layer layers[MOST_LAYERS];
     struct decision decision;
 
     struct progress progress;
-    struct layer state[STATE_COUNT][MOST_LAYERS];
+    size_t state_count;
+    struct state states[MOST_STATES];
 };
 
 static inline size_t model_real_size(const percep_model *model) {
@@ -67,13 +90,25 @@ static inline size_t scores_for(size_t classes) {
     return classes == 2 ? 1 : classes;
 }
 
-/* Makes zeroed layers that suit the encoder, its classes and the settings. */
+/* The kind that the settings ask for. */
+const struct model_kind *model_kind_of(const percep_options *settings);
+/* The outputs of each layer, for a model of these settings and classes. */
+percep_status model_shape(const percep_options *settings, size_t classes, size_t sizes[MOST_LAYERS],
+                          size_t *depth, percep_error *error);
+
+/* A model with nothing in it, which percep_model_free can release. */
+percep_status model_new(percep_model **model, percep_error *error);
+/* Gives it the kind that the settings ask for, and zeroed layers that suit its encoder. */
 percep_status model_add_layers(percep_model *model, const percep_options *settings,
                                percep_error *error);
-/* Makes a zeroed state, unless the model has it. */
-percep_status model_add_state(percep_model *model, enum state state, percep_error *error);
+/* The layers of a state; NULL if the model does not have it. */
+struct layer *model_state(const percep_model *model, const char *name);
+/* The same, but a state that is missing is made, with zeros. */
+percep_status model_need_state(percep_model *model, const char *name, struct layer **layers,
+                               percep_error *error);
 void model_assign(const percep_model *model, struct layer *layers, const struct layer *source);
 percep_status model_copy(const percep_model *model, percep_model **copy, percep_error *error);
-/* Takes over `classes`, which include the model's own. A new class starts with zero weights. */
+/* Takes over `classes`, which include the model's own. A new class starts with zero weights.
+ * `squares`, if not NULL, names a state that has no sign. */
 percep_status model_replace_classes(percep_model *model, struct dictionary *classes,
-                                    percep_error *error);
+                                    const char *squares, percep_error *error);

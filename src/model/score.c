@@ -2,31 +2,7 @@
 
 #include <math.h>
 
-static double activate(int activation, double x) {
-    if (activation == ACTIVATION_RELU)
-        return x < 0 ? 0 : x;
-    return activation == ACTIVATION_TANH ? tanh(x) : 1 / (1 + exp(-x));
-}
-
-/* Turns the scores of a hidden layer into the tile that the next layer takes. */
-static bool pass_on(const percep_model *model, size_t layer, struct scored *scored,
-                    struct tile *tile) {
-    const size_t units = model->layers[layer].outputs, width = model->layers[layer + 1].width;
-    const size_t real_size = model_real_size(model), bytes = tile->rows * width * real_size;
-    if (bytes > scored->units_bytes) {
-        free(scored->units);
-        scored->units = allocate(bytes, 1);
-        scored->units_bytes = scored->units ? bytes : 0;
-    }
-    for (size_t row = 0; scored->units && row < tile->rows; row++)
-        for (size_t j = 0; j < width; j++)
-            real_set(scored->units, real_size, row * width + j,
-                     j < units ? activate(model->activation, scored->scores[row * units + j]) : 0);
-    *tile = (struct tile){.rows = tile->rows, .width = width, .dense = scored->units};
-    return scored->units;
-}
-
-static double *room_for_scores(struct scored *scored, size_t count) {
+double *scored_reserve(struct scored *scored, size_t count) {
     scored->score_room.size = 0;
     return scored->scores = buffer_extend(&scored->score_room, count * sizeof(double));
 }
@@ -36,8 +12,11 @@ static int32_t *room_for_classes(struct scored *scored, size_t rows) {
     return scored->classes = buffer_extend(&scored->class_room, rows * sizeof(int32_t));
 }
 
+/* Goes on from the scores of the first layer. */
 static percep_status decide(const percep_model *model, size_t rows, struct scored *scored,
                             percep_error *error) {
+    if (model->kind->forward)
+        TRY(model->kind->forward(model, rows, scored, error));
     const struct simd *simd = model->encoder.simd;
     const size_t outputs = model->layers[model->depth - 1].outputs;
     TRY(need_memory(room_for_classes(scored, rows), error));
@@ -49,24 +28,11 @@ static percep_status decide(const percep_model *model, size_t rows, struct score
     return PERCEP_OK;
 }
 
-/* Goes on from the scores of the first layer. */
-static percep_status score_later_layers(const percep_model *model, size_t rows,
-                                        struct scored *scored, percep_error *error) {
-    struct tile input = {.rows = rows};
-    for (size_t i = 1; i < model->depth; i++) {
-        TRY(need_memory(pass_on(model, i - 1, scored, &input) &&
-                            room_for_scores(scored, rows * model->layers[i].outputs),
-                        error));
-        model->encoder.simd->score_tile(&model->layers[i], &input, scored->scores);
-    }
-    return decide(model, rows, scored, error);
-}
-
 percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
                          percep_error *error) {
-    TRY(need_memory(room_for_scores(scored, tile->rows * model->layers[0].outputs), error));
+    TRY(need_memory(scored_reserve(scored, tile->rows * model->layers[0].outputs), error));
     model->encoder.simd->score_tile(model->layers, tile, scored->scores);
-    return score_later_layers(model, tile->rows, scored, error);
+    return decide(model, tile->rows, scored, error);
 }
 
 static bool plain_numbers(const percep_model *model, const struct block *block) {
@@ -93,7 +59,7 @@ static percep_status score_by_panels(const percep_model *model, const struct den
                                      struct scored *scored, percep_error *error) {
     const struct encoder *encoder = &model->encoder;
     const struct layer *layer = model->layers;
-    const bool decides = model->depth == 1 && layer->outputs > 1;
+    const bool decides = model->kind->linear && layer->outputs > 1;
     if (!scored->panels)
         scored->panels = allocate(panel_room(source, layer), model_real_size(model));
     TRY(need_memory(scored->panels && room_for_classes(scored, rows->count), error));
@@ -103,11 +69,11 @@ static percep_status score_by_panels(const percep_model *model, const struct den
         encoder->simd->score_panels(source, rows->index[0], rows->count, &encoder->scaling, layer,
                                     scored->panels, &verdicts))
         return PERCEP_OK;
-    verdicts.scores = room_for_scores(scored, rows->count * layer->outputs);
+    verdicts.scores = scored_reserve(scored, rows->count * layer->outputs);
     TRY(need_memory(verdicts.scores, error));
     encoder->simd->score_panels(source, rows->index[0], rows->count, &encoder->scaling, layer,
                                 scored->panels, &verdicts);
-    return decides ? PERCEP_OK : score_later_layers(model, rows->count, scored, error);
+    return decides ? PERCEP_OK : decide(model, rows->count, scored, error);
 }
 
 static percep_status score_by_rows(const percep_model *model, const struct rows *rows,
@@ -117,7 +83,7 @@ static percep_status score_by_rows(const percep_model *model, const struct rows 
     const struct layer *layer = model->layers;
     if (!scored->few_rows)
         scored->few_rows = allocate(SOURCE_ROWS * layer->width, model_real_size(model));
-    TRY(need_memory(scored->few_rows && room_for_scores(scored, rows->count * layer->outputs),
+    TRY(need_memory(scored->few_rows && scored_reserve(scored, rows->count * layer->outputs),
                     error));
     struct rows some = {0};
     for (size_t done = 0; done < rows->count; done += some.count) {
@@ -127,7 +93,7 @@ static percep_status score_by_rows(const percep_model *model, const struct rows 
         encoder->simd->score_source(&source, some.index, some.count, &encoder->scaling, layer,
                                     scored->few_rows, scored->scores + done * layer->outputs);
     }
-    return score_later_layers(model, rows->count, scored, error);
+    return decide(model, rows->count, scored, error);
 }
 
 /* Every way gives the same bits. Scoring is so little work that writing a tile first can double it,
@@ -148,7 +114,7 @@ percep_status score_rows(const struct scoring *scoring, size_t worker, const str
     if (plain || (!encoder->slots && encoder->columns && !from_file))
         return score_by_rows(model, rows, &batch_encoder->scratch[worker].densified, scored, error);
     struct tile borrowed;
-    if (model->depth == 1 && !from_file && numbers_borrow(encoder, rows, &borrowed)) {
+    if (model->kind->linear && !from_file && numbers_borrow(encoder, rows, &borrowed)) {
         TRY(score_tile(model, &borrowed, scored, error));
         if (encoder->simd->all_finite(scored->scores, rows->count * model->layers[0].outputs))
             return PERCEP_OK;

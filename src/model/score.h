@@ -17,6 +17,8 @@ struct scored {
 /* Scores an encoded tile. */
 percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
                          percep_error *error);
+/* Points `scores` at room for `count` of them, and returns that. NULL if there is no memory. */
+double *scored_reserve(struct scored *scored, size_t count);
 void scored_free(struct scored *scored);
 
 typedef percep_status scored_step(void *context, size_t worker, const struct rows *rows,

@@ -30,7 +30,7 @@ percep_status raw_weights_of(const percep_model *model, bool all, struct raw_wei
                     error));
     for (size_t k = 0; k < raw->outputs; k++)
         raw->bias[k] =
-            model->layers[0].bias[k] - (model->depth == 1 ? model->decision.threshold : 0);
+            model->layers[0].bias[k] - (model->kind->linear ? model->decision.threshold : 0);
     for (size_t i = 0; i < raw->count; i++)
         for (size_t k = 0; k < raw->outputs; k++) {
             double weight = encoded_weight(model, &features[i], k) * features[i].scale;
@@ -67,7 +67,7 @@ void raw_weights_free(struct raw_weights *raw) {
 
 percep_status percep_model_weights(const percep_model *model, double *weights, double *bias,
                                    percep_error *error) {
-    if (model->depth > 1)
+    if (!model->kind->linear)
         return fail(error, PERCEP_BAD_USAGE,
                     "a model with hidden layers has no weight per feature");
     struct raw_weights raw;

@@ -120,16 +120,16 @@ static void score(const struct layer *layer, const struct tile *tile, size_t row
         score_outputs(layer, tile, row, scores);
 }
 
-INLINE size_t seek_short_in(struct layer layer, struct tile tile, size_t row, size_t end,
-                            struct goal goal, double *score) {
+INLINE size_t seek_within_margin_in(struct layer layer, struct tile tile, size_t row, size_t end,
+                                    struct margin_test test, double *score) {
     static const double signs[] = {-1, 1};
     for (; row < end; row++) {
         if (tile.starts && outgrows_cache(layer.slots * sizeof(real)))
             fetch_later((const real *)layer.weights + layer.width, sizeof(real), tile.slots,
                         tile.starts[row], tile.starts[row + 1], tile.starts[tile.rows]);
-        double sign = signs[goal.classes[row] == goal.positive],
+        double sign = signs[test.classes[row] == test.positive],
                found = score_only_output(layer, tile, row);
-        if (sign * found <= goal.margin) {
+        if (sign * found <= test.margin) {
             *score = found;
             break;
         }
@@ -137,19 +137,18 @@ INLINE size_t seek_short_in(struct layer layer, struct tile tile, size_t row, si
     return row;
 }
 
-static __attribute__((noinline)) size_t seek_short_sparse(const struct layer *layer,
-                                                          const struct tile *tile, size_t row,
-                                                          size_t end, const struct goal *goal,
-                                                          double *score) {
-    return seek_short_in(*layer, *tile, row, end, *goal, score);
+static __attribute__((noinline)) size_t
+seek_within_margin_sparse(const struct layer *layer, const struct tile *tile, size_t row,
+                          size_t end, const struct margin_test *test, double *score) {
+    return seek_within_margin_in(*layer, *tile, row, end, *test, score);
 }
 
-static size_t seek_short(const struct layer *layer, const struct tile *tile, size_t row, size_t end,
-                         const struct goal *goal, double *score) {
+static size_t seek_within_margin(const struct layer *layer, const struct tile *tile, size_t row,
+                                 size_t end, const struct margin_test *test, double *score) {
     if (tile->starts)
-        return seek_short_sparse(layer, tile, row, end, goal, score);
-    return seek_short_in(*layer, (struct tile){.width = tile->width, .dense = tile->dense}, row,
-                         end, *goal, score);
+        return seek_within_margin_sparse(layer, tile, row, end, test, score);
+    return seek_within_margin_in(*layer, (struct tile){.width = tile->width, .dense = tile->dense},
+                                 row, end, *test, score);
 }
 
 INLINE void score_tile_before(const struct layer *layer, const struct tile *tile, double *scores,

@@ -10,6 +10,11 @@ enum { LINE_BYTES = 64 };
 /* For __builtin_prefetch. More lines can be on their way to that cache than to the first. */
 enum { TO_SECOND_CACHE = 2 };
 
+#define AS_CONSTANT(constant, spelling) constant,
+#define ACTIVATIONS(X)                                                                             \
+    X(ACTIVATION_RELU, "relu") X(ACTIVATION_TANH, "tanh") X(ACTIVATION_LOGISTIC, "logistic")
+enum { ACTIVATIONS(AS_CONSTANT) };
+
 /* Encoded rows, next to each other in the order they are visited. A row has a dense part, padded
  * with zeros to whole lines, and a sparse part. Values are in the working precision. */
 struct tile {
@@ -94,7 +99,7 @@ struct descent {
 };
 
 /* What two classes ask of a score: above `margin` for the positive one, else below -`margin`. */
-struct goal {
+struct margin_test {
     const int32_t *classes;
     int32_t positive;
     double margin;
@@ -143,8 +148,8 @@ struct simd {
     void (*score)(const struct layer *layer, const struct tile *tile, size_t row, double *scores);
     /* For a layer of one output: the first row from `row` to before `end` whose score times its
      * sign is at most `margin`, with that score; or `end`. */
-    size_t (*seek_short)(const struct layer *layer, const struct tile *tile, size_t row, size_t end,
-                         const struct goal *goal, double *score);
+    size_t (*seek_within_margin)(const struct layer *layer, const struct tile *tile, size_t row,
+                                 size_t end, const struct margin_test *test, double *score);
     /* Gives the same bits as `score` on every row, faster. */
     void (*score_tile)(const struct layer *layer, const struct tile *tile, double *scores);
     /* The position of the first of the largest scores. */

@@ -1,7 +1,6 @@
 /* Kernels of back-propagation, between the matrix products. */
 #pragma once
 
-#include "config/options.h"
 #include "simd/vector.h"
 
 #include <math.h>

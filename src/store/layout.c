@@ -17,8 +17,6 @@ const struct array_layout encoder_layout[ARRAY_COUNT] = {
     [ARRAY_WORDS] = {"text.words", "U8"},
 };
 
-const char *const state_names[STATE_COUNT] = {"current.", "sum.", "extra.", "best."};
-
 static void add(struct buffer *tensors, const char *prefix, const char *name,
                 struct tensor tensor) {
     (void)snprintf(tensor.name, sizeof tensor.name, "%s%s", prefix, name);
@@ -38,8 +36,9 @@ static void add_layers(struct buffer *tensors, const percep_model *model, const 
     const char *type = real_size == sizeof(float) ? "F32" : "F64";
     for (size_t i = 0; i < model->depth; i++) {
         const struct layer *layer = &layers[i];
-        char prefix[24];
-        (void)snprintf(prefix, sizeof prefix, "%slayer%u.", state, (unsigned)i);
+        char prefix[40];
+        (void)snprintf(prefix, sizeof prefix, "%.15s%slayer%u.", state, *state ? "." : "",
+                       (unsigned)i);
         size_t inputs = i ? layers[i - 1].outputs : model->encoder.columns;
         char *sparse = (char *)layer->weights + layer_sparse_at(layer, 0, 0) * real_size;
         add(tensors, prefix, "dense",
@@ -50,13 +49,13 @@ static void add_layers(struct buffer *tensors, const percep_model *model, const 
     }
 }
 
-void layout_list(const percep_model *model, bool with_state, struct buffer *tensors) {
+void layout_list(const percep_model *model, const struct saved_progress *progress, bool with_state,
+                 struct buffer *tensors) {
     add_row(tensors, "", "decision", "F64", &model->decision, sizeof model->decision);
-    add_row(tensors, "", "course", "F64", &model->progress, sizeof model->progress);
+    add_row(tensors, "", "course", "F64", progress, sizeof *progress);
     add_layers(tensors, model, "", model->layers);
-    for (enum state state = 0; with_state && state < STATE_COUNT; state++)
-        if (model->state[state][0].weights)
-            add_layers(tensors, model, state_names[state], model->state[state]);
+    for (size_t s = 0; with_state && s < model->state_count; s++)
+        add_layers(tensors, model, model->states[s].name, model->states[s].layers);
     for (enum encoder_array array = 0; array < ARRAY_COUNT; array++)
         add_row(tensors, "", encoder_layout[array].name, encoder_layout[array].type,
                 model->encoder.arrays[array].bytes, model->encoder.arrays[array].size);

@@ -9,7 +9,14 @@ struct array_layout {
 };
 
 extern const struct array_layout encoder_layout[ARRAY_COUNT];
-extern const char *const state_names[STATE_COUNT];
+
+/* Progress as the file has it. */
+struct saved_progress {
+    double stop, epochs, earlier_epochs, fingerprint;
+    struct counters counters;
+    double best_errors, best_loss, record, stale_epochs;
+};
 
 /* Appends a struct tensor for each array of the model that is not empty. */
-void layout_list(const percep_model *model, bool with_state, struct buffer *tensors);
+void layout_list(const percep_model *model, const struct saved_progress *progress, bool with_state,
+                 struct buffer *tensors);

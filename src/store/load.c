@@ -61,72 +61,86 @@ static percep_status load_encoder(const struct tensor_file *file, struct encoder
 
 /* The file must hold every weight, which bounds what a false header can make us allocate. */
 static percep_status check_size(const struct tensor_file *file, const percep_model *model,
-                                const percep_options *settings, percep_error *error) {
-    size_t sizes[MOST_LAYERS], hidden = 0, inputs = model->encoder.columns + model->encoder.slots;
-    TRY(require(settings_hidden(settings, sizes, &hidden, NULL) == PERCEP_OK, "settings", error));
-    sizes[hidden] = percep_model_scores(model);
-    for (size_t i = 0; i <= hidden; inputs = sizes[i++])
+                                percep_error *error) {
+    size_t sizes[MOST_LAYERS], depth = 0, inputs = model->encoder.columns + model->encoder.slots;
+    TRY(require(model_shape(&model->settings, percep_model_classes(model), sizes, &depth, NULL) ==
+                    PERCEP_OK,
+                "settings", error));
+    for (size_t i = 0; i < depth; inputs = sizes[i++])
         TRY(require(inputs <= file->data.size / sizes[i], "weights", error));
     return PERCEP_OK;
 }
 
-static percep_status check_numbers(const percep_model *model, percep_error *error) {
-    const struct progress *progress = &model->progress;
+static percep_status load_progress(percep_model *model, const struct saved_progress *progress,
+                                   percep_error *error) {
     const struct decision *decision = &model->decision;
     for (size_t i = 0; i < model->depth; i++)
         TRY(require(layer_finite(&model->layers[i], model_real_size(model)), "weights", error));
-    bool pocketed = !model->state[STATE_CURRENT][0].weights || isinf(progress->best_errors) ||
-                    model->state[STATE_BEST][0].weights;
-    return require(
-        progress->stop >= 0 && progress->stop < STOP_COUNT && progress->earlier_epochs >= 0 &&
-            progress->epochs >= progress->earlier_epochs && progress->epochs < 1e18 && pocketed &&
-            isfinite(decision->threshold + decision->slope + decision->offset),
-        "record of training", error);
+    bool pocketed = !model_state(model, STATE_CURRENT) || isinf(progress->best_errors) ||
+                    model_state(model, STATE_BEST);
+    TRY(require(progress->stop >= 0 && progress->stop < STOP_COUNT &&
+                    progress->earlier_epochs >= 0 && progress->epochs >= progress->earlier_epochs &&
+                    progress->epochs < 1e18 && progress->stale_epochs >= 0 &&
+                    progress->stale_epochs < 1e18 && pocketed &&
+                    isfinite(decision->threshold + decision->slope + decision->offset),
+                "record of training", error));
+    model->progress = (struct progress){
+        (enum stop)progress->stop, (size_t)progress->epochs,       (size_t)progress->earlier_epochs,
+        progress->fingerprint,     progress->best_errors,          progress->best_loss,
+        progress->record,          (size_t)progress->stale_epochs, progress->counters};
+    return PERCEP_OK;
 }
 
 static percep_status load_tensors(const struct tensor_file *file, percep_model *model,
                                   percep_error *error) {
-    for (enum state state = 0; state < STATE_COUNT; state++) {
-        char name[32];
-        (void)snprintf(name, sizeof name, "%slayer0.bias", state_names[state]);
-        if (tensors_find(file, name).size)
-            TRY(model_add_state(model, state, error));
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(file->header, name, value) {
+        char state[sizeof model->states->name] = "";
+        struct span rest = span_of(name), first = span_take(&rest, '.');
+        struct layer *layers = NULL;
+        memcpy(state, first.start, MIN(first.size, sizeof state - 1));
+        if (span_equal(rest, span_of("layer0.bias")))
+            TRY(model_need_state(model, state, &layers, error));
     }
+    struct saved_progress progress = {0};
     struct buffer list = {0};
-    layout_list(model, true, &list);
+    layout_list(model, &progress, true, &list);
     percep_status status = need_memory(!list.failed, error);
     for (size_t i = 0; status == PERCEP_OK && i < list.size / sizeof(struct tensor); i++)
         status = require(tensors_read(file, (struct tensor *)list.bytes + i), "weights", error);
     buffer_free(&list);
-    return status;
+    TRY(status);
+    return load_progress(model, &progress, error);
 }
 
-static percep_status load(const struct tensor_file *file, percep_options *settings,
-                          percep_model *model, percep_error *error) {
-    model->settings = json_incref(json_object_get(file->model, "settings"));
+static percep_status load(const struct tensor_file *file, percep_model *model,
+                          percep_error *error) {
+    json_t *settings = json_object_get(file->model, "settings"), *value = NULL;
+    const char *name = NULL;
     model->positive = json_count_at(file->model, "positive");
-    percep_status status = options_from_json(settings, model->settings, error);
-    TRY(need_memory(status != PERCEP_NO_MEMORY, error));
-    TRY(require(status == PERCEP_OK && json_is_object(model->settings) && model->positive < 2,
-                "settings", error));
-    model->encoder.double_precision = settings->precision == PRECISION_DOUBLE;
+    TRY(require(json_is_object(settings) && model->positive < 2, "settings", error));
+    json_object_foreach(settings, name, value) {
+        percep_status status = options_put(&model->settings, name, json_string_value(value), error);
+        TRY(status == PERCEP_BAD_USAGE ? require(false, "settings", error) : status);
+    }
+    model->encoder.double_precision = model->settings.precision == PRECISION_DOUBLE;
     TRY(load_encoder(file, &model->encoder, error));
-    TRY(check_size(file, model, settings, error));
-    TRY(model_add_layers(model, settings, error));
-    TRY(load_tensors(file, model, error));
-    return check_numbers(model, error);
+    TRY(check_size(file, model, error));
+    TRY(model_add_layers(model, &model->settings, error));
+    return load_tensors(file, model, error);
 }
 
 percep_status percep_model_from_bytes(const void *bytes, size_t size, percep_model **model,
                                       percep_error *error) {
-    TRY(need_memory(NEW(*model, 1), error));
+    *model = NULL;
     struct tensor_file file;
-    percep_options settings;
-    options_init(&settings, PERCEP_TRAIN);
+
     percep_status status = tensors_open(&file, (struct span){bytes, size}, error);
     if (status == PERCEP_OK)
-        status = load(&file, &settings, *model, error);
-    options_clear(&settings);
+        status = model_new(model, error);
+    if (status == PERCEP_OK)
+        status = load(&file, *model, error);
     tensors_close(&file);
     if (status != PERCEP_OK) {
         percep_model_free(*model);

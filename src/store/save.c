@@ -7,10 +7,13 @@ enum { MOST_WEIGHTS_WITH_STATE = 1 << 18 };
 static json_t *describe(const percep_model *model) {
     const struct encoder *encoder = &model->encoder;
     const percep_schema *schema = &encoder->schema;
-    json_t *root = json_object();
+    json_t *root = json_object(), *settings = json_object();
+    for (size_t i = 0; i < option_count; i++)
+        if (model->settings.given[i])
+            json_put(&settings, option_table[i].about.name, json_string(model->settings.given[i]));
     json_put(&root, "classes", json_names(&schema->classes));
     json_put(&root, "positive", json_count(model->positive));
-    json_put(&root, "settings", json_deep_copy(model->settings));
+    json_put(&root, "settings", settings);
     json_put(&root, "columns", describe_columns(schema));
     json_put(&root, "named", json_boolean(schema->named));
     json_put(&root, "indexed", json_boolean(schema->indexed));
@@ -27,7 +30,12 @@ percep_status percep_model_to_bytes(const percep_model *model, bool resumable, p
     for (size_t i = 0; i < model->depth; i++)
         weights += model->layers[i].outputs * (model->layers[i].width + model->layers[i].slots);
     struct buffer tensors = {0};
-    layout_list(model, resumable || weights <= MOST_WEIGHTS_WITH_STATE, &tensors);
+    const struct progress *at = &model->progress;
+    const struct saved_progress progress = {
+        at->stop,        (double)at->epochs, (double)at->earlier_epochs,
+        at->fingerprint, at->counters,       at->best_errors,
+        at->best_loss,   at->record,         (double)at->stale_epochs};
+    layout_list(model, &progress, resumable || weights <= MOST_WEIGHTS_WITH_STATE, &tensors);
     *bytes = (percep_bytes){0};
     percep_status status = tensors.failed
                                ? fail_memory(error)

@@ -1,9 +1,7 @@
-/* The learner of models with hidden layers. */
+/* Where a multilayer perceptron starts: its settings and its random weights. */
 #pragma once
 
 #include "learn/learner.h"
-
-extern const struct learner mlp_learner;
 
 void mlp_choose(struct training *training);
 percep_status mlp_initialise(struct training *training, percep_error *error);

@@ -1,0 +1,8 @@
+/* The one epoch loop, and the decision to stop. */
+#pragma once
+
+#include "learn/learner.h"
+#include "learn/training_log.h"
+
+/* `log` may be NULL. */
+percep_status run_epochs(struct training *training, struct training_log *log, percep_error *error);

@@ -1,0 +1,95 @@
+#include "learn/settings.h"
+
+#include "model/model.h"
+#include "objective/rule.h"
+
+static bool suits(const struct model_kind *kind, const struct option_entry *entry) {
+    return !(entry->traits & (OPTION_LINEAR | OPTION_MLP) & ~kind->own_options);
+}
+
+static percep_status check_model_kind(const percep_options *options, percep_error *error) {
+    const struct model_kind *kind = model_kind_of(options);
+    size_t sizes[MOST_LAYERS], depth = 0;
+    TRY(model_shape(options, 2, sizes, &depth, error));
+    /* A comparison tries several kinds. */
+    for (size_t i = 0; options->task != PERCEP_COMPARE && i < option_count; i++) {
+        const struct option_entry *entry = &option_table[i];
+        if (!options->given[i] || suits(kind, entry))
+            continue;
+        if (entry->traits & OPTION_MLP)
+            return fail(error, PERCEP_BAD_USAGE, "--%s needs --hidden", entry->about.name);
+        return fail(error, PERCEP_BAD_USAGE,
+                    "--%s is for linear models, and does not apply with --%s", entry->about.name,
+                    kind->option);
+    }
+    return PERCEP_OK;
+}
+
+static const char *contradiction(const percep_options *options) {
+    if (options->shuffle && options->no_shuffle)
+        return "give --shuffle or --no-shuffle, not both";
+    if (options->sensitivity > 0 && options->specificity > 0)
+        return "one threshold cannot meet both --sensitivity and --specificity; give one";
+
+    if (options->solver != SOLVER_SGD && options_given(options, "momentum"))
+        return "--momentum needs --solver sgd";
+    if (options_given(options, "patience") && options->validate == 0 &&
+        !options_given(options, "tolerance"))
+        return "--patience needs --validate or --tolerance";
+    if (options->task == PERCEP_TRAIN && !settings_need_folds(options)) {
+        if (options_given(options, "folds"))
+            return "in training, --folds needs --calibrate, --sensitivity or --specificity";
+        if (options->group && options->validate == 0)
+            return "in training, --group needs --validate, --calibrate, --sensitivity or "
+                   "--specificity; to leave a column out, use --ignore";
+    }
+    if (options->communicator.size > 1 &&
+        (settings_need_folds(options) || !model_kind_of(options)->linear))
+        return "--mpi trains linear models, without --hidden, --calibrate or a threshold";
+    return NULL;
+}
+
+percep_status settings_resolve(const percep_options *given, percep_options *settings,
+                               percep_error *error) {
+    *settings = *options_or_default(given, settings);
+    TRY(check_model_kind(settings, error));
+    const struct rule *rule = rule_named(settings->rule);
+    const char *problem = contradiction(settings);
+    if (problem)
+        return fail(error, PERCEP_BAD_USAGE, "%s", problem);
+    if (!rule->has_margin && options_given(settings, "margin"))
+        return fail(error, PERCEP_BAD_USAGE, "--margin does not apply to --rule %s, which has none",
+                    rule->name);
+    if (!rule->has_margin)
+        settings->margin = 0;
+    if (rule->configure)
+        TRY(rule->configure(settings, error));
+    settings->shuffle = !settings->no_shuffle;
+    return PERCEP_OK;
+}
+
+percep_status percep_options_check(const percep_options *options, percep_error *error) {
+    percep_options settings;
+    return settings_resolve(options, &settings, error);
+}
+
+static bool in_effect(const percep_options *settings, const struct option_entry *entry) {
+    const char *name = entry->about.name;
+    if (!(entry->traits & OPTION_SAVED) || !suits(model_kind_of(settings), entry))
+        return false;
+    if (!strcmp(name, "momentum"))
+        return settings->solver == SOLVER_SGD;
+    if (!strcmp(name, "patience"))
+        return settings->validate > 0 || options_given(settings, "tolerance");
+    return strcmp(name, "folds") != 0 || settings_need_folds(settings);
+}
+
+percep_status settings_record(const percep_options *settings, percep_options *saved,
+                              percep_error *error) {
+    options_clear(saved);
+    options_init(saved, PERCEP_TRAIN);
+    for (size_t i = 0; i < option_count; i++)
+        if (in_effect(settings, &option_table[i]))
+            TRY(options_copy_value(saved, settings, i, error));
+    return PERCEP_OK;
+}

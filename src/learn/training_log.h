@@ -1,0 +1,27 @@
+/* What a run of training found. Zeroed means empty. */
+#pragma once
+
+#include "model/weights.h"
+
+/* Of the weights that training would have returned after an epoch. */
+struct epoch_record {
+    size_t epoch, updates, errors, validation_errors;
+    double loss;
+    struct raw_weights raw; /* of a small linear model; otherwise `raw.weights` is NULL */
+};
+
+struct training_log {
+    size_t rows, training_rows; /* with and without those held out */
+    size_t filled;              /* missing numbers */
+    size_t *class_counts;       /* one for each class of the model */
+    size_t train_errors, validation_errors;
+    bool validated, traced;
+    struct buffer history; /* if traced, a struct epoch_record for each epoch */
+};
+
+static inline void training_log_free(struct training_log *log) {
+    for (size_t i = 0; i < log->history.size / sizeof(struct epoch_record); i++)
+        raw_weights_free(&((struct epoch_record *)log->history.bytes)[i].raw);
+    buffer_free(&log->history);
+    free(log->class_counts);
+}

@@ -1,0 +1,40 @@
+/* What training minimises, apart from how the weights move. Only a loss reads a row's target. */
+#pragma once
+
+#include "config/options.h"
+
+/* Encoded rows to learn from, in order. */
+struct labelled_batch {
+    const struct tile *tile;
+    const int32_t *classes;
+    const double *weights; /* of the row times that of its class; NULL if all are 1 */
+};
+
+/* Adds `step` times a row to the weights of one output, and `step` to its bias. */
+struct update {
+    size_t output;
+    double step;
+};
+
+/* A loss, with the parameters of one run. */
+struct objective {
+    const struct loss *loss;
+    const struct rule *rule; /* NULL under back-propagation */
+    const struct simd *simd;
+    size_t outputs, positive;
+    bool joint, bias;
+    double margin, rate;
+    double total; /* of the losses that `updates` has met */
+};
+
+struct loss {
+    double (*value)(const struct objective *objective, const double *scores, size_t class);
+    /* Writes the steps down the gradient for one row, at most one an output, and returns how many
+     * there are. It may overwrite `scores`. */
+    size_t (*updates)(struct objective *objective, const struct labelled_batch *batch, size_t row,
+                      double *scores, struct update *updates);
+    /* With one output, the gradient is zero wherever t * s is above the margin. */
+    bool flat_past_margin;
+};
+
+extern const struct loss hinge_loss, cross_entropy_loss;
