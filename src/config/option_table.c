@@ -28,6 +28,7 @@ enum {
 
 #define AS_SPELLING(constant, spelling) "|" spelling
 #define AS_NAME(name) "|" #name
+#define AS_RULE(name, textbook) "|" #name
 #define CHOICES(list) &(list(AS_SPELLING))[1]
 
 // clang-format off
@@ -49,7 +50,7 @@ const struct option_entry option_table[] = {
     {{"labels", "FILE", NULL, "a file with the class of each row", LABELLED}, TEXT(labels, 0)},
     {{"spelling", CHOICES(SPELLINGS), "auto", "whether values that differ in case or spacing are one", READ}, CHOICE(spelling, 0)},
 
-    {{"rule", &(RULES(AS_NAME))[1], "margin", "the learning rule; classic also brings the textbook's defaults", TRAIN_CV}, NAME(rule, SAVED | LINEAR)},
+    {{"rule", &(RULES(AS_RULE))[1], "margin", "the learning rule; classic also brings the textbook's defaults", TRAIN_CV}, NAME(rule, SAVED | LINEAR)},
     {{"margin", "X", "1", "how far on the right side a row must lie to cause no update", TRAIN_CV}, REAL(margin, SAVED | LINEAR, 0, 1e30)},
     {{"rate", "X|auto", "auto", "the learning rate", TRAIN_CV}, REAL(rate, SAVED | OPEN, 0, 1e30)},
     {{"batch", "N|all", NULL, "rows scored before their updates are applied (default: 1; with hidden layers, 200)", TRAIN_CV}, COUNT(batch, SAVED, 1, 1e15)},

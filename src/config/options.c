@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/suggest.h"
 #include "base/unicode.h"
+#include "config/registry.h"
 
 #include <math.h>
 
@@ -92,6 +93,32 @@ const percep_options *options_or_default(const percep_options *options, percep_o
         return options;
     options_init(room, PERCEP_TRAIN);
     return room;
+}
+
+bool options_textbook(const percep_options *options) {
+#define IS_TEXTBOOK(name, textbook) ((textbook) && !strcmp(options->rule, #name)) ||
+    return RULES(IS_TEXTBOOK) false;
+}
+
+percep_options options_with_defaults(const percep_options *options) {
+    percep_options settings = *options;
+    if (!options_textbook(options))
+        return settings;
+    if (!options_given(&settings, "rate"))
+        settings.rate = 0.1;
+    if (!options_given(&settings, "init"))
+        settings.init = "random";
+    if (!settings.shuffle)
+        settings.no_shuffle = true;
+    if (!options_given(&settings, "scale"))
+        settings.scale = SCALE_NONE;
+    if (!options_given(&settings, "keep"))
+        settings.keep = KEEP_LAST;
+    if (!options_given(&settings, "epochs") && !settings.epochs)
+        settings.epochs = 1000;
+    if (!options_given(&settings, "precision"))
+        settings.precision = PRECISION_DOUBLE;
+    return settings;
 }
 
 percep_status options_put(percep_options *options, const char *name, const char *value,

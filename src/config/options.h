@@ -1,7 +1,7 @@
 /* Every setting, typed. option_table.c describes them, and options.c parses them. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/json.h"
 #include "simd/simd.h"
 
 /* One list gives both a choice's constant and its spelling. */
@@ -106,6 +106,10 @@ percep_status options_copy_value(percep_options *target, const percep_options *s
 /* `options` itself or, for NULL, the defaults written to `room`. */
 const percep_options *options_or_default(const percep_options *options, percep_options *room);
 
+/* Whether the rule takes rows as a textbook does: unscaled, in order and in double precision. */
+bool options_textbook(const percep_options *options);
+/* A copy with the defaults that follow from that. It borrows its text. */
+percep_options options_with_defaults(const percep_options *options);
 /* Whether training also fits probabilities or a threshold on out-of-fold scores. */
 static inline bool settings_need_folds(const percep_options *settings) {
     return settings->calibrate || settings->sensitivity > 0 || settings->specificity > 0;

@@ -24,10 +24,10 @@
     X(mlp) \
     X(linear)
 
-/* A `struct rule NAME_rule` each. */
+/* A `struct rule NAME_rule` each, and whether it brings the textbook's defaults. */
 #define RULES(X) \
-    X(margin) \
-    X(classic) \
-    X(pa)
+    X(margin, false) \
+    X(classic, true) \
+    X(pa, false)
 
 // clang-format on

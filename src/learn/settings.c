@@ -51,7 +51,7 @@ static const char *contradiction(const percep_options *options) {
 
 percep_status settings_resolve(const percep_options *given, percep_options *settings,
                                percep_error *error) {
-    *settings = *options_or_default(given, settings);
+    *settings = options_with_defaults(options_or_default(given, settings));
     TRY(check_model_kind(settings, error));
     const struct rule *rule = rule_named(settings->rule);
     const char *problem = contradiction(settings);

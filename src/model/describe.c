@@ -8,7 +8,11 @@ void describe_outline(const percep_model *model, json_t **object) {
     json_put(object, "classes", json_names(model_classes(model)));
     if (model_classes(model)->size == 2)
         json_put(object, "positive", json_string(percep_model_class(model, model->positive)));
-    json_put(object, "settings", json_deep_copy(model->settings));
+    json_t *settings = json_object();
+    for (size_t i = 0; i < option_count; i++)
+        if (model->settings.given[i])
+            json_put(&settings, option_table[i].about.name, json_string(model->settings.given[i]));
+    json_put(object, "settings", settings);
     json_put(object, "epochs", json_count((size_t)model->progress.epochs));
     json_put(object, "stop", json_string(stop_names[(size_t)model->progress.stop]));
     json_put(object, "probabilities", json_boolean(model->decision.slope > 0));

@@ -2,8 +2,8 @@
 
 #include "config/registry.h"
 
-#define DECLARE(name) extern const struct rule name##_rule;
-#define LIST(name) &name##_rule,
+#define DECLARE(name, textbook) extern const struct rule name##_rule;
+#define LIST(name, textbook) &name##_rule,
 RULES(DECLARE)
 
 const struct rule *rule_named(const char *name) {

@@ -62,9 +62,9 @@ static percep_status run_files(struct reader *reader, const struct chunk_steps *
 static percep_status read_all(struct reader *reader, percep_error *error) {
     percep_data *data = reader->data;
     const percep_options *options = &reader->options;
-    percep_options settings = *options;
+    const percep_options settings = options_with_defaults(options);
     if (!reader->model)
-        TRY(settings_resolve(options, &settings, error));
+        TRY(percep_options_check(options, error));
     /* A resumed run must store its rows as the first run did. */
     bool single =
         reader->model ? reader->model->single_precision : settings.precision == PRECISION_SINGLE;

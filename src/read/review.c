@@ -5,7 +5,7 @@
 #include <math.h>
 
 bool takes_constants(const percep_options *options) {
-    return options->no_bias || options->scale == SCALE_NONE || options->rule == RULE_CLASSIC ||
+    return options->no_bias || options->scale == SCALE_NONE || options_textbook(options) ||
            options_given(options, "init") || options->task == PERCEP_SEPARABLE;
 }
 

@@ -136,7 +136,10 @@ static percep_status choose_format(struct reader *reader, percep_error *error) {
     TRY(input_look(&reader->input, 1, error));
     if (span_starts(input_ahead(&reader->input), "\x93"))
         TRY(input_look(&reader->input, 8, error));
-    reader->format = options->format ? formats[options->format - 1] : NULL;
+    reader->format = NULL;
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (!strcmp(formats[i]->name, options->format))
+            reader->format = formats[i];
     if (!reader->format && npy_format.fits(reader, input_ahead(&reader->input)))
         reader->format = &npy_format;
     if (reader->format && reader->format->binary)

@@ -1,6 +1,7 @@
 #include "select/train.h"
 
 #include "encode/features.h"
+#include "learn/resume.h"
 #include "model/describe.h"
 #include "report/read_summary.h"
 
@@ -58,28 +59,61 @@ static void finish_report(const struct learning *learning, const percep_model *m
 
 /* The model on the rows that it learned from. A rank has its own share only. */
 static percep_status put_fit(const struct learning *learning, const percep_model *model,
-                             percep_error *error) {
-    if (!learning->report || !learning->options->plots || !learning->view.rows)
+                             json_t **root, percep_error *error) {
+    if (!learning->log || !learning->options->plots || !learning->view.rows)
         return PERCEP_OK;
     percep_options options = *learning->options;
     options.listener.notice = NULL; /* Training has told of these rows already. */
     percep_report *fit = NULL;
     TRY(percep_evaluate(model, learning->view.data, &options, &fit, error));
     json_object_del(fit->root, "data");
-    json_put(learning->report, "fit", json_incref(fit->root));
+    json_put(root, "fit", json_incref(fit->root));
     percep_report_free(fit);
     return PERCEP_OK;
+}
+
+static void put_log(const struct training_log *log, const percep_model *model, json_t **root) {
+    json_t *sizes = json_array(), *history = json_array();
+    for (size_t k = 0; k < percep_model_classes(model); k++)
+        json_push(&sizes, json_count(log->class_counts[k]));
+    json_put(root, "rows", json_count(log->rows));
+    json_put(root, "training_rows", json_count(log->training_rows));
+    json_put(root, "class_counts", sizes);
+    json_put(root, "filled", json_count(log->filled));
+    json_put(root, "train_errors", json_count(log->train_errors));
+    if (log->validated)
+        json_put(root, "validation_errors", json_count(log->validation_errors));
+    for (size_t i = 0; i < log->history.size / sizeof(struct epoch_record); i++) {
+        const struct epoch_record *record = (const struct epoch_record *)log->history.bytes + i;
+        json_t *entry = json_object();
+        json_put(&entry, "epoch", json_count(record->epoch));
+        json_put(&entry, "updates", json_count(record->updates));
+        json_put(&entry, "errors", json_count(record->errors));
+        json_put(&entry, "loss", json_finite(record->loss));
+        if (log->validated)
+            json_put(&entry, "validation_errors", json_count(record->validation_errors));
+        if (record->raw.weights)
+            raw_weights_put(&record->raw, false, &entry);
+        json_push(&history, entry);
+    }
+    if (log->traced)
+        json_put(root, "history", json_incref(history));
+    json_decref(history);
 }
 
 static percep_status train(struct learning learning, percep_model **model, percep_report **report,
                            percep_error *error) {
     double began = seconds_now();
     json_t *root = report ? json_object() : NULL;
-    learning.report = report ? &root : NULL;
+    struct training_log log = {0};
+    learning.log = report ? &log : NULL;
     percep_status status = train_model(&learning, model, error);
     double seconds = seconds_now() - began;
+    if (status == PERCEP_OK && report)
+        put_log(&log, *model, &root);
+    training_log_free(&log);
     if (status == PERCEP_OK)
-        status = put_fit(&learning, *model, error);
+        status = put_fit(&learning, *model, &root, error);
     if (status == PERCEP_OK && report) {
         finish_report(&learning, *model, seconds, &root);
         status = report_new(PERCEP_TRAIN, root, report, error);
