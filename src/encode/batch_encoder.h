@@ -1,30 +1,23 @@
 /* An encoder at work on one data set: raw rows in, tiles out. */
 #pragma once
 
-#include "encode/text.h"
+#include "encode/encoder.h"
 
-/* One worker's tile and scratch space. */
-struct scratch {
+/* One worker's tile, and the room that it takes. */
+struct tile_scratch {
     _Alignas(LINE_BYTES) struct tile tile;
-    size_t dense_rows; /* that `tile.dense` has room for */
-    struct buffer starts;
-    struct entries entries;
-    struct densified densified;
-    struct buffer unscaled;
-    struct text_scratch text;
-    size_t unseen_indices, unseen_levels, blank_texts;
+    size_t dense_rows;                     /* that `tile.dense` has room for */
+    struct entries entries, later_entries; /* the second: those of a transform after the first */
+    struct buffer starts, later_ends;
+    size_t unseen[TRANSFORM_COUNT];
 };
 
 struct batch_encoder {
     const struct encoder *encoder;
     const percep_data *data;
     size_t workers;
-    struct scratch *scratch;
-    /* For each category column, the slot of each code from CODE_UNSEEN on, or -1. */
-    int32_t **level_slots;
-    /* The encoded text of every row in memory, once batch_encoder_remember_text has run. */
-    struct entries known_text;
-    size_t *known_ends;
+    struct tile_scratch *scratch;
+    struct binding bindings[TRANSFORM_COUNT]; /* zeroed for a transformer with no features */
 };
 
 /* Refuses data whose inputs are not the encoder's. */
@@ -33,9 +26,9 @@ percep_status batch_encoder_open(struct batch_encoder *batch_encoder, const stru
 /* Encodes `rows` into `feed->pads[worker].tile`. */
 percep_status batch_encoder_encode(const struct batch_encoder *batch_encoder, size_t worker,
                                    const struct rows *rows, percep_error *error);
-/* Spends memory, if there is enough, to spare later epochs the work on text. */
-percep_status batch_encoder_remember_text(struct batch_encoder *batch_encoder,
-                                          const percep_options *options, percep_error *error);
+/* Says that the rows will be encoded many times, so that transforms may keep their work. */
+percep_status batch_encoder_cache(struct batch_encoder *batch_encoder,
+                                  const percep_options *options, percep_error *error);
 /* Tells of the values that the encoder had never seen. */
 void batch_encoder_notify(const struct batch_encoder *batch_encoder,
                           const percep_listener *listener);

@@ -6,17 +6,18 @@ static percep_type type_for(const struct block *block) {
     return block->type == PERCEP_UINT8 ? PERCEP_FLOAT32 : block->type;
 }
 
-bool densified_open(struct densified *densified, const struct encoder *encoder,
+bool densified_open(struct densified *densified, const struct number_scaler *scaler,
                     const struct block *block, size_t count) {
     for (size_t i = densified->position_room.size / sizeof(size_t); i < count; i++)
         BUFFER_PUSH(&densified->position_room, size_t, i);
     densified->value_room.size = 0;
     void *values = buffer_extend(&densified->value_room,
-                                 count * encoder->columns * type_size(type_for(block)));
+                                 count * scaler->base.columns * type_size(type_for(block)));
     if (!values || densified->position_room.failed)
         return false;
     memset(values, 0, densified->value_room.size);
-    densified->rows = (struct dense_rows){values, type_for(block), count, encoder->columns, false};
+    densified->rows =
+        (struct dense_rows){values, type_for(block), count, scaler->base.columns, false};
     densified->positions = (const size_t *)densified->position_room.bytes;
     return true;
 }
@@ -58,11 +59,11 @@ densify_sparse(struct densified *densified, const struct rows *rows, percep_type
     }
 }
 
-static void densify_rows(struct densified *densified, const struct encoder *encoder,
+static void densify_rows(struct densified *densified, const struct number_scaler *scaler,
                          const struct rows *rows) {
     const struct block *block = rows->block;
-    const struct keymap column_of = encoder->column_of;
-    const bool usual = encoder_all_dense(encoder) && !block->long_indices;
+    const struct keymap column_of = scaler->column_of;
+    const bool usual = scaler_all_dense(scaler) && !block->long_indices;
     if (block->columns)
         for (size_t i = 0; i < densified->rows.rows; i++)
             for (size_t j = 0; j < column_of.size; j++)
@@ -76,21 +77,21 @@ static void densify_rows(struct densified *densified, const struct encoder *enco
         densify_sparse(densified, rows, PERCEP_FLOAT64, false, NULL);
     else
         densify_sparse(densified, rows, block->type, block->long_indices,
-                       encoder_all_dense(encoder) ? NULL : &column_of);
+                       scaler_all_dense(scaler) ? NULL : &column_of);
 }
 
-bool densify(struct densified *densified, const struct encoder *encoder, struct rows *rows,
+bool densify(struct densified *densified, const struct number_scaler *scaler, struct rows *rows,
              struct dense_rows *dense) {
     const struct block *block = rows->block;
-    if (block->columns && encoder_all_dense(encoder)) {
+    if (block->columns && scaler_all_dense(scaler)) {
         *dense = block_dense(block, false);
         return true;
     }
-    const size_t row_bytes = encoder->columns * type_size(type_for(block));
-    if (!densified_open(densified, encoder, block,
+    const size_t row_bytes = scaler->base.columns * type_size(type_for(block));
+    if (!densified_open(densified, scaler, block,
                         MIN(rows->count, MAX(DENSIFIED_BYTES / row_bytes, LEAST_ROWS))))
         return false;
-    densify_rows(densified, encoder, rows);
+    densify_rows(densified, scaler, rows);
     *dense = densified->rows;
     rows->index = densified->positions;
     rows->count = densified->rows.rows;

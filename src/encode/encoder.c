@@ -1,109 +1,109 @@
 #include "encode/encoder.h"
 
-static bool keys_fit(const struct encoder *encoder, enum encoder_array array, size_t count) {
-    size_t size = ARRAY_SIZE(encoder, array, uint32_t);
-    for (size_t i = 0; i < size; i++)
-        if (ARRAY(encoder, array, uint32_t)[i] >= encoder->schema.numbers)
-            return false;
-    return size == count;
-}
+#include "parallel/communicator.h"
 
-static bool consistent(const struct encoder *encoder) {
-    const struct buffer *arrays = encoder->arrays;
-    const size_t numbers = encoder->schema.numbers, slots = encoder->number_slots;
-    for (enum encoder_array array = ARRAY_SHIFT; array <= ARRAY_HIGH; array++)
-        if (arrays[array].size != encoder->columns * sizeof(double))
-            return false;
-    bool all_dense = !slots && !arrays[ARRAY_COLUMN_INPUTS].size && encoder->columns == numbers;
-    bool slots_in_place = slots == numbers && !arrays[ARRAY_SLOT_INPUTS].size;
-    bool unscaled = !arrays[ARRAY_SLOT_SCALE].size && (all_dense || !encoder->columns);
-    return numbers <= INT32_MAX &&
-           (!slots || (!encoder->schema.categories && !encoder->schema.texts &&
-                       !arrays[ARRAY_NGRAM_KEYS].size)) &&
-           (all_dense || (keys_fit(encoder, ARRAY_COLUMN_INPUTS, encoder->columns) && slots)) &&
-           (slots_in_place || keys_fit(encoder, ARRAY_SLOT_INPUTS, slots)) &&
-           (unscaled || ARRAY_SIZE(encoder, ARRAY_SLOT_SCALE, float) == slots) &&
-           (!arrays[ARRAY_SLOT_SEEN].size || arrays[ARRAY_SLOT_SEEN].size == slots) &&
-           arrays[ARRAY_NGRAM_KEYS].size == arrays[ARRAY_NGRAM_WEIGHTS].size;
-}
+#define DECLARE(name) extern const struct transform name##_transform;
+#define LIST(name) &name##_transform,
+TRANSFORMS(DECLARE)
 
-static bool prepare_scaling(struct encoder *encoder) {
-    size_t size = encoder->wide ? sizeof(double) : encoder->simd->real_size;
-    size_t padded = round_up(encoder->columns, LINE_BYTES / sizeof(float));
-    free((void *)encoder->scaling.shift);
-    char *memory = allocate(3 * padded, size);
-    encoder->scaling = (struct scaling){.shift = memory};
-    if (!memory)
-        return false;
-    for (size_t j = 0; j < encoder->columns; j++) {
-        double shift = ARRAY(encoder, ARRAY_SHIFT, double)[j];
-        double scale = ARRAY(encoder, ARRAY_SCALE, double)[j];
-        real_set(memory, size, j, shift);
-        real_set(memory, size, padded + j, scale);
-        real_set(memory, size, 2 * padded + j,
-                 (ARRAY(encoder, ARRAY_FILL, double)[j] - shift) * scale);
+percep_status encoder_init(struct encoder *encoder, bool double_precision, percep_error *error) {
+    static const struct transform *const transforms[] = {TRANSFORMS(LIST)};
+    encoder->simd = simd_choose(double_precision);
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        TRY(need_memory(encoder->transformers[t] = allocate(1, transforms[t]->size), error));
+        *encoder->transformers[t] =
+            (struct transformer){transforms[t], &encoder->schema, .simd = encoder->simd};
     }
-    encoder->scaling =
-        (struct scaling){memory, memory + padded * size, memory + 2 * padded * size, encoder->wide};
-    return true;
+    return PERCEP_OK;
 }
 
-static bool index_keys(struct keymap *map, const struct encoder *encoder,
-                       enum encoder_array array) {
-    keymap_free(map);
-    return keymap_add_all(map, ARRAY(encoder, array, uint32_t),
-                          ARRAY_SIZE(encoder, array, uint32_t));
+percep_status encoder_fit(struct encoder *encoder, struct view view, const percep_options *settings,
+                          size_t outputs, struct encoder_facts *facts, percep_error *error) {
+    *facts = (struct encoder_facts){0};
+    TRY(encoder_init(encoder, settings->precision == PRECISION_DOUBLE, error));
+    TRY(need_memory(schema_copy_columns(&encoder->schema, &view.data->schema), error));
+    const struct fitting fitting = {
+        &encoder->schema, view,    communicator_total(&settings->communicator, view.rows),
+        settings,         outputs, facts};
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++)
+        TRY(encoder->transformers[t]->transform->fit(encoder->transformers[t], &fitting, error));
+    return encoder_prepare(encoder, error);
 }
 
 percep_status encoder_prepare(struct encoder *encoder, percep_error *error) {
-    const percep_schema *schema = &encoder->schema;
-    for (enum encoder_array array = 0; array < ARRAY_COUNT; array++)
-        TRY(need_memory(!encoder->arrays[array].failed, error));
-    encoder->simd = simd_choose(encoder->double_precision);
-    encoder->schema.single_precision = !encoder->double_precision;
-    encoder->columns = ARRAY_SIZE(encoder, ARRAY_SHIFT, double);
+    encoder->schema.single_precision = encoder->simd->real_size == sizeof(float);
+    encoder->columns = encoder->slots = 0;
+    encoder->affine = true;
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        struct transformer *transformer = encoder->transformers[t];
+        for (size_t i = 0; i < MOST_ARRAYS; i++)
+            TRY(need_memory(!transformer->arrays[i].failed, error));
+        transformer->first_column = encoder->columns;
+        transformer->first_slot = encoder->slots;
+        TRY(transformer->transform->prepare(transformer, error));
+        encoder->columns += transformer->columns;
+        encoder->slots += transformer->slots;
+        encoder->affine &= t == TRANSFORM_numbers || !(transformer->columns + transformer->slots);
+    }
     encoder->width = round_up(encoder->columns, LINE_BYTES / encoder->simd->real_size);
-    if (!consistent(encoder))
-        return fail(error, PERCEP_BAD_MODEL, "the parts of the encoder do not fit together");
-
-    free(encoder->level_starts);
-    TRY(need_memory(NEW(encoder->level_starts, schema->categories + 1), error));
-    encoder->level_starts[0] = encoder->number_slots;
-    for (size_t i = 0; i < schema->categories; i++)
-        encoder->level_starts[i + 1] = encoder->level_starts[i] + schema->levels[i].size;
-    encoder->slots =
-        encoder->level_starts[schema->categories] + ARRAY_SIZE(encoder, ARRAY_NGRAM_KEYS, uint32_t);
-    return need_memory(prepare_scaling(encoder) &&
-                           index_keys(&encoder->column_of, encoder, ARRAY_COLUMN_INPUTS) &&
-                           index_keys(&encoder->slot_of, encoder, ARRAY_SLOT_INPUTS) &&
-                           index_keys(&encoder->ngram_of, encoder, ARRAY_NGRAM_KEYS),
-                       error);
+    return PERCEP_OK;
 }
 
 percep_status encoder_copy(struct encoder *copy, const struct encoder *encoder,
                            percep_error *error) {
-    *copy = (struct encoder){.double_precision = encoder->double_precision,
-                             .wide = encoder->wide,
-                             .number_slots = encoder->number_slots};
+    TRY(encoder_init(copy, !encoder->schema.single_precision, error));
     TRY(need_memory(schema_copy_columns(&copy->schema, &encoder->schema) &&
                         schema_copy_levels(&copy->schema, &encoder->schema) &&
                         dictionary_add_all(&copy->schema.classes, &encoder->schema.classes),
                     error));
-    for (enum encoder_array array = 0; array < ARRAY_COUNT; array++)
-        if (encoder->arrays[array].size)
-            buffer_add(&copy->arrays[array], encoder->arrays[array].bytes,
-                       encoder->arrays[array].size);
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        const struct transformer *source = encoder->transformers[t];
+        copy->transformers[t]->slots = source->slots;
+        copy->transformers[t]->wide = source->wide;
+        for (size_t i = 0; i < MOST_ARRAYS; i++)
+            if (source->arrays[i].size)
+                buffer_add(&copy->transformers[t]->arrays[i], source->arrays[i].bytes,
+                           source->arrays[i].size);
+    }
     return encoder_prepare(copy, error);
 }
 
 void encoder_free(struct encoder *encoder) {
+    for (size_t t = 0; t < TRANSFORM_COUNT && encoder->transformers[t]; t++) {
+        struct transformer *transformer = encoder->transformers[t];
+        if (transformer->transform->release)
+            transformer->transform->release(transformer);
+        for (size_t i = 0; i < MOST_ARRAYS; i++)
+            buffer_free(&transformer->arrays[i]);
+        free(transformer);
+    }
     schema_free(&encoder->schema);
-    for (enum encoder_array array = 0; array < ARRAY_COUNT; array++)
-        buffer_free(&encoder->arrays[array]);
-    free(encoder->level_starts);
-    free((void *)encoder->scaling.shift);
-    keymap_free(&encoder->column_of);
-    keymap_free(&encoder->slot_of);
-    keymap_free(&encoder->ngram_of);
     *encoder = (struct encoder){0};
+}
+
+static int in_order(const void *left, const void *right) {
+    const struct feature *a = left, *b = right;
+    if (a->position != b->position)
+        return a->position > b->position ? 1 : -1;
+    return a->dense != b->dense ? b->dense - a->dense
+                                : (a->place > b->place) - (a->place < b->place);
+}
+
+bool features_list(const struct encoder *encoder, bool every_index, struct buffer *features) {
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++)
+        encoder->transformers[t]->transform->list(encoder->transformers[t], every_index, features);
+    struct feature *list = (struct feature *)features->bytes;
+    const size_t count = features->size / sizeof *list;
+    size_t sorted = 1;
+    while (sorted < count && in_order(&list[sorted - 1], &list[sorted]) <= 0)
+        sorted++;
+    if (sorted < count)
+        qsort(list, count, sizeof *list, in_order);
+    return !features->failed;
+}
+
+size_t features_count(const struct encoder *encoder) {
+    const struct transformer *numbers = encoder->transformers[TRANSFORM_numbers];
+    return encoder->schema.numbers + encoder->columns - numbers->columns + encoder->slots -
+           numbers->slots;
 }

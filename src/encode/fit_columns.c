@@ -1,6 +1,6 @@
-/* The statistics of dense columns, and the scaling that follows from them. */
+
+#include "encode/fit_columns.h"
 #include "encode/densify.h"
-#include "encode/fit.h"
 #include "parallel/communicator.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@ struct moments {
 };
 
 struct profile {
-    const struct encoder *encoder;
+    const struct number_scaler *scaler;
     const struct simd *simd;
     size_t columns, padded;
     struct moments *moments;
@@ -66,7 +66,7 @@ static percep_status sum_piece(void *context, size_t worker, const struct rows *
         struct dense_rows source;
         some = rows_after(*rows, first);
         TRY(need_memory(
-            densify(&profile->scratch[worker].densified, profile->encoder, &some, &source), error));
+            densify(&profile->scratch[worker].densified, profile->scaler, &some, &source), error));
         if (!first)
             begin_sums(profile, worker, &source, some.index, some.count);
         profile->simd->sum_columns(&source, some.index, some.count, &sums);
@@ -128,24 +128,23 @@ static percep_status measure(const struct fitting *fitting, struct profile *prof
                : PERCEP_OK;
 }
 
-static percep_status refuse_column(const struct encoder *encoder, size_t column,
+static percep_status refuse_column(const struct number_scaler *scaler, size_t column,
                                    const char *problem, percep_error *error) {
-    size_t input = encoder->column_of.size ? keymap_keys(&encoder->column_of)[column] : column;
-    const char *name = schema_input_name(&encoder->schema, ROLE_NUMBER, input);
+    size_t input = scaler->column_of.size ? keymap_keys(&scaler->column_of)[column] : column;
+    const char *name = schema_input_name(scaler->base.schema, ROLE_NUMBER, input);
     if (name)
         return fail(error, PERCEP_BAD_DATA, "column '%s' %s", name, problem);
     return fail(error, PERCEP_BAD_DATA, "the feature with index %zu %s", input, problem);
 }
 
-static percep_status scale_column(const struct fitting *fitting, size_t column,
-                                  struct moments moments, percep_error *error) {
-    struct encoder *encoder = fitting->encoder;
+static percep_status scale_column(struct number_scaler *scaler, const struct fitting *fitting,
+                                  size_t column, struct moments moments, percep_error *error) {
     const percep_options *settings = fitting->settings;
     if (moments.count == 0)
         moments = (struct moments){0};
     double range = moments.high - moments.low, rows = (double)fitting->rows;
     if (isinf(moments.low) || isinf(moments.high))
-        return refuse_column(encoder, column, "contains infinity", error);
+        return refuse_column(scaler, column, "contains infinity", error);
     double mean = range > 0 ? moments.mean : moments.low;
     double spread = range > 0 ? sqrt(moments.deviations / moments.count) : 0;
     if (range > 0 && !isnormal(spread)) /* The squares overflowed or vanished. */
@@ -158,7 +157,7 @@ static percep_status scale_column(const struct fitting *fitting, size_t column,
         scale = size > 0 ? 1 / size : 1;
     }
     if (!isfinite(range) || !isfinite(mean) || !isfinite(scale))
-        return refuse_column(encoder, column, "has values too extreme to work with; rescale it",
+        return refuse_column(scaler, column, "has values too extreme to work with; rescale it",
                              error);
     double offset = (mean - shift) * scale, deviation = spread * scale;
     fitting->facts->mean_squared_norm +=
@@ -166,39 +165,41 @@ static percep_status scale_column(const struct fitting *fitting, size_t column,
     fitting->facts->filled += (size_t)(rows - moments.count);
 
     /* The model records the very numbers that the kernels use. */
-    bool narrow = !encoder->wide && !encoder->double_precision;
+    bool narrow = !scaler->base.wide && scaler->base.simd->real_size == sizeof(float);
     const double values[] = {shift, scale, mean, moments.low, moments.high};
-    for (enum encoder_array array = ARRAY_SHIFT; array <= ARRAY_HIGH; array++)
-        BUFFER_PUSH(&encoder->arrays[array], double, narrow ? (float)values[array] : values[array]);
+    for (enum number_array array = ARRAY_SHIFT; array <= ARRAY_HIGH; array++)
+        BUFFER_PUSH(&scaler->base.arrays[array], double,
+                    narrow ? (float)values[array] : values[array]);
     return PERCEP_OK;
 }
 
-static percep_status fit(const struct fitting *fitting, struct profile *profile,
-                         percep_error *error) {
-    struct encoder *encoder = fitting->encoder;
-    TRY(measure(fitting, profile, encoder->double_precision, error));
-    for (size_t j = 0; !encoder->double_precision && j < profile->columns; j++)
-        encoder->wide |=
+static percep_status fit(struct number_scaler *scaler, const struct fitting *fitting,
+                         struct profile *profile, percep_error *error) {
+    TRY(measure(fitting, profile, scaler->base.simd->real_size == sizeof(double), error));
+    for (size_t j = 0; scaler->base.simd->real_size == sizeof(float) && j < profile->columns; j++)
+        scaler->base.wide |=
             profile->moments[j].low < profile->moments[j].high
                 ? !floats_suffice(profile->moments[j].low, profile->moments[j].high)
                 : profile->moments[j].count > 0 && !(fabs(profile->moments[j].low) < 1e18);
-    if (encoder->wide)
+    if (scaler->base.wide)
         TRY(measure(fitting, profile, true, error));
     for (size_t j = 0; j < profile->columns; j++)
-        TRY(scale_column(fitting, j, profile->moments[j], error));
+        TRY(scale_column(scaler, fitting, j, profile->moments[j], error));
     return PERCEP_OK;
 }
 
-percep_status fit_columns(const struct fitting *fitting, percep_error *error) {
-    struct encoder *encoder = fitting->encoder;
-    encoder->columns = encoder->number_slots ? encoder->column_of.size : encoder->schema.numbers;
-    if (!encoder->columns)
+percep_status fit_columns(struct number_scaler *scaler, const struct fitting *fitting,
+                          percep_error *error) {
+    scaler->base.columns =
+        scaler->base.slots ? scaler->column_of.size : scaler->base.schema->numbers;
+    if (!scaler->base.columns)
         return PERCEP_OK;
-    struct profile profile = {.encoder = encoder,
-                              .columns = encoder->columns,
-                              .padded = round_up(encoder->columns, LINE_BYTES / sizeof(double))};
+    struct profile profile = {.scaler = scaler,
+                              .columns = scaler->base.columns,
+                              .padded =
+                                  round_up(scaler->base.columns, LINE_BYTES / sizeof(double))};
     TRY(need_memory(NEW(profile.moments, profile.columns), error));
-    percep_status status = fit(fitting, &profile, error);
+    percep_status status = fit(scaler, fitting, &profile, error);
     free(profile.moments);
     return status;
 }

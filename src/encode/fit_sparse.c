@@ -1,7 +1,7 @@
 /* Fitting sparse numbers. A table that was merely saved as sparse gets dense, standardised
  * columns. Truly sparse data stays sparse: untouched if it lies in [-1, 1], as indicators and
  * tf-idf do, and otherwise with each feature divided by the typical size of its values. */
-#include "encode/fit.h"
+#include "encode/fit_sparse.h"
 #include "parallel/communicator.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@ struct totals {
 };
 
 struct survey {
-    struct encoder *encoder;
+    struct number_scaler *scaler;
     struct totals totals, pieces[MOST_WORKERS];
     uint8_t *seen; /* `inputs` bytes a worker, or NULL */
     /* For each slot: how many rows have it, and the sum of its squares. */
@@ -42,7 +42,7 @@ static percep_status survey_piece(void *context, size_t worker, const struct row
     struct survey *survey = context;
     const struct block *block = rows->block;
     const void *values = PART(block, PART_VALUES, void);
-    const size_t inputs = survey->encoder->schema.numbers;
+    const size_t inputs = survey->scaler->base.schema->numbers;
     uint8_t *seen = survey->seen ? survey->seen + worker * inputs : NULL;
     struct totals totals = {0};
     double squares[LANES] = {0}, largest[LANES] = {0};
@@ -80,7 +80,7 @@ static percep_status add_piece(void *context, size_t worker, const struct rows *
 
 /* For a compact survey, where an input gets its slot when first met. */
 static double *sums_of_input(struct survey *survey, size_t input) {
-    size_t slot = keymap_add(&survey->encoder->slot_of, (uint32_t)input);
+    size_t slot = keymap_add(&survey->scaler->slot_of, (uint32_t)input);
     if (slot == survey->slot_sums.size / (2 * sizeof(double)))
         buffer_add(&survey->slot_sums, (double[2]){0}, 2 * sizeof(double));
     return slot == NONE || survey->slot_sums.failed ? NULL
@@ -92,7 +92,7 @@ static percep_status sum_slots(void *context, size_t worker, const struct rows *
     enum { ENTRIES_AHEAD = 32 };
     struct survey *survey = context;
     const struct block block = *rows->block;
-    const size_t inputs = survey->encoder->schema.numbers,
+    const size_t inputs = survey->scaler->base.schema->numbers,
                  entries = block_start(&block, block.rows);
     double *const in_place = survey->compact ? NULL : (double *)survey->slot_sums.bytes;
     for (size_t i = 0; i < rows->count; i++) {
@@ -117,7 +117,7 @@ static percep_status sum_slots(void *context, size_t worker, const struct rows *
 /* Gives every rank the same slots, in the same order. */
 static percep_status merge_ranks(struct survey *survey, const percep_team *communicator,
                                  percep_error *error) {
-    struct keymap *map = &survey->encoder->slot_of;
+    struct keymap *map = &survey->scaler->slot_of;
     struct buffer all = {0};
     for (size_t slot = 0; slot < map->size; slot++) {
         BUFFER_PUSH(&all, double, keymap_keys(map)[slot]);
@@ -139,9 +139,9 @@ static percep_status merge_ranks(struct survey *survey, const percep_team *commu
 
 static percep_status measure_slots(const struct fitting *fitting, struct survey *survey,
                                    struct scan scan, percep_error *error) {
-    struct encoder *encoder = fitting->encoder;
+    struct number_scaler *scaler = survey->scaler;
     const percep_team *communicator = &fitting->settings->communicator;
-    size_t bytes = survey->compact ? 0 : 2 * encoder->schema.numbers * sizeof(double);
+    size_t bytes = survey->compact ? 0 : 2 * scaler->base.schema->numbers * sizeof(double);
     TRY(need_memory(buffer_extend(&survey->slot_sums, bytes), error));
     memset(survey->slot_sums.bytes, 0, bytes);
     scan.work = NULL;
@@ -149,30 +149,30 @@ static percep_status measure_slots(const struct fitting *fitting, struct survey 
     TRY(scan_run(&scan, error));
     if (!survey->compact) {
         communicator_sum(communicator, (double *)survey->slot_sums.bytes,
-                         2 * encoder->schema.numbers);
+                         2 * scaler->base.schema->numbers);
         return PERCEP_OK;
     }
     if (communicator_present(communicator))
         TRY(merge_ranks(survey, communicator, error));
-    if (!encoder->slot_of.size) /* No slots would mean that every input is dense. */
+    if (!scaler->slot_of.size) /* No slots would mean that every input is dense. */
         TRY(need_memory(sums_of_input(survey, 0), error));
-    encoder->number_slots = encoder->slot_of.size;
-    buffer_add(&encoder->arrays[ARRAY_SLOT_INPUTS], keymap_keys(&encoder->slot_of),
-               encoder->slot_of.keys.size);
+    scaler->base.slots = scaler->slot_of.size;
+    buffer_add(&scaler->base.arrays[ARRAY_SLOT_INPUTS], keymap_keys(&scaler->slot_of),
+               scaler->slot_of.keys.size);
     return PERCEP_OK;
 }
 
 static percep_status scale_slots(const struct fitting *fitting, const struct survey *survey,
                                  percep_error *error) {
-    struct encoder *encoder = fitting->encoder;
-    for (size_t slot = 0; slot < encoder->number_slots; slot++) {
+    struct number_scaler *scaler = survey->scaler;
+    for (size_t slot = 0; slot < scaler->base.slots; slot++) {
         const double *sums = (double *)survey->slot_sums.bytes + 2 * slot;
-        uint32_t input = survey->compact ? keymap_keys(&encoder->slot_of)[slot] : (uint32_t)slot;
+        uint32_t input = survey->compact ? keymap_keys(&scaler->slot_of)[slot] : (uint32_t)slot;
         float scale = sums[0] > 0 ? (float)sqrt(sums[0] / sums[1]) : 1;
         if (2 * sums[0] > (double)fitting->rows) {
             scale = 0;
-            BUFFER_PUSH(&encoder->arrays[ARRAY_COLUMN_INPUTS], uint32_t, input);
-            TRY(need_memory(keymap_add(&encoder->column_of, input) != NONE, error));
+            BUFFER_PUSH(&scaler->base.arrays[ARRAY_COLUMN_INPUTS], uint32_t, input);
+            TRY(need_memory(keymap_add(&scaler->column_of, input) != NONE, error));
         } else if (!isnormal(scale)) {
             return fail(error, PERCEP_BAD_DATA,
                         "the feature with index %u contains infinity or values too extreme to work "
@@ -181,15 +181,15 @@ static percep_status scale_slots(const struct fitting *fitting, const struct sur
         } else {
             fitting->facts->mean_squared_norm += sums[0] / (double)fitting->rows;
         }
-        BUFFER_PUSH(&encoder->arrays[ARRAY_SLOT_SCALE], float, scale);
+        BUFFER_PUSH(&scaler->base.arrays[ARRAY_SLOT_SCALE], float, scale);
     }
     return PERCEP_OK;
 }
 
 static percep_status keep_seen(const struct fitting *fitting, const struct survey *survey,
                                size_t workers, percep_error *error) {
-    size_t inputs = fitting->encoder->schema.numbers;
-    struct buffer *kept = &fitting->encoder->arrays[ARRAY_SLOT_SEEN];
+    size_t inputs = fitting->schema->numbers;
+    struct buffer *kept = &survey->scaler->base.arrays[ARRAY_SLOT_SEEN];
     for (size_t worker = 1; worker < workers; worker++)
         for (size_t i = 0; i < inputs; i++)
             survey->seen[i] |= survey->seen[worker * inputs + i];
@@ -203,8 +203,8 @@ static percep_status keep_seen(const struct fitting *fitting, const struct surve
 }
 
 /* Whether many weights would be spent on indices that no row has. */
-static bool mostly_unused(const struct fitting *fitting) {
-    const struct buffer *seen = &fitting->encoder->arrays[ARRAY_SLOT_SEEN];
+static bool mostly_unused(const struct number_scaler *scaler, const struct fitting *fitting) {
+    const struct buffer *seen = &scaler->base.arrays[ARRAY_SLOT_SEEN];
     size_t unused = 0;
     for (size_t i = 0; i < seen->size; i++)
         unused += !seen->bytes[i];
@@ -213,9 +213,9 @@ static bool mostly_unused(const struct fitting *fitting) {
 
 static percep_status fit(const struct fitting *fitting, struct survey *survey,
                          percep_error *error) {
-    struct encoder *encoder = fitting->encoder;
+    struct number_scaler *scaler = survey->scaler;
     const percep_options *settings = fitting->settings;
-    const size_t inputs = encoder->schema.numbers;
+    const size_t inputs = scaler->base.schema->numbers;
     struct scan scan = scan_plan(fitting->view, settings, "profiling", 0);
     scan.piece_rows = 1024;
     scan.context = survey;
@@ -223,8 +223,8 @@ static percep_status fit(const struct fitting *fitting, struct survey *survey,
     scan.commit = add_piece;
     /* A matrix's width is the caller's choice, and later rows may use any of it. A file's indices
      * may be hashes, far apart. */
-    size_t most = encoder->schema.indexed ? 64 * SMALL_WIDTH : 512 * SMALL_WIDTH;
-    if (encoder->schema.indexed && inputs <= most)
+    size_t most = scaler->base.schema->indexed ? 64 * SMALL_WIDTH : 512 * SMALL_WIDTH;
+    if (scaler->base.schema->indexed && inputs <= most)
         TRY(need_memory(survey->seen = allocate(scan.workers, inputs), error));
     TRY(scan_run(&scan, error));
     communicator_sum(&settings->communicator, &survey->totals.entries,
@@ -234,14 +234,14 @@ static percep_status fit(const struct fitting *fitting, struct survey *survey,
     bool scaled = settings->scale == SCALE_AUTO && survey->totals.beyond_one > 0;
     if (inputs <= ALWAYS_DENSE_INPUTS || density >= (scaled ? 0.1 : 0.25))
         return PERCEP_OK;
-    encoder->number_slots = inputs;
+    scaler->base.slots = inputs;
     survey->compact =
-        inputs > most || (encoder->schema.indexed && (double)inputs > SMALL_WIDTH + entries);
+        inputs > most || (scaler->base.schema->indexed && (double)inputs > SMALL_WIDTH + entries);
     if (survey->seen && !survey->compact) {
         TRY(keep_seen(fitting, survey, scan.workers, error));
-        survey->compact = mostly_unused(fitting);
+        survey->compact = mostly_unused(scaler, fitting);
         if (survey->compact)
-            buffer_free(&encoder->arrays[ARRAY_SLOT_SEEN]);
+            buffer_free(&scaler->base.arrays[ARRAY_SLOT_SEEN]);
     }
     if (scaled || survey->compact)
         TRY(measure_slots(fitting, survey, scan, error));
@@ -254,8 +254,9 @@ static percep_status fit(const struct fitting *fitting, struct survey *survey,
     return PERCEP_OK;
 }
 
-percep_status fit_sparse(const struct fitting *fitting, percep_error *error) {
-    struct survey survey = {.encoder = fitting->encoder};
+percep_status fit_sparse(struct number_scaler *scaler, const struct fitting *fitting,
+                         percep_error *error) {
+    struct survey survey = {.scaler = scaler};
     percep_status status = fit(fitting, &survey, error);
     free(survey.seen);
     buffer_free(&survey.slot_sums);

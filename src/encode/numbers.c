@@ -1,159 +1,207 @@
 #include "encode/numbers.h"
 
-#include <math.h>
+#include "encode/fit_columns.h"
+#include "encode/fit_sparse.h"
+#include "encode/sparse_numbers.h"
 
-static bool taken_as_they_are(const struct encoder *encoder, const struct block *block) {
-    return !block->columns && encoder->slots == encoder->number_slots && !encoder->slot_of.size &&
-           !encoder->arrays[ARRAY_SLOT_SCALE].size;
+struct scratch {
+    struct densified densified;
+    struct buffer unscaled;
+};
+
+static percep_status fit(struct transformer *base, const struct fitting *fitting,
+                         percep_error *error) {
+    if (base->schema->numbers && !fitting->view.data->block.columns)
+        TRY(fit_sparse((struct number_scaler *)base, fitting, error));
+    return fit_columns((struct number_scaler *)base, fitting, error);
 }
 
-bool numbers_borrow(const struct encoder *encoder, const struct rows *rows, struct tile *tile) {
-    const struct block *block = rows->block;
-    const size_t first = rows->index[0];
-    if (!encoder->number_slots || !taken_as_they_are(encoder, block) || block->long_indices ||
-        type_size(block->type) != encoder->simd->real_size || !rows_are_neighbours(rows))
+static bool keys_fit(const struct number_scaler *scaler, enum number_array array, size_t count) {
+    size_t size = ARRAY_SIZE(&scaler->base, array, uint32_t);
+    for (size_t i = 0; i < size; i++)
+        if (ARRAY(&scaler->base, array, uint32_t)[i] >= scaler->base.schema->numbers)
+            return false;
+    return size == count;
+}
+
+static bool consistent(const struct number_scaler *scaler) {
+    const struct buffer *arrays = scaler->base.arrays;
+    const size_t numbers = scaler->base.schema->numbers, slots = scaler->base.slots;
+    for (enum number_array array = ARRAY_SHIFT; array <= ARRAY_HIGH; array++)
+        if (arrays[array].size != scaler->base.columns * sizeof(double))
+            return false;
+    bool all_dense = !slots && !arrays[ARRAY_COLUMN_INPUTS].size && scaler->base.columns == numbers;
+    bool slots_in_place = slots == numbers && !arrays[ARRAY_SLOT_INPUTS].size;
+    bool unscaled = !arrays[ARRAY_SLOT_SCALE].size && (all_dense || !scaler->base.columns);
+    return numbers <= INT32_MAX &&
+           (!slots || (!scaler->base.schema->categories && !scaler->base.schema->texts)) &&
+           (all_dense || (keys_fit(scaler, ARRAY_COLUMN_INPUTS, scaler->base.columns) && slots)) &&
+           (slots_in_place || keys_fit(scaler, ARRAY_SLOT_INPUTS, slots)) &&
+           (unscaled || ARRAY_SIZE(&scaler->base, ARRAY_SLOT_SCALE, float) == slots) &&
+           (!arrays[ARRAY_SLOT_SEEN].size || arrays[ARRAY_SLOT_SEEN].size == slots);
+}
+
+static bool prepare_scaling(struct number_scaler *scaler) {
+    size_t size = scaler->base.wide ? sizeof(double) : scaler->base.simd->real_size;
+    size_t padded = round_up(scaler->base.columns, LINE_BYTES / sizeof(float));
+    free((void *)scaler->scaling.shift);
+    char *memory = allocate(3 * padded, size);
+    scaler->scaling = (struct scaling){.shift = memory};
+    if (!memory)
         return false;
-    *tile = (struct tile){.rows = rows->count,
-                          .starts = PART(block, PART_STARTS, size_t) + first,
-                          .slots = PART(block, PART_INDICES, uint32_t),
-                          .values = PART(block, PART_VALUES, void)};
-    /* An index is in range if neither it nor its distance from the last has the top bit set. */
-    const uint32_t last = (uint32_t)encoder->number_slots - 1, *slots = tile->slots;
-    uint32_t bits = 0;
-    for (size_t entry = tile->starts[0], end = tile->starts[rows->count]; entry < end; entry++)
-        bits |= slots[entry] | (last - slots[entry]);
-    return slots && !(bits >> 31);
-}
-
-static bool reserve(struct entries *entries, size_t count, size_t real_size) {
-    return buffer_reserve(&entries->slots, count * sizeof(uint32_t)) &&
-           buffer_reserve(&entries->values, count * real_size);
-}
-
-/* These two append the inputs as they are, for slots. */
-static bool append_dense(const struct encoder *encoder, const struct rows *rows,
-                         struct entries *entries, size_t *ends) {
-    const struct block *block = rows->block;
-    for (size_t i = 0; i < rows->count; i++) {
-        for (size_t j = 0; j < block->columns; j++) {
-            double x = value_get(PART(block, PART_VALUES, void), block->type,
-                                 rows->index[i] * block->columns + j);
-            if (fabs(x) > 0)
-                entries_add(entries, encoder->simd->real_size, j, x);
-        }
-        ends[i + 1] = entries->slots.size / sizeof(uint32_t);
+    for (size_t j = 0; j < scaler->base.columns; j++) {
+        double shift = ARRAY(&scaler->base, ARRAY_SHIFT, double)[j];
+        double scale = ARRAY(&scaler->base, ARRAY_SCALE, double)[j];
+        real_set(memory, size, j, shift);
+        real_set(memory, size, padded + j, scale);
+        real_set(memory, size, 2 * padded + j,
+                 (ARRAY(&scaler->base, ARRAY_FILL, double)[j] - shift) * scale);
     }
-    return reserve(entries, 0, 0) && !entries->slots.failed && !entries->values.failed;
-}
-
-static bool append_sparse(const struct encoder *encoder, const struct rows *rows,
-                          struct entries *entries, size_t *ends, bool *in_range) {
-    const struct block *block = rows->block;
-    const size_t *starts = PART(block, PART_STARTS, size_t);
-    size_t count = LINE_BYTES;
-    for (size_t i = 0; i < rows->count; i++)
-        count += starts[rows->index[i] + 1] - starts[rows->index[i]];
-    if (!reserve(entries, count, encoder->simd->real_size))
-        return false;
-    struct tile tile = {.rows = rows->count,
-                        .starts = ends,
-                        .slots = (uint32_t *)entries->slots.bytes,
-                        .values = entries->values.bytes};
-    struct sparse_rows source = {PART(block, PART_VALUES, void),
-                                 PART(block, PART_INDICES, void),
-                                 block->type,
-                                 block->long_indices,
-                                 starts,
-                                 block->rows};
-    *in_range = encoder->simd->copy_rows(&source, rows->index, encoder->number_slots, &tile);
-    entries->slots.size = ends[rows->count] * sizeof(uint32_t);
-    entries->values.size = ends[rows->count] * encoder->simd->real_size;
+    scaler->scaling = (struct scaling){memory, memory + padded * size, memory + 2 * padded * size,
+                                       scaler->base.wide};
     return true;
 }
 
-static void find_slots(const struct encoder *encoder, uint32_t *slots, void *values, size_t count) {
-    enum { AHEAD = 16 };
-    const struct keymap slot_of = encoder->slot_of;
-    const size_t known = encoder->number_slots, real_size = encoder->simd->real_size;
-    for (size_t i = 0; i < count; i++) {
-        if (slot_of.size && i + AHEAD < count)
-            __builtin_prefetch(&slot_of.cells[keymap_home(&slot_of, slots[i + AHEAD])]);
-        const size_t slot = slot_of.size ? keymap_find(&slot_of, slots[i]) : slots[i];
-        slots[i] = slot < known ? (uint32_t)slot : 0;
-        if (slot >= known)
-            real_set(values, real_size, i, 0);
+static bool index_keys(struct keymap *map, const struct buffer *keys) {
+    keymap_free(map);
+    return keymap_add_all(map, (const uint32_t *)keys->bytes, keys->size / sizeof(uint32_t));
+}
+
+static percep_status prepare(struct transformer *base, percep_error *error) {
+    struct number_scaler *scaler = (struct number_scaler *)base;
+    base->columns = ARRAY_SIZE(base, ARRAY_SHIFT, double);
+    TRY(need_consistent(consistent(scaler), error));
+    return need_memory(prepare_scaling(scaler) &&
+                           index_keys(&scaler->column_of, &base->arrays[ARRAY_COLUMN_INPUTS]) &&
+                           index_keys(&scaler->slot_of, &base->arrays[ARRAY_SLOT_INPUTS]),
+                       error);
+}
+
+static void release(struct transformer *base) {
+    struct number_scaler *scaler = (struct number_scaler *)base;
+    free((void *)scaler->scaling.shift);
+    keymap_free(&scaler->column_of);
+    keymap_free(&scaler->slot_of);
+}
+
+static struct feature number_feature(const struct number_scaler *scaler, size_t input,
+                                     const char *name) {
+    struct feature feature = {ROLE_NUMBER,    input,      name,
+                              .place = input, .scale = 1, .position = input};
+    if (!scaler_all_dense(scaler))
+        feature.place = keymap_find(&scaler->column_of, (uint32_t)input);
+    feature.dense = feature.place != NONE;
+    if (feature.dense) {
+        feature.shift = ARRAY(&scaler->base, ARRAY_SHIFT, double)[feature.place];
+        feature.scale = ARRAY(&scaler->base, ARRAY_SCALE, double)[feature.place];
+        feature.fill = ARRAY(&scaler->base, ARRAY_FILL, double)[feature.place];
+        feature.low = ARRAY(&scaler->base, ARRAY_LOW, double)[feature.place];
+        feature.high = ARRAY(&scaler->base, ARRAY_HIGH, double)[feature.place];
+        feature.used = feature.low != feature.shift || feature.high != feature.shift;
+        return feature;
+    }
+    feature.place = scaler->slot_of.size ? keymap_find(&scaler->slot_of, (uint32_t)input) : input;
+    if (feature.place == NONE)
+        return feature;
+    feature.scaled = scaler->base.arrays[ARRAY_SLOT_SCALE].size;
+    if (feature.scaled)
+        feature.scale = ARRAY(&scaler->base, ARRAY_SLOT_SCALE, float)[feature.place];
+    feature.used = !scaler->base.arrays[ARRAY_SLOT_SEEN].size ||
+                   ARRAY(&scaler->base, ARRAY_SLOT_SEEN, uint8_t)[feature.place];
+    return feature;
+}
+
+/* Whether training saw an input. */
+static bool has_input(const struct number_scaler *scaler, size_t input) {
+    if (input >= scaler->base.schema->numbers)
+        return false;
+    struct feature feature = number_feature(scaler, input, NULL);
+    return feature.used || feature.shift != 0 || !scaler->base.schema->indexed;
+}
+
+static void list(const struct transformer *base, bool every_index, struct buffer *features) {
+    const struct number_scaler *scaler = (const struct number_scaler *)base;
+    const percep_schema *schema = base->schema;
+    const struct keymap *map = &scaler->slot_of;
+    const bool placed_only = map->size && !every_index;
+    for (size_t i = 0; !schema->names.size && i < (placed_only ? map->size : schema->numbers); i++)
+        feature_add(features, number_feature(scaler, placed_only ? keymap_keys(map)[i] : i, NULL));
+    for (size_t column = 0, input = 0; (column = schema_next(schema, ROLE_NUMBER, column)) != NONE;
+         column++) {
+        struct feature feature =
+            number_feature(scaler, input++, dictionary_name(&schema->names, column));
+        feature.position = column;
+        feature_add(features, feature);
     }
 }
 
-/* The entries with a scale of 0 are those of dense columns. They are read again from the block,
- * where a missing value is still NaN and a double is not yet rounded. */
-static void densify_unscaled(const struct encoder *encoder, const struct rows *rows,
-                             const size_t *ends, const uint32_t *unscaled,
-                             struct densified *densified) {
+size_t features_seen(const struct encoder *encoder) {
+    const struct number_scaler *scaler = numbers_of(encoder);
+    const struct keymap *map = &scaler->slot_of;
+    if (!encoder->schema.indexed)
+        return features_count(encoder);
+    size_t seen = features_count(encoder) - encoder->schema.numbers;
+    for (size_t i = 0; i < (map->size ? map->size : encoder->schema.numbers); i++)
+        seen += number_feature(scaler, map->size ? keymap_keys(map)[i] : i, NULL).used;
+    return seen;
+}
+
+static bool apply(const struct binding *binding, const struct rows *rows,
+                  const struct encoded *out) {
+    const struct number_scaler *scaler = (const struct number_scaler *)binding->transformer;
+    const struct simd *simd = scaler->base.simd;
     const struct block *block = rows->block;
-    const struct keymap column_of = encoder->column_of;
-    size_t i = 0, to_entry = block_start(block, rows->index[0]) - ends[0];
-    for (size_t word = 0; word <= (ends[rows->count] - ends[0]) / WORD_ENTRIES; word++) {
-        for (uint32_t bits = unscaled[word]; bits; bits &= bits - 1) {
-            const size_t place = ends[0] + word * WORD_ENTRIES + (size_t)__builtin_ctz(bits);
-            while (place >= ends[i + 1]) {
-                i++;
-                to_entry = block_start(block, rows->index[i]) - ends[i];
-            }
-            const size_t input = block_index(block, place + to_entry);
-            const size_t column =
-                input > UINT32_MAX ? NONE : keymap_find(&column_of, (uint32_t)input);
-            if (column != NONE)
-                densified_add(
-                    densified->value_room.bytes, block->type, i * column_of.size + column,
-                    value_get(PART(block, PART_VALUES, void), block->type, place + to_entry));
+    struct scratch *scratch = out->scratch;
+    struct densified *densified = &scratch->densified;
+    struct tile tile = out->dense;
+    /* Epochs need not pay for this count. */
+    if (binding->data->schema.indexed && binding->data->lazy.scan)
+        for (size_t entry = 0; entry < block_start(block, block->rows); entry++)
+            *out->unseen += !has_input(scaler, block_index(block, entry));
+    if (scaler->base.slots) {
+        if (!numbers_encode(scaler, rows, out->entries, out->ends, &scratch->unscaled, densified))
+            return false;
+        if (densified->rows.rows) {
+            simd->scale_rows(&densified->rows, densified->positions, &scaler->scaling, &tile);
+            return true;
         }
     }
-}
-
-/* A stored 0, a missing value and an unseen index must all be the same as no entry. They are rare,
- * so they are taken out afterwards. */
-static void drop_zeros(struct entries *entries, size_t real_size, size_t *ends, size_t rows) {
-    uint32_t *slots = (uint32_t *)entries->slots.bytes;
-    size_t kept = ends[0];
-    for (size_t row = 0, i = kept; row < rows; ends[++row] = kept) {
-        for (const size_t end = ends[row + 1]; i < end; i++) {
-            const double x = real_get(entries->values.bytes, real_size, i);
-            slots[kept] = slots[i];
-            real_set(entries->values.bytes, real_size, kept, x);
-            kept += x != 0;
-        }
+    for (size_t done = 0; scaler->base.columns && done < rows->count; done += tile.rows) {
+        struct dense_rows source;
+        struct rows some = rows_after(*rows, done);
+        if (!densify(densified, scaler, &some, &source))
+            return false;
+        tile.rows = some.count;
+        tile.dense = (char *)out->dense.dense + done * tile.width * simd->real_size;
+        simd->scale_rows(&source, some.index, &scaler->scaling, &tile);
     }
-    entries->slots.size = kept * sizeof *slots;
-    entries->values.size = kept * real_size;
-}
-
-bool numbers_encode(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
-                    size_t *ends, struct buffer *unscaled, struct densified *densified) {
-    const struct simd *simd = encoder->simd;
-    bool in_range = true;
-    densified->rows.rows = 0;
-    if (!(rows->block->columns ? append_dense(encoder, rows, entries, ends)
-                               : append_sparse(encoder, rows, entries, ends, &in_range)))
-        return false;
-    uint32_t *slots = (uint32_t *)entries->slots.bytes + ends[0];
-    void *values = entries->values.bytes + ends[0] * simd->real_size;
-    if (encoder->slot_of.size || !in_range)
-        find_slots(encoder, slots, values, ends[rows->count] - ends[0]);
-    const bool zeros = simd->any_zero(values, ends[rows->count] - ends[0]);
-    if (zeros)
-        drop_zeros(entries, simd->real_size, ends, rows->count);
-    if (!encoder->arrays[ARRAY_SLOT_SCALE].size)
-        return true;
-    const size_t count = ends[rows->count] - ends[0];
-    if (!buffer_reserve(unscaled, (count / WORD_ENTRIES + 1) * sizeof(uint32_t)))
-        return false;
-    simd->scale_entries(slots, values, count, ARRAY(encoder, ARRAY_SLOT_SCALE, float),
-                        encoder->number_slots, (uint32_t *)unscaled->bytes);
-    if (rows->block->columns || zeros || !encoder->columns)
-        return true;
-    if (!densified_open(densified, encoder, rows->block, rows->count))
-        return false;
-    densify_unscaled(encoder, rows, ends, (const uint32_t *)unscaled->bytes, densified);
     return true;
 }
+
+static void unbind(struct binding *binding) {
+    for (size_t worker = 0; worker < binding->workers; worker++) {
+        struct scratch *scratch = binding_scratch(binding, worker);
+        densified_free(&scratch->densified);
+        buffer_free(&scratch->unscaled);
+    }
+}
+
+const struct transform numbers_transform = {
+    .arrays = {[ARRAY_SHIFT] = {"columns.shift", "F64"},
+               [ARRAY_SCALE] = {"columns.scale", "F64"},
+               [ARRAY_FILL] = {"columns.fill", "F64"},
+               [ARRAY_LOW] = {"columns.low", "F64"},
+               [ARRAY_HIGH] = {"columns.high", "F64"},
+               [ARRAY_COLUMN_INPUTS] = {"columns.input", "U32"},
+               [ARRAY_SLOT_INPUTS] = {"slots.input", "U32"},
+               [ARRAY_SLOT_SCALE] = {"slots.scale", "F32"},
+               [ARRAY_SLOT_SEEN] = {"slots.seen", "U8"}},
+    .size = sizeof(struct number_scaler),
+    .scratch_size = sizeof(struct scratch),
+    .fit = fit,
+    .prepare = prepare,
+    .apply = apply,
+    .list = list,
+    .unbind = unbind,
+    .release = release,
+    .unseen_notice = "ignored %zu value%s with an index unseen in training"};

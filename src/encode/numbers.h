@@ -1,31 +1,12 @@
-/* Moving a row's numbers to their slots, however the rows are stored. */
+/* The transform of numbers: filling and scaling. */
 #pragma once
 
-#include "encode/densify.h"
+#include "encode/encoder.h"
+#include "encode/number_scaler.h"
 
-/* The sparse part of a tile, as it grows. */
-struct entries {
-    struct buffer slots, values;
-};
-
-/* Appends the rows to `entries`, and writes where each ends after `ends[0]`. A number of a dense
- * column stays there as a 0, as that needs no branch. Where it comes cheaply, it also writes those
- * columns to `spread`; otherwise it leaves that with no rows. `unscaled` is room to work in. */
-bool numbers_encode(const struct encoder *encoder, const struct rows *rows, struct entries *entries,
-                    size_t *ends, struct buffer *unscaled, struct densified *densified);
-/* For the usual case, where an index is its slot and a value stays as it is, and rows in order that
- * are neighbours: points a tile at them. NaN stays NaN. False if these rows are not that case. */
-bool numbers_borrow(const struct encoder *encoder, const struct rows *rows, struct tile *tile);
-
-static inline void entries_add(struct entries *entries, size_t real_size, size_t slot,
-                               double value) {
-    BUFFER_PUSH(&entries->slots, uint32_t, (uint32_t)slot);
-    void *place = buffer_extend(&entries->values, real_size);
-    if (place)
-        real_set(place, real_size, 0, value);
+static inline const struct number_scaler *numbers_of(const struct encoder *encoder) {
+    return (const struct number_scaler *)encoder->transformers[TRANSFORM_numbers];
 }
 
-static inline void entries_free(struct entries *entries) {
-    buffer_free(&entries->slots);
-    buffer_free(&entries->values);
-}
+/* features_count, but of an indexed file's numbers only those that training saw. */
+size_t features_seen(const struct encoder *encoder);

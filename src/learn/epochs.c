@@ -1,6 +1,7 @@
 /* Workers take turns: each encodes a tile into its own cache while another
  * learns, then learns from that tile itself. */
 #include "learn/epochs.h"
+#include "encode/numbers.h"
 #include "learn/measure.h"
 
 #include "parallel/communicator.h"

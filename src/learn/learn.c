@@ -3,7 +3,6 @@
 
 #include "config/registry.h"
 #include "data/split.h"
-#include "encode/features.h"
 #include "learn/classes.h"
 #include "learn/epochs.h"
 #include "learn/resume.h"
@@ -134,9 +133,8 @@ static percep_status open_rows(struct training *training, const struct dictionar
     }
     size_t workers = model_scan_plan(model, training->rows, settings, NULL).workers;
     TRY(batch_encoder_open(&training->batch_encoder, &model->encoder, data, workers, error));
-    return settings->epochs > 1
-               ? batch_encoder_remember_text(&training->batch_encoder, settings, error)
-               : PERCEP_OK;
+    return settings->epochs > 1 ? batch_encoder_cache(&training->batch_encoder, settings, error)
+                                : PERCEP_OK;
 }
 
 static percep_status log_rows(const struct training *training, const struct dictionary *counts,

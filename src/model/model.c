@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #include "config/registry.h"
-#include "encode/features.h"
 
 #include <stdio.h>
 

@@ -11,20 +11,21 @@ enum { ROWS_AT_ONCE = 64 };
 
 void range_watch_open(struct range_watch *watch, const struct encoder *encoder,
                       const percep_listener *listener) {
-    bool watching = listener->notice && encoder_all_dense(encoder) && encoder->columns;
-    *watch = (struct range_watch){.encoder = encoder,
+    bool watching = listener->notice && scaler_all_dense(numbers_of(encoder)) &&
+                    numbers_of(encoder)->base.columns;
+    *watch = (struct range_watch){.numbers = &numbers_of(encoder)->base,
                                   .listener = watching ? listener : NULL,
                                   .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 static void note_value(struct range_watch *watch, size_t column, double x) {
-    const double low = ARRAY(watch->encoder, ARRAY_LOW, double)[column];
-    const double high = ARRAY(watch->encoder, ARRAY_HIGH, double)[column];
+    const double low = ARRAY(watch->numbers, ARRAY_LOW, double)[column];
+    const double high = ARRAY(watch->numbers, ARRAY_HIGH, double)[column];
     const double range = high - low, distance = MAX(low - x, x - high);
     if (!(distance > range && range > 0))
         return;
     pthread_mutex_lock(&watch->lock);
-    if (watch->columns || NEW(watch->columns, watch->encoder->columns)) {
+    if (watch->columns || NEW(watch->columns, watch->numbers->columns)) {
         struct strays *strays = &watch->columns[column];
         strays->outside++;
         if (distance / range > strays->distance ||
@@ -40,8 +41,8 @@ static inline __attribute__((always_inline)) void look_at_dense(struct range_wat
                                                                 percep_type type,
                                                                 struct dense_rows source,
                                                                 const size_t *rows, size_t count) {
-    const double *low = ARRAY(watch->encoder, ARRAY_LOW, double);
-    const double *high = ARRAY(watch->encoder, ARRAY_HIGH, double);
+    const double *low = ARRAY(watch->numbers, ARRAY_LOW, double);
+    const double *high = ARRAY(watch->numbers, ARRAY_HIGH, double);
     const size_t column_step = source.by_column ? source.rows : 1;
     size_t starts[ROWS_AT_ONCE];
     for (size_t i = 0; i < count; i++)
@@ -69,7 +70,7 @@ static void look_at(struct range_watch *watch, const struct block *block, const 
     for (size_t i = 0; !block->columns && i < count; i++)
         for (size_t entry = block_start(block, rows[i]); entry < block_start(block, rows[i] + 1);
              entry++)
-            if (block_index(block, entry) < watch->encoder->columns)
+            if (block_index(block, entry) < watch->numbers->columns)
                 note_value(watch, block_index(block, entry),
                            value_get(PART(block, PART_VALUES, void), block->type, entry));
 }
@@ -77,7 +78,7 @@ static void look_at(struct range_watch *watch, const struct block *block, const 
 void range_watch_add(struct range_watch *watch, const struct rows *rows) {
     if (!watch->listener)
         return;
-    const size_t in_full = divide_up(VALUES_IN_FULL, watch->encoder->columns);
+    const size_t in_full = divide_up(VALUES_IN_FULL, watch->numbers->columns);
     const size_t first = block_row_number(rows->block, rows->index[0]);
     for (size_t i = 0; i < rows->count;) {
         size_t picked[ROWS_AT_ONCE], count = 0;
@@ -93,9 +94,9 @@ void range_watch_add(struct range_watch *watch, const struct rows *rows) {
 }
 
 static void warn_of_strays(const struct range_watch *watch) {
-    const struct encoder *encoder = watch->encoder;
+    const struct transformer *numbers = watch->numbers;
     const percep_listener *listener = watch->listener;
-    for (size_t j = 0, told = 0; j < encoder->columns; j++) {
+    for (size_t j = 0, told = 0; j < numbers->columns; j++) {
         const struct strays *strays = &watch->columns[j];
         if (!strays->outside ||
             (4 * strays->outside < watch->rows && strays->distance < FAR_RANGES))
@@ -104,14 +105,14 @@ static void warn_of_strays(const struct range_watch *watch) {
             warn_user(listener, "more columns are far outside their training range");
             break;
         }
-        const char *name = schema_input_name(&encoder->schema, ROLE_NUMBER, j);
+        const char *name = schema_input_name(numbers->schema, ROLE_NUMBER, j);
         warn_user(listener,
                   "column '%s' has values such as %s, far outside its training range of %s to %s; "
                   "is it in another unit?",
                   name ? name : number_format((double)j).text,
                   number_format_rounded(strays->farthest, 6).text,
-                  number_format_rounded(ARRAY(encoder, ARRAY_LOW, double)[j], 6).text,
-                  number_format_rounded(ARRAY(encoder, ARRAY_HIGH, double)[j], 6).text);
+                  number_format_rounded(ARRAY(numbers, ARRAY_LOW, double)[j], 6).text,
+                  number_format_rounded(ARRAY(numbers, ARRAY_HIGH, double)[j], 6).text);
     }
 }
 

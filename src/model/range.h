@@ -1,13 +1,13 @@
 /* Noticing values far outside those of training, as after a change of unit. */
 #pragma once
 
-#include "encode/encoder.h"
+#include "encode/numbers.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 struct range_watch {
-    const struct encoder *encoder;
+    const struct transformer *numbers;
     const percep_listener *listener; /* NULL if there is nothing to watch or nobody to tell */
     atomic_size_t rows;              /* looked at */
 

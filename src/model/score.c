@@ -1,5 +1,8 @@
 #include "model/score.h"
 
+#include "encode/numbers.h"
+#include "encode/sparse_numbers.h"
+
 #include <math.h>
 
 double *scored_reserve(struct scored *scored, size_t count) {
@@ -36,7 +39,8 @@ percep_status score_tile(const percep_model *model, const struct tile *tile, str
 }
 
 static bool plain_numbers(const percep_model *model, const struct block *block) {
-    return !model->encoder.slots && block->columns && block->columns == model->encoder.columns;
+    return model->encoder.affine && !model->encoder.slots && block->columns &&
+           block->columns == model->encoder.columns;
 }
 
 bool scoring_by_column(const struct scoring *scoring) {
@@ -49,7 +53,8 @@ bool scoring_by_column(const struct scoring *scoring) {
 static bool panels_pay(const percep_model *model, const struct rows *rows) {
     enum { LEAST_ROWS = 16, COLUMNS_AN_OUTPUT = 10 };
     const size_t outputs = model->layers[0].outputs;
-    return rows->count >= LEAST_ROWS && rows_are_neighbours(rows) && !model->encoder.wide &&
+    return rows->count >= LEAST_ROWS && rows_are_neighbours(rows) &&
+           !numbers_of(&model->encoder)->base.wide &&
            model->encoder.columns <= MIN(COLUMNS_AN_OUTPUT * outputs, STRIP_COLUMNS);
 }
 
@@ -66,19 +71,19 @@ static percep_status score_by_panels(const percep_model *model, const struct den
     struct verdicts verdicts = {.classes = decides ? scored->classes : NULL};
     scored->scores = NULL;
     if (decides && classes_only &&
-        encoder->simd->score_panels(source, rows->index[0], rows->count, &encoder->scaling, layer,
-                                    scored->panels, &verdicts))
+        encoder->simd->score_panels(source, rows->index[0], rows->count,
+                                    &numbers_of(encoder)->scaling, layer, scored->panels,
+                                    &verdicts))
         return PERCEP_OK;
     verdicts.scores = scored_reserve(scored, rows->count * layer->outputs);
     TRY(need_memory(verdicts.scores, error));
-    encoder->simd->score_panels(source, rows->index[0], rows->count, &encoder->scaling, layer,
-                                scored->panels, &verdicts);
+    encoder->simd->score_panels(source, rows->index[0], rows->count, &numbers_of(encoder)->scaling,
+                                layer, scored->panels, &verdicts);
     return decides ? PERCEP_OK : decide(model, rows->count, scored, error);
 }
 
 static percep_status score_by_rows(const percep_model *model, const struct rows *rows,
-                                   struct densified *densified, struct scored *scored,
-                                   percep_error *error) {
+                                   struct scored *scored, percep_error *error) {
     const struct encoder *encoder = &model->encoder;
     const struct layer *layer = model->layers;
     if (!scored->few_rows)
@@ -89,9 +94,10 @@ static percep_status score_by_rows(const percep_model *model, const struct rows 
     for (size_t done = 0; done < rows->count; done += some.count) {
         struct dense_rows source;
         some = rows_after(*rows, done);
-        TRY(need_memory(densify(densified, encoder, &some, &source), error));
-        encoder->simd->score_source(&source, some.index, some.count, &encoder->scaling, layer,
-                                    scored->few_rows, scored->scores + done * layer->outputs);
+        TRY(need_memory(densify(&scored->densified, numbers_of(encoder), &some, &source), error));
+        encoder->simd->score_source(&source, some.index, some.count, &numbers_of(encoder)->scaling,
+                                    layer, scored->few_rows,
+                                    scored->scores + done * layer->outputs);
     }
     return decide(model, rows->count, scored, error);
 }
@@ -111,10 +117,11 @@ percep_status score_rows(const struct scoring *scoring, size_t worker, const str
     /* Reading indices from a file, only the batch encoder counts those that the model has not seen.
      */
     const bool from_file = batch_encoder->data->lazy.scan;
-    if (plain || (!encoder->slots && encoder->columns && !from_file))
-        return score_by_rows(model, rows, &batch_encoder->scratch[worker].densified, scored, error);
+    if (plain || (encoder->affine && !encoder->slots && encoder->columns && !from_file))
+        return score_by_rows(model, rows, scored, error);
     struct tile borrowed;
-    if (model->kind->linear && !from_file && numbers_borrow(encoder, rows, &borrowed)) {
+    if (model->kind->linear && !from_file && encoder->affine &&
+        numbers_borrow(numbers_of(encoder), rows, &borrowed)) {
         TRY(score_tile(model, &borrowed, scored, error));
         if (encoder->simd->all_finite(scored->scores, rows->count * model->layers[0].outputs))
             return PERCEP_OK;
@@ -126,6 +133,7 @@ percep_status score_rows(const struct scoring *scoring, size_t worker, const str
 void scored_free(struct scored *scored) {
     buffer_free(&scored->score_room);
     buffer_free(&scored->class_room);
+    densified_free(&scored->densified);
     free(scored->units);
     free(scored->panels);
     free(scored->few_rows);

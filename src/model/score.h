@@ -2,6 +2,7 @@
 #pragma once
 
 #include "encode/batch_encoder.h"
+#include "encode/densify.h"
 #include "model/model.h"
 
 /* One worker's results for a piece. */
@@ -11,6 +12,7 @@ struct scored {
     struct buffer score_room, class_room;
     void *units; /* the outputs of a hidden layer */
     size_t units_bytes;
+    struct densified densified;
     void *panels, *few_rows; /* room for the kernels that score plain numbers */
 };
 

@@ -1,7 +1,6 @@
 /* A linear model's weights in the units of the raw inputs. */
 #pragma once
 
-#include "encode/features.h"
 #include "model/model.h"
 
 struct raw_weights {

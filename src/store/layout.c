@@ -2,21 +2,6 @@
 
 #include <stdio.h>
 
-const struct array_layout encoder_layout[ARRAY_COUNT] = {
-    [ARRAY_SHIFT] = {"columns.shift", "F64"},
-    [ARRAY_SCALE] = {"columns.scale", "F64"},
-    [ARRAY_FILL] = {"columns.fill", "F64"},
-    [ARRAY_LOW] = {"columns.low", "F64"},
-    [ARRAY_HIGH] = {"columns.high", "F64"},
-    [ARRAY_COLUMN_INPUTS] = {"columns.input", "U32"},
-    [ARRAY_SLOT_INPUTS] = {"slots.input", "U32"},
-    [ARRAY_SLOT_SCALE] = {"slots.scale", "F32"},
-    [ARRAY_SLOT_SEEN] = {"slots.seen", "U8"},
-    [ARRAY_NGRAM_KEYS] = {"text.keys", "U32"},
-    [ARRAY_NGRAM_WEIGHTS] = {"text.rarity", "F32"},
-    [ARRAY_WORDS] = {"text.words", "U8"},
-};
-
 static void add(struct buffer *tensors, const char *prefix, const char *name,
                 struct tensor tensor) {
     (void)snprintf(tensor.name, sizeof tensor.name, "%s%s", prefix, name);
@@ -56,7 +41,11 @@ void layout_list(const percep_model *model, const struct saved_progress *progres
     add_layers(tensors, model, "", model->layers);
     for (size_t s = 0; with_state && s < model->state_count; s++)
         add_layers(tensors, model, model->states[s].name, model->states[s].layers);
-    for (enum encoder_array array = 0; array < ARRAY_COUNT; array++)
-        add_row(tensors, "", encoder_layout[array].name, encoder_layout[array].type,
-                model->encoder.arrays[array].bytes, model->encoder.arrays[array].size);
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        const struct transformer *transformer = model->encoder.transformers[t];
+        const struct array_name *names = transformer->transform->arrays;
+        for (size_t i = 0; i < MOST_ARRAYS && names[i].name; i++)
+            add_row(tensors, "", names[i].name, names[i].type, transformer->arrays[i].bytes,
+                    transformer->arrays[i].size);
+    }
 }

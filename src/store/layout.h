@@ -4,12 +4,6 @@
 #include "model/model.h"
 #include "store/tensors.h"
 
-struct array_layout {
-    const char *name, *type;
-};
-
-extern const struct array_layout encoder_layout[ARRAY_COUNT];
-
 /* Progress as the file has it. */
 struct saved_progress {
     double stop, epochs, earlier_epochs, fingerprint;

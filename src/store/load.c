@@ -49,12 +49,16 @@ static percep_status load_schema(const json_t *root, percep_schema *schema, perc
 static percep_status load_encoder(const struct tensor_file *file, struct encoder *encoder,
                                   percep_error *error) {
     TRY(load_schema(file->model, &encoder->schema, error));
-    encoder->wide = json_is_true(json_object_get(file->model, "wide"));
-    encoder->number_slots = json_count_at(file->model, "number_slots");
-    for (enum encoder_array array = 0; array < ARRAY_COUNT; array++) {
-        struct span bytes = tensors_find(file, encoder_layout[array].name);
-        if (bytes.size)
-            buffer_add(&encoder->arrays[array], bytes.start, bytes.size);
+    struct transformer *numbers = encoder->transformers[TRANSFORM_numbers];
+    numbers->wide = json_is_true(json_object_get(file->model, "wide"));
+    numbers->slots = json_count_at(file->model, "number_slots");
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        struct transformer *transformer = encoder->transformers[t];
+        for (size_t i = 0; i < MOST_ARRAYS && transformer->transform->arrays[i].name; i++) {
+            struct span bytes = tensors_find(file, transformer->transform->arrays[i].name);
+            if (bytes.size)
+                buffer_add(&transformer->arrays[i], bytes.start, bytes.size);
+        }
     }
     return encoder_prepare(encoder, error);
 }
@@ -124,7 +128,7 @@ static percep_status load(const struct tensor_file *file, percep_model *model,
         percep_status status = options_put(&model->settings, name, json_string_value(value), error);
         TRY(status == PERCEP_BAD_USAGE ? require(false, "settings", error) : status);
     }
-    model->encoder.double_precision = model->settings.precision == PRECISION_DOUBLE;
+    TRY(encoder_init(&model->encoder, model->settings.precision == PRECISION_DOUBLE, error));
     TRY(load_encoder(file, &model->encoder, error));
     TRY(check_size(file, model, error));
     TRY(model_add_layers(model, &model->settings, error));

@@ -5,8 +5,8 @@
 enum { MOST_WEIGHTS_WITH_STATE = 1 << 18 };
 
 static json_t *describe(const percep_model *model) {
-    const struct encoder *encoder = &model->encoder;
-    const percep_schema *schema = &encoder->schema;
+    const struct transformer *numbers = model->encoder.transformers[TRANSFORM_numbers];
+    const percep_schema *schema = &model->encoder.schema;
     json_t *root = json_object(), *settings = json_object();
     for (size_t i = 0; i < option_count; i++)
         if (model->settings.given[i])
@@ -18,9 +18,9 @@ static json_t *describe(const percep_model *model) {
     json_put(&root, "named", json_boolean(schema->named));
     json_put(&root, "indexed", json_boolean(schema->indexed));
     json_put(&root, "exact", json_boolean(schema->exact));
-    json_put(&root, "wide", json_boolean(encoder->wide));
+    json_put(&root, "wide", json_boolean(numbers->wide));
     json_put(&root, "numbers", json_count(schema->numbers));
-    json_put(&root, "number_slots", json_count(encoder->number_slots));
+    json_put(&root, "number_slots", json_count(numbers->slots));
     return root;
 }
 

@@ -1,6 +1,6 @@
-/* Choosing the n-grams of free text, in bounded memory. */
-#include "encode/fit.h"
-#include "encode/text.h"
+#include "encode/vocabulary.h"
+
+#include "encode/ngrams.h"
 #include "parallel/communicator.h"
 
 #include <math.h>
@@ -18,6 +18,7 @@ struct ngram {
 };
 
 struct census {
+    struct buffer *arrays;
     size_t columns;
     uint32_t row;
     struct keymap numbers;
@@ -137,7 +138,7 @@ static percep_status count_ngrams(void *context, size_t worker, const struct row
 
 static percep_status keep_words(const struct fitting *fitting, struct census *census, size_t least,
                                 percep_error *error) {
-    struct buffer *list = &fitting->encoder->arrays[ARRAY_WORDS];
+    struct buffer *list = &census->arrays[ARRAY_WORDS];
     for (size_t column = 0; column < census->columns; column++) {
         struct dictionary *words = &census->words[column];
         TRY(communicator_merge_names(&fitting->settings->communicator, words, error));
@@ -152,7 +153,7 @@ static percep_status keep_words(const struct fitting *fitting, struct census *ce
 
 static percep_status fit(const struct fitting *fitting, struct census *census,
                          percep_error *error) {
-    struct encoder *encoder = fitting->encoder;
+
     const percep_data *data = fitting->view.data;
     /* Each byte of text makes several n-grams. */
     struct scan scan =
@@ -169,8 +170,8 @@ static percep_status fit(const struct fitting *fitting, struct census *census,
     keep_commonest(census, least, MIN(MOST_KEPT, MOST_WEIGHTS / fitting->outputs));
     for (size_t i = 0; i < census->ngrams.size / sizeof(struct ngram); i++) {
         struct ngram ngram = ((struct ngram *)census->ngrams.bytes)[i];
-        BUFFER_PUSH(&encoder->arrays[ARRAY_NGRAM_KEYS], uint32_t, ngram.key);
-        BUFFER_PUSH(&encoder->arrays[ARRAY_NGRAM_WEIGHTS], float,
+        BUFFER_PUSH(&census->arrays[ARRAY_NGRAM_KEYS], uint32_t, ngram.key);
+        BUFFER_PUSH(&census->arrays[ARRAY_NGRAM_WEIGHTS], float,
                     (float)(log((double)(fitting->rows + 1) / (ngram.rows + 1.0)) + 1));
     }
     fitting->facts->mean_squared_norm += (double)census->columns;
@@ -183,8 +184,11 @@ static void free_words(struct dictionary *words, size_t columns) {
     free(words);
 }
 
-percep_status fit_vocabulary(const struct fitting *fitting, percep_error *error) {
-    struct census census = {.columns = fitting->encoder->schema.texts};
+percep_status fit_vocabulary(struct transformer *transformer, const struct fitting *fitting,
+                             percep_error *error) {
+    if (!fitting->schema->texts)
+        return PERCEP_OK;
+    struct census census = {.arrays = transformer->arrays, .columns = fitting->schema->texts};
     TRY(need_memory(NEW(census.words, census.columns), error));
     percep_status status = fit(fitting, &census, error);
     for (size_t worker = 0; worker < MOST_WORKERS; worker++) {
