@@ -160,7 +160,8 @@ static percep_status make_plan(const percep_model *model, const percep_data *che
     TRY(plan_start(plan, error));
     if (options->to != EXPORT_C_INT)
         return plan_use_floats(plan, options->learn, error);
-    if (model->encoder.number_slots && !strcmp(json_text_at(model->settings, "scale"), "none"))
+    if (model->encoder.transformers[TRANSFORM_numbers]->slots &&
+        model->settings.scale == SCALE_NONE)
         return fail(error, PERCEP_BAD_USAGE,
                     "integers need the size of each input, which sparse data with --scale none "
                     "does not record; use --to c, or train with --scale auto");

@@ -1,5 +1,8 @@
 #include "codegen/learn.h"
 
+#include "learn/settings.h"
+#include "objective/rule.h"
+
 static void write_update(struct writer *writer, const percep_options *settings) {
     emit(writer,
          "\n/* w += step * x, for the weights of one score. */\n"
@@ -18,11 +21,9 @@ static void write_step(struct writer *writer, const percep_options *settings, bo
          "*/\n"
          "static inline float $_step(const %s *inputs, float lead, int mistaken) {\n",
          writer->input->type);
-    if (settings->rule == RULE_CLASSIC)
-        emit(writer, "    (void)inputs;\n    (void)lead;\n    return mistaken ? @_RATE : 0;\n");
-    else if (settings->rule == RULE_MARGIN)
-        emit(writer, "    (void)inputs;\n    (void)mistaken;\n"
-                     "    return lead <= @_MARGIN ? @_RATE : 0;\n");
+    const struct rule *rule = rule_named(settings->rule);
+    if (!rule->needs_norm)
+        emit(writer, "    (void)inputs;\n");
     else
         emit(writer,
              "    float norm = %d;\n"
@@ -30,10 +31,9 @@ static void write_step(struct writer *writer, const percep_options *settings, bo
              "    for (size_t j = 0, row; j < @_INPUTS; j++) {\n"
              "        const float x = $_feature(inputs, j, &row);\n"
              "        norm += x * x;\n"
-             "    }\n"
-             "    const float reach = norm > 0 ? (@_MARGIN - lead) / %s : 0;\n"
-             "    return reach < @_RATE ? reach : @_RATE;\n",
-             !settings->no_bias, joint ? "(2 * norm)" : "norm");
+             "    }\n",
+             !settings->no_bias);
+    emit(writer, rule->source, joint ? "(2 * norm)" : "norm");
     emit(writer, "}\n");
 }
 
@@ -77,7 +77,7 @@ static void write_learn(struct writer *writer, const percep_model *model,
     const bool joint = percep_model_scores(model) > 1 && settings->multiclass == MULTICLASS_JOINT;
     emit(writer, "\n#ifndef @_RATE\n#define @_RATE %s\n#endif\n",
          literal(&float_storage, settings->rate).text);
-    if (settings->rule != RULE_CLASSIC)
+    if (rule_named(settings->rule)->has_margin)
         emit(writer, "#ifndef @_MARGIN\n#define @_MARGIN %s\n#endif\n",
              literal(&float_storage, settings->margin).text);
     write_update(writer, settings);
@@ -104,13 +104,10 @@ static void write_learn(struct writer *writer, const percep_model *model,
 
 percep_status write_learning(struct writer *writer, const percep_model *model,
                              percep_error *error) {
-    percep_options saved, settings;
-    options_init(&saved, PERCEP_TRAIN);
-    percep_status status = options_from_json(&saved, model->settings, error);
-    if (status == PERCEP_OK)
-        status = settings_resolve(&saved, &settings, error);
-    if (status == PERCEP_OK)
-        write_learn(writer, model, &settings);
-    options_clear(&saved);
-    return status;
+    percep_options settings;
+    TRY(settings_resolve(&model->settings, &settings, error));
+    if (!rule_named(settings.rule)->source)
+        return fail(error, PERCEP_BAD_USAGE, "--learn cannot export --rule %s", settings.rule);
+    write_learn(writer, model, &settings);
+    return PERCEP_OK;
 }

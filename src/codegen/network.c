@@ -1,7 +1,5 @@
 #include "codegen/network.h"
 
-#include "encode/features.h"
-
 /* A sparse feature keeps only its typical size. Few values exceed this many times that. */
 enum { SPARSE_REACH = 16 };
 
@@ -12,12 +10,12 @@ static percep_input input_of(const struct encoder *encoder, const struct feature
     if (feature->role == ROLE_CATEGORY) {
         input.levels = MAX(encoder->schema.levels[feature->input].size, 1);
     } else if (feature->dense) {
-        input.fill = ARRAY(encoder, ARRAY_FILL, double)[feature->place];
-        input.low = ARRAY(encoder, ARRAY_LOW, double)[feature->place];
-        input.high = ARRAY(encoder, ARRAY_HIGH, double)[feature->place];
+        input.fill = feature->fill;
+        input.low = feature->low;
+        input.high = feature->high;
     } else {
         input.sparse = true;
-        input.high = encoder->arrays[ARRAY_SLOT_SCALE].size ? SPARSE_REACH / feature->scale : 1;
+        input.high = feature->scaled ? SPARSE_REACH / feature->scale : 1;
         input.low = -input.high;
     }
     return input;
@@ -99,13 +97,19 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
                     "%s takes numbers and categories, and column '%s' is free text; train with "
                     "--ignore or --categorical for it, or link with libpercep",
                     purpose, text ? text : "text");
-    if ((size_t)model->activation >= COUNT_OF(activations))
+    bool expressible = model->kind->plain_layers;
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        const struct transformer *other = model->encoder.transformers[t];
+        expressible &=
+            t == TRANSFORM_numbers || t == TRANSFORM_categories || !(other->columns + other->slots);
+    }
+    if (!expressible)
         return fail(error, PERCEP_BAD_MODEL, "%s cannot express this kind of model", purpose);
     struct buffer features = {0};
     if (NEW(*network, 1) && list_features(&model->encoder, &features) &&
         lower(model, (struct feature *)features.bytes, features.size / sizeof(struct feature),
               *network)) {
-        (*network)->activation = activations[model->activation];
+        (*network)->activation = activations[model->settings.activation];
     } else {
         percep_network_free(*network);
         *network = NULL;

@@ -3,11 +3,6 @@
 
 #include "encode/densify.h"
 
-/* The sparse part of a tile, as it grows. */
-struct entries {
-    struct buffer slots, values;
-};
-
 /* Appends the rows to `entries`, and writes where each ends after `ends[0]`. A number of a dense
  * column stays there as a 0, as that needs no branch. Where it comes cheaply, it also writes those
  * columns to `spread`; otherwise it leaves that with no rows. `unscaled` is room to work in. */

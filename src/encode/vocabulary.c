@@ -1,5 +1,6 @@
 #include "encode/vocabulary.h"
 
+#include "base/keymap.h"
 #include "encode/ngrams.h"
 #include "parallel/communicator.h"
 

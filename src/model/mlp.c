@@ -64,6 +64,7 @@ const struct model_kind mlp_kind = {.name = "mlp",
                                     .title = "multilayer perceptron",
                                     .option = "hidden",
                                     .own_options = OPTION_MLP,
+                                    .plain_layers = true,
                                     .probabilities = true,
                                     .hidden_sizes = hidden_sizes,
                                     .forward = forward};

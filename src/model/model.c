@@ -11,8 +11,11 @@ const char *const stop_names[STOP_COUNT] = {"unfinished", "converged", "max_epoc
 #define LIST(name) &name##_kind,
 MODEL_KINDS(DECLARE)
 
-const struct model_kind linear_kind = {
-    .name = "linear", .title = "perceptron", .own_options = OPTION_LINEAR, .linear = true};
+const struct model_kind linear_kind = {.name = "linear",
+                                       .title = "perceptron",
+                                       .own_options = OPTION_LINEAR,
+                                       .linear = true,
+                                       .plain_layers = true};
 
 const struct model_kind *model_kind_of(const percep_options *settings) {
     static const struct model_kind *const kinds[] = {MODEL_KINDS(LIST)};

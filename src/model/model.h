@@ -14,6 +14,7 @@ struct model_kind {
     const char *option;   /* that asks for this kind; NULL for the default */
     unsigned own_options; /* the trait of the options that are for this kind alone */
     bool linear;          /* each score is the first layer's: a weight per feature */
+    bool plain_layers;    /* its layers and their activation are all there is to it */
     bool probabilities;   /* its scores are log odds without calibration */
     /* The outputs of each layer before the last. NULL if there is one layer. */
     percep_status (*hidden_sizes)(const percep_options *settings, size_t *sizes, size_t *count,

@@ -1,5 +1,6 @@
 /* The strongest words of a text model. A word's weight is spread over its character n-grams, so
  * each word is scored as a text of its own. */
+#include "encode/text.h"
 #include "model/describe.h"
 #include "model/score.h"
 
@@ -59,7 +60,7 @@ static void rank_word(struct search *search, size_t column, const char *word) {
 }
 
 static bool rank_words(struct search *search) {
-    const struct buffer *words = &search->model->encoder.arrays[ARRAY_WORDS];
+    const struct buffer *words = text_words(&search->model->encoder);
     if (!score_word(search, 0, "", &search->blank))
         return false;
     for (size_t at = 0, column = 0; at < words->size;) {

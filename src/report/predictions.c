@@ -134,7 +134,7 @@ static percep_status format_piece(void *context, size_t worker, const struct row
         const double *scores = scored->scores + i * outputs;
         if (job->options->scores) /* Further digits of a single-precision score would be noise. */
             write_numbers(job, out, &field, scores, outputs,
-                          !job->model->encoder.double_precision && !job->options->json);
+                          job->model->encoder.schema.single_precision && !job->options->json);
         if (job->options->proba) {
             model_probabilities(job->model, scores, probabilities);
             write_numbers(job, out, &field, probabilities, classes, false);

@@ -1,6 +1,6 @@
 #include "select/train.h"
 
-#include "encode/features.h"
+#include "encode/numbers.h"
 #include "learn/resume.h"
 #include "model/describe.h"
 #include "report/read_summary.h"
@@ -29,8 +29,8 @@ percep_status train_model(const struct learning *learning, percep_model **model,
 static json_t *constant_columns(const struct encoder *encoder) {
     struct buffer list = {0};
     json_t *names = json_array();
-    if (encoder->schema.names.size && encoder_all_dense(encoder) && !encoder->schema.texts &&
-        !features_list(encoder, true, &list))
+    if (encoder->schema.names.size && scaler_all_dense(numbers_of(encoder)) &&
+        !encoder->schema.texts && !features_list(encoder, true, &list))
         json_push(&names, NULL);
     for (size_t i = 0; i < list.size / sizeof(struct feature); i++) {
         const struct feature *feature = (const struct feature *)list.bytes + i;
