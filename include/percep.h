@@ -43,10 +43,19 @@ typedef enum percep_status {
     PERCEP_CANCELLED,
 } percep_status;
 
+/* Where a message names an option, as "--rate", for a front end to spell in its own way. */
+typedef struct percep_mention {
+    uint16_t start, size; /* in bytes, dashes included; a size of 0 ends the list */
+} percep_mention;
+
 typedef struct percep_error {
     percep_status status;
-    char message[1024]; /* one line of UTF-8, safe to show on a terminal */
+    char message[992]; /* one line of UTF-8, safe to show on a terminal */
+    percep_mention mentions[8];
 } percep_error;
+
+/* The mentions of the very `message` that a listener's `notice` was given, during that call. */
+const percep_mention *percep_notice_mentions(const char *message);
 
 /* Bytes that the library allocated. A NUL follows them. Release with free(bytes). */
 typedef struct percep_bytes {

@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
 from percep import _core, _inputs, _labels, _options
-from percep._options import Options, given, is_on, number
+from percep._options import Options, given, is_on, number, switch
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -69,6 +69,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
+    def _call(self, task: int) -> _core.Call:
+        return _core.Call(task, _options.threads(self.n_jobs), bool(self.verbose))
+
     def _shared_options(self, names: dict[Any, str]) -> Options:
         early = is_on("early_stopping", self.early_stopping)
         options = given(
@@ -79,12 +82,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             validate=self.validation_fraction if early else None,
             patience=self.n_iter_no_change if early or self.tol is not None else None,
             seed=_options.seed(self.random_state),
-            trace="" if is_on("trace", self.trace) else None,
+            trace=switch("trace", self.trace),
             **{"class-weight": _options.class_weights(self.class_weight, names)},
         )
         if self.shuffle is not None:
             options["shuffle" if is_on("shuffle", self.shuffle) else "no-shuffle"] = ""
-        return options | (_options.threads(self.n_jobs) or {})
+        return options
 
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, init: Options) -> Self:
         if is_on("warm_start", self.warm_start) and self._model and not init:
@@ -120,16 +123,16 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         y: ArrayLike,
         sample_weight: ArrayLike | None,
         declared: ArrayLike | None,
-        course: Options,
+        duration: Options,
     ) -> Self:
-        call = _core.Call(_core.TRAIN, _options.threads(self.n_jobs), bool(self.verbose))
+        call = self._call(_core.TRAIN)
         rows = _inputs.read(X, start, call, type(self).__name__)
         classes, codes, names = self._encode_labels(start, y, declared)
         rows.data.set_labels(codes, list(names.values()))
         if sample_weight is not None:
             rows.data.set_weights(_inputs.row_weights(sample_weight, len(codes)))
 
-        options = self._shared_options(names) | self._own_options(len(codes)) | course
+        options = self._shared_options(names) | self._own_options(len(codes)) | duration
         if start and isinstance(self.random_state, np.random.RandomState):
             del options["seed"]  # The first fit drew it, and the held-out rows follow from it.
         for option, parameter in _LASTING.items():
@@ -198,7 +201,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             "class_weight": _options.saved_class_weights(settings.get("class-weight"), names),
         } | cls._own_parameters(settings)
         self = cls(**{name: value for name, value in parameters.items() if value is not None})
-        inputs = [column["name"] for column in _inputs.model_inputs(model)]
+        inputs = _inputs.input_names(model)
         self._set_columns(model.about["inputs"], inputs if model.about["named"] else None)
         self._adopt(model, classes, 0)
         self.history_ = None
@@ -216,7 +219,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _rows(self, X: Any) -> tuple[_core.Model, _core.Data, _core.Call]:
         model = self._fitted()
-        call = _core.Call(_core.PREDICT, _options.threads(self.n_jobs), bool(self.verbose))
+        call = self._call(_core.PREDICT)
         data = None
         if type(X) is np.ndarray and model.matrix_columns:  # One row must take microseconds.
             data = _core.dense(X, None, model.matrix_columns, call)
@@ -266,7 +269,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         rule. Rows in `check` are compared with the library's predictions and give a self-test.
         """
         name = name or (Path(path).stem if path else "model")
-        options = given(to=to, name=name, learn="" if is_on("learn", learn) else None)
+        options = given(to=to, name=name, learn=switch("learn", learn))
         call = _core.Call(_core.EXPORT, options, bool(self.verbose))
         rows = None if check is None else self._rows(check)[1]
         header, report = self._fitted().export_c(rows, call)

@@ -30,15 +30,23 @@ cdef object empty = np.empty, INT32 = np.dtype(np.int32)
 cdef double SECONDS_BETWEEN_SIGNALS = 0.05
 
 
+cdef str spelt(const char *message, const percep_mention *mention):
+    places = []
+    while mention.size:
+        places.append((mention.start, mention.start + mention.size))
+        mention += 1
+    return _messages.in_python_terms(message, places)
+
+
 cdef int check(percep_status status, const percep_error *error) except -1:
     if status == PERCEP_OK:
         return 0
-    message = error.message.decode(errors="replace")
+    message = spelt(error.message, error.mentions)
     if status == PERCEP_SYSTEM_FAULT:
         raise OSError(message)
     if status == PERCEP_NO_MEMORY:
         raise MemoryError(message)
-    raise ValueError(_messages.in_python_terms(message))
+    raise ValueError(message)
 
 
 cdef const char *utf8(text) except NULL:
@@ -141,7 +149,8 @@ cdef class Call:
 
 cdef void hear(void *context, flag warning, const char *message) noexcept with gil:
     cdef Call call = <Call>context
-    call.notices = (call.notices or []) + [(warning, message.decode(errors="replace"))]
+    text = spelt(message, percep_notice_mentions(message))
+    call.notices = (call.notices or []) + [(warning, text)]
 
 
 cdef bint run_signal_handlers(void *context) noexcept with gil:

@@ -1,5 +1,5 @@
 # What the binding uses of percep.h.
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint16_t
 
 cdef extern from "percep.h" nogil:
     ctypedef bint flag "bool"
@@ -22,8 +22,11 @@ cdef extern from "percep.h" nogil:
     ctypedef enum percep_style:
         PERCEP_TEXT, PERCEP_JSON
 
+    ctypedef struct percep_mention:
+        uint16_t start, size
     ctypedef struct percep_error:
-        char message[1024]
+        char message[992]
+        percep_mention mentions[8]
     ctypedef struct percep_bytes:
         char *bytes
         size_t size
@@ -64,6 +67,8 @@ cdef extern from "percep.h" nogil:
         int32_t *classes
         double *scores
         double *probabilities
+
+    const percep_mention *percep_notice_mentions(const char *)
 
     percep_status percep_options_new(percep_task, percep_options **, percep_error *)
     percep_status percep_options_set(percep_options *, const char *, const char *, percep_error *)

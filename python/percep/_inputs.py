@@ -26,6 +26,10 @@ def model_inputs(model: _core.Model) -> list[dict[str, Any]]:
     return [c for c in model.about["columns"] if c["role"] in _INPUTS]
 
 
+def input_names(model: _core.Model) -> list[str]:
+    return [column["name"] for column in model_inputs(model)]
+
+
 def read(X: Any, model: _core.Model | None, call: _core.Call, reader: str) -> Rows:
     """Rows for `model`, or for a new model. `reader` is named in errors."""
     if frame := as_frame(X):
@@ -139,7 +143,7 @@ def _read_frame(frame: Frame, model: _core.Model | None, call: _core.Call, reade
     names = frame.labels if frame.named else [str(place + 1) for place in places]
     if model:
         places = _match_columns(frame, model, reader)
-        names = [column["name"] for column in model_inputs(model)] or names
+        names = input_names(model) or names
     shown_names = names if frame.named else None
     numeric = all(frame.kinds[place] in ("number", "boolean") for place in places)
     if numeric and (not model or model.matrix_columns):
@@ -166,7 +170,7 @@ def _number_of(place: int, names: list[str]) -> str:
 
 def _match_columns(frame: Frame, model: _core.Model, reader: str) -> Sequence[int]:
     """For each of the model's inputs, its place in the frame."""
-    wanted = [column["name"] for column in model_inputs(model)]
+    wanted = input_names(model)
     # A model fitted on a list of strings has no name of the user's for its column.
     lone_text = len(frame.labels) == 1 and wanted == ["text"]
     if frame.named and model.about["named"] and not lone_text:

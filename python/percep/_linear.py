@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from percep._base import Classifier
-from percep._options import Options, given, is_on, number
+from percep._options import Options, given, is_on, number, switch
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -172,7 +172,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             multiclass=self.multiclass,
             l1=strength * l1_share,
             l2=strength * (1 - l1_share),
-            calibrate="" if is_on("calibrate", self.calibrate) else None,
+            calibrate=switch("calibrate", self.calibrate),
             **{"no-bias": None if is_on("fit_intercept", self.fit_intercept) else ""},
         )
 

@@ -1,7 +1,6 @@
 """The library's messages, which speak of command-line options, as Python users meet them."""
 
 import os
-import re
 import sys
 import warnings
 from collections.abc import Iterable
@@ -24,15 +23,13 @@ _PARAMETERS = {
 }
 
 
-def in_python_terms(message: str) -> str:
-    """Names parameters in place of options. Quoted text is the user's own, and stays."""
-    return re.sub(
-        r"(?<!\w)'[^']*'|--([a-z][a-z0-9-]*)",
-        lambda found: (
-            _PARAMETERS.get(found[1], found[1].replace("-", "_")) if found[1] else found[0]
-        ),
-        message,
-    )
+def in_python_terms(message: bytes, mentions: Iterable[tuple[int, int]]) -> str:
+    """Names a parameter in place of the option that lies between each pair of offsets."""
+    for start, end in sorted(mentions, reverse=True):
+        option = message[start:end].decode().removeprefix("--")
+        parameter = _PARAMETERS.get(option, option.replace("-", "_"))
+        message = message[:start] + parameter.encode() + message[end:]
+    return message.decode(errors="replace")
 
 
 def _depth_of_caller() -> int:
@@ -46,6 +43,6 @@ def _depth_of_caller() -> int:
 def deliver(notices: Iterable[tuple[bool, str]], verbose: bool) -> None:
     for warning, message in notices:
         if warning:
-            warnings.warn(in_python_terms(message), UserWarning, stacklevel=_depth_of_caller())
+            warnings.warn(message, UserWarning, stacklevel=_depth_of_caller())
         elif verbose:
-            print(f"note: {in_python_terms(message)}", file=sys.stderr)
+            print(f"note: {message}", file=sys.stderr)

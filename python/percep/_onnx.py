@@ -42,7 +42,9 @@ def _add_scores(graph: _Graph, network: Network) -> None:
     filled = graph.add("Where", missing, network.fill, "X")
     values = graph.add("Mul", graph.add("Sub", filled, network.shift), network.scale)
     for weights, bias in network.layers[:-1]:
-        values = graph.add(_ACTIVATIONS[network.activation], graph.add("Gemm", values, weights, bias))
+        values = graph.add(
+            _ACTIVATIONS[network.activation], graph.add("Gemm", values, weights, bias)
+        )
     graph.add("Gemm", values, *network.layers[-1], output="scores")
 
 

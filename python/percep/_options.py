@@ -22,6 +22,11 @@ def is_on(name: str, value: Any) -> bool:
     return bool(value)
 
 
+def switch(name: str, value: Any) -> str | None:
+    """The value of an option that takes none, for `given`."""
+    return "" if is_on(name, value) else None
+
+
 def seed(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
