@@ -7,6 +7,8 @@ project(percep VERSION ${version} LANGUAGES C CXX
 
 option(PERCEP_WARNINGS_AS_ERRORS "Stop the build at a warning" OFF)
 option(PERCEP_MPI "Build the module behind --mpi, if MPI is found" ON)
+string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux on_linux)
+option(PERCEP_LINUX_TUNING "Steer threads, heed affinity and cgroups, use huge pages" ${on_linux})
 option(PERCEP_TESTS "Build the C tests, which need cmocka" OFF)
 option(PERCEP_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 set(PERCEP_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
@@ -26,7 +28,8 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math
                     -Wall -Wextra -Wshadow -Wvla -Wno-unused-parameter
                     $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>
                     $<$<BOOL:${PERCEP_WARNINGS_AS_ERRORS}>:-Werror>)
-add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64
+                        LINUX_TUNING=$<BOOL:${PERCEP_LINUX_TUNING}>)
 if(PERCEP_SANITIZE)
   add_compile_options(-fsanitize=${PERCEP_SANITIZE} -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=${PERCEP_SANITIZE})

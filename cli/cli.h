@@ -91,7 +91,7 @@ percep_status write_output(struct run *run, enum own_option which, percep_bytes 
 percep_status deliver_report(struct run *run, bool print);
 void discard_outputs(struct run *run);
 
-/* team.c */
-percep_status team_join(struct run *run);
+/* ranks.c */
+percep_status ranks_join(struct run *run);
 /* Ends every rank if `exit_status` is not 0. */
-void team_leave(int exit_status);
+void ranks_leave(int exit_status);

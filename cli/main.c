@@ -46,7 +46,7 @@ static percep_status dispatch(struct run *run, int count, char **arguments) {
         return PERCEP_OK;
     }
     if (run->own[OWN_MPI])
-        TRY(team_join(run));
+        TRY(ranks_join(run));
     percep_listener listener = console_listener(run);
     percep_options_listen(run->options, &listener);
     if (!run->own[OWN_RESUME]) /* A resumed model brings settings of its own. */
@@ -87,6 +87,6 @@ int main(int count, char **arguments) {
     percep_options_free(run.options);
     free((void *)run.paths);
     int exit_status = status == PERCEP_OK ? 0 : status == PERCEP_BAD_USAGE ? 2 : 1;
-    team_leave(exit_status);
+    ranks_leave(exit_status);
     return exit_status;
 }

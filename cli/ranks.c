@@ -6,7 +6,7 @@
 
 static const struct mpi_module *module;
 
-percep_status team_join(struct run *run) {
+percep_status ranks_join(struct run *run) {
     /* The command's run path leads to it. Open MPI's own plug-ins need its symbols to be global. */
     void *library = dlopen("libpercep_mpi.so", RTLD_NOW | RTLD_GLOBAL);
     module = library ? dlsym(library, "percep_mpi") : NULL;
@@ -15,16 +15,16 @@ percep_status team_join(struct run *run) {
                       "this percep has no MPI; install Open MPI's development package and build it "
                       "again (%s)",
                       dlerror());
-    percep_team team;
-    if (!module->join(&team))
+    percep_team communicator;
+    if (!module->join(&communicator))
         return refuse(run, PERCEP_SYSTEM_FAULT,
                       "this MPI library does not allow calls from several threads");
-    percep_options_join(run->options, &team);
-    run->follower = team.rank > 0;
+    percep_options_join(run->options, &communicator);
+    run->follower = communicator.rank > 0;
     return PERCEP_OK;
 }
 
-void team_leave(int exit_status) {
+void ranks_leave(int exit_status) {
     if (module)
         module->leave(exit_status);
 }

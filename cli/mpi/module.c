@@ -21,12 +21,12 @@ static void broadcast(void *context, void *bytes, size_t size, size_t root) {
                   MPI_COMM_WORLD);
 }
 
-static bool join(percep_team *team) {
+static bool join(percep_team *communicator) {
     int granted = 0, rank = 0, size = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &granted);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    *team = (percep_team){
+    *communicator = (percep_team){
         .rank = (size_t)rank, .size = (size_t)size, .sum = sum, .broadcast = broadcast};
     return granted >= MPI_THREAD_SERIALIZED;
 }

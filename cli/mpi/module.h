@@ -4,6 +4,6 @@
 #include <percep.h>
 
 struct mpi_module {
-    bool (*join)(percep_team *team); /* false if MPI cannot serve threads in turn */
+    bool (*join)(percep_team *communicator); /* false if MPI cannot serve threads in turn */
     void (*leave)(int exit_status);
 };

@@ -2,22 +2,8 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-enum { CACHE_LINE = 64, WORTH_HUGE_PAGES = 4 << 20 };
-
-/* Rows are visited in random order, which on small pages misses the TLB at every row. The advice
- * covers whole pages on both sides so that the mapping stays in one piece for realloc. */
-static void prefer_huge_pages(void *start, size_t size) {
-#ifdef MADV_HUGEPAGE
-    if (size >= WORTH_HUGE_PAGES) {
-        size_t offset = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
-        (void)madvise((char *)start - offset, size + offset + 1, MADV_HUGEPAGE);
-    }
-#endif
-}
+enum { CACHE_LINE = 64 };
 
 void *allocate(size_t count, size_t size) {
     size_t total = 0;
@@ -36,34 +22,6 @@ void *duplicate(const void *source, size_t count, size_t size) {
     if (copy && count)
         memcpy(copy, source, count * size);
     return copy;
-}
-
-static size_t limit_in_file(const char *path) {
-    char text[32] = "";
-    FILE *file = fopen(path, "re");
-    if (file) {
-        (void)!fgets(text, sizeof text, file);
-        (void)fclose(file);
-    }
-    size_t limit = strtoull(text, NULL, 10);
-    return limit ? limit : SIZE_MAX;
-}
-
-size_t memory_limit(void) {
-    size_t limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
-    static const char *const cgroups[] = {"/sys/fs/cgroup/memory.max",
-                                          "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
-    for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        struct rlimit allowed;
-        if (getrlimit(resources[i], &allowed) == 0)
-            limit = MIN(limit, allowed.rlim_cur);
-    }
-    for (size_t i = 0; i < COUNT_OF(cgroups); i++) {
-        size_t allowed = limit_in_file(cgroups[i]);
-        limit = MIN(limit, allowed);
-    }
-    return limit;
 }
 
 bool buffer_grow(struct buffer *buffer, size_t more) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "platform/system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,9 +16,6 @@
 void *allocate(size_t count, size_t size);
 void *duplicate(const void *source, size_t count, size_t size);
 #define NEW(pointer, count) ((pointer) = allocate(count, sizeof *(pointer)))
-
-/* The bytes that this process can expect to use: the least of RAM, rlimits and its cgroup. */
-size_t memory_limit(void);
 
 static inline size_t divide_up(size_t count, size_t unit) {
     return (count + unit - 1) / unit;

@@ -1,8 +1,7 @@
 /* SplitMix64. Each use gets its own stream from the seed, so no generator state is ever saved. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "platform/system.h"
 
 struct random {
     uint64_t state;
@@ -31,7 +30,7 @@ static inline double random_unit(struct random *random) {
 }
 
 static inline size_t random_below(struct random *random, size_t bound) {
-    return (size_t)(__extension__((unsigned __int128)random_bits(random) * bound) >> 64);
+    return multiply_high(random_bits(random), bound);
 }
 
 /* Fills `order` with 0 to count - 1, shuffled. */

@@ -1,7 +1,5 @@
 #include "data/spool.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 struct segment_header {
@@ -24,8 +22,8 @@ percep_status spool_new(struct spool **spool, percep_error *error) {
     struct buffer *path = &(*spool)->outgoing;
     buffer_print(path, "%s/percep-XXXXXX", (*spool)->folder);
     TRY(need_memory(buffer_string(path)[0], error));
-    (*spool)->file = mkostemp(path->bytes, O_CLOEXEC);
-    if ((*spool)->file < 0 || unlink(path->bytes) != 0)
+    (*spool)->file = open_unnamed_file(path->bytes);
+    if ((*spool)->file < 0)
         return spool_fault(*spool, "create a temporary file in", error);
     return PERCEP_OK;
 }
@@ -49,13 +47,8 @@ static void pack(struct spool *spool) {
 static percep_status flush(struct spool *spool, percep_error *error) {
     struct buffer *out = &spool->outgoing;
     TRY(need_memory(!out->failed && !spool->ends.failed, error));
-
-    for (size_t done = 0; done < out->size;) {
-        ssize_t wrote = write(spool->file, out->bytes + done, out->size - done);
-        if (wrote < 0 && errno != EINTR)
-            return spool_fault(spool, "write a temporary file in", error);
-        done += (size_t)MAX(wrote, 0);
-    }
+    if (!write_all(spool->file, out->bytes, out->size))
+        return spool_fault(spool, "write a temporary file in", error);
     spool->bytes += out->size;
     out->size = 0;
     return PERCEP_OK;

@@ -3,8 +3,6 @@
 #include "base/memory.h"
 
 #include <stdatomic.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { BYTES_PER_WORKER = 1 << 20, YIELDS_BEFORE_SLEEP = 400 };
 
@@ -21,8 +19,8 @@ struct run {
 
 struct worker {
     struct run *run;
-    long pieces;        /* since it began or last rested */
-    long displacements; /* until then */
+    long pieces;      /* since it began or last rested */
+    long preemptions; /* until then */
 };
 
 static bool ready(struct run *run, size_t piece) {
@@ -89,49 +87,39 @@ static percep_status do_piece(struct run *run, size_t worker, size_t piece, perc
     return PERCEP_OK;
 }
 
-/* A passing disturbance costs one short rest. Call this and `rest` with `turning` locked. */
-static void plan_rest(struct helpers *helpers) {
+/* A passing disturbance costs one short rest. Call this with `turning` locked. */
+static void plan_rest(struct helpers *kept) {
     static const double shortest = 0.005, longest = 0.04, soon = 0.02;
     const double now = seconds_now();
-    if (now < helpers->rest_until)
+    if (now < kept->rest_until)
         return;
-    const bool again = now < helpers->rest_until + soon;
-    helpers->rest_seconds = again ? MIN(2 * helpers->rest_seconds, longest) : shortest;
-    helpers->rest_until = now + helpers->rest_seconds;
-}
-
-static void rest(struct run *run, double seconds) {
-    enum { SECOND = 1000000000 };
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    const long long nanoseconds = until.tv_nsec + (long long)(seconds * SECOND);
-    until = (struct timespec){until.tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
-    while (!run->over && pthread_cond_timedwait(&run->ended, &run->turning, &until) == 0)
-        continue;
+    const bool again = now < kept->rest_until + soon;
+    kept->rest_seconds = again ? MIN(2 * kept->rest_seconds, longest) : shortest;
+    kept->rest_until = now + kept->rest_seconds;
 }
 
 static void give_way(struct worker *worker) {
-    enum { LEAST_DISPLACEMENTS = 2, PIECES_A_DISPLACEMENT = 8 };
+    enum { LEAST_PREEMPTIONS = 2, PIECES_A_PREEMPTION = 8 };
     struct run *run = worker->run;
-    const bool crowded = thread_displacements() - worker->displacements >=
-                         LEAST_DISPLACEMENTS + worker->pieces / PIECES_A_DISPLACEMENT;
-    /* A new helper also looks, for what is left of an earlier rest. */
+    const bool crowded = thread_preemptions() - worker->preemptions >=
+                         LEAST_PREEMPTIONS + worker->pieces / PIECES_A_PREEMPTION;
+    /* A new worker also looks, for what is left of an earlier rest. */
     if (worker->pieces++ && !crowded)
         return;
     pthread_mutex_lock(&run->turning);
     if (crowded)
         plan_rest(run->pipeline->helpers);
     const double left = run->pipeline->helpers->rest_until - seconds_now();
-    if (left > 0 && !run->over)
-        rest(run, left);
+    if (left > 0)
+        thread_wait(&run->ended, &run->turning, &run->over, left);
     pthread_mutex_unlock(&run->turning);
     worker->pieces = 1;
-    worker->displacements = thread_displacements();
+    worker->preemptions = thread_preemptions();
 }
 
 static void serve(struct run *run, size_t number) {
     const bool gives_way = number && run->pipeline->helpers;
-    struct worker worker = {run, 0, gives_way ? thread_displacements() : 0};
+    struct worker worker = {run, 0, gives_way ? thread_preemptions() : 0};
     percep_error error;
     for (size_t piece = 0; piece != NONE;) {
         if (gives_way)
@@ -144,7 +132,7 @@ static void serve(struct run *run, size_t number) {
     }
 }
 
-static void help(void *run, size_t task) {
+static void serve_task(void *run, size_t task) {
     serve(run, task + 1);
 }
 
@@ -163,7 +151,7 @@ percep_status pipeline_run(struct pipeline *pipeline, percep_error *error) {
         *pool = thread_pool_new(workers);
     run.pool = workers > 1 ? *pool : NULL;
     if (run.pool)
-        thread_pool_start(run.pool, help, &run, workers - 1);
+        thread_pool_start(run.pool, serve_task, &run, workers - 1);
     if (own)
         thread_pool_dismiss(own);
     serve(&run, 0);
@@ -180,13 +168,8 @@ percep_status pipeline_run(struct pipeline *pipeline, percep_error *error) {
     return run.error.status;
 }
 
-static size_t usable_cores(void) {
-    size_t cores = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        cores = (size_t)CPU_COUNT(&allowed);
-#endif
+static size_t default_threads(void) {
+    const size_t cores = usable_cores();
     /* joblib and batch schedulers set this to a worker's share of the machine. */
     const char *cap = getenv("OMP_NUM_THREADS");
     size_t share = cap ? strtoul(cap, NULL, 10) : 0;
@@ -197,6 +180,6 @@ size_t pipeline_workers(size_t threads, size_t bytes) {
     size_t worthwhile = MIN(bytes / BYTES_PER_WORKER, MOST_WORKERS);
     if (worthwhile < 2)
         return 1;
-    size_t allowed = threads ? threads : usable_cores();
+    size_t allowed = threads ? threads : default_threads();
     return MIN(allowed, worthwhile);
 }

@@ -11,8 +11,8 @@
 typedef percep_status pipeline_step(void *context, size_t worker, size_t piece,
                                     percep_error *error);
 
-/* Helpers kept from one run to the next, for a job like training, whose runs are short and whose
- * commits are much of the work. There a helper that keeps losing its core makes everyone wait for
+/* Threads kept from one run to the next, for a job like training, whose runs are short and whose
+ * commits are much of the work. There a worker that keeps losing its core makes everyone wait for
  * its turns. So it rests, for longer each time, and jobs that share the cores each get one to
  * themselves. It starts zeroed, and thread_pool_free releases `pool`. */
 struct helpers {

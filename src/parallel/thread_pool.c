@@ -10,14 +10,14 @@ enum { YIELDS_BEFORE_SLEEP = 1000 };
 struct thread_pool {
     thread_pool_task *task;
     void *context;
-    /* Tasks are numbered on from job to job, so a late helper cannot claim one of a past job. */
+    /* Tasks are numbered on from job to job, so a late thread cannot claim one of a past job. */
     size_t first;
     atomic_size_t posted, claimed, done;
     atomic_bool leaving;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    size_t helpers;
+    size_t size;
     struct thread threads[MOST_WORKERS];
 };
 
@@ -47,7 +47,7 @@ static void sleep_until(struct thread_pool *pool, bool (*ready)(struct thread_po
 }
 
 static void announce(struct thread_pool *pool) {
-    if (!pool->helpers)
+    if (!pool->size)
         return;
     pthread_mutex_lock(&pool->lock);
     pthread_cond_broadcast(&pool->changed);
@@ -64,7 +64,7 @@ static void do_tasks(struct thread_pool *pool) {
     }
 }
 
-static void help(void *argument) {
+static void serve(void *argument) {
     struct thread_pool *pool = argument;
     for (bool last = false; !last;) {
         if (!ready_soon(pool, has_news))
@@ -80,9 +80,9 @@ struct thread_pool *thread_pool_new(size_t workers) {
         return NULL;
     *pool = (struct thread_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
                                  .changed = PTHREAD_COND_INITIALIZER};
-    while (pool->helpers + 1 < MIN(workers, MOST_WORKERS) &&
-           thread_start(&pool->threads[pool->helpers], help, pool))
-        pool->helpers++;
+    while (pool->size + 1 < MIN(workers, MOST_WORKERS) &&
+           thread_start(&pool->threads[pool->size], serve, pool))
+        pool->size++;
     return pool;
 }
 
@@ -101,7 +101,7 @@ void thread_pool_dismiss(struct thread_pool *pool) {
 }
 
 void thread_pool_hasten(struct thread_pool *pool) {
-    for (size_t i = 0; i < pool->helpers; i++)
+    for (size_t i = 0; i < pool->size; i++)
         thread_hasten(&pool->threads[i]);
 }
 
@@ -118,7 +118,7 @@ void thread_pool_free(struct thread_pool *pool) {
         return;
     thread_pool_finish(pool);
     thread_pool_dismiss(pool);
-    for (size_t i = 0; i < pool->helpers; i++)
+    for (size_t i = 0; i < pool->size; i++)
         thread_join(&pool->threads[i]);
     pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->lock);

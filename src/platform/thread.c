@@ -5,17 +5,7 @@
 
 enum { STACK_BYTES = 1 << 20 };
 
-static double seconds_on(clockid_t clock) {
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-double seconds_now(void) {
-    return seconds_on(CLOCK_MONOTONIC);
-}
-
-#ifdef __GLIBC__
+#if STEERS_THREADS
 
 /* On a quiet machine Linux queues a new thread behind its maker, and takes milliseconds to move it:
  * longer than most jobs. So it starts on any other core, and then may run where it likes. */
@@ -39,8 +29,10 @@ static bool stands_still(const struct thread *thread) {
     clockid_t clock = 0;
     if (pthread_getcpuclockid(thread->handle, &clock) != 0)
         return false;
-    const double used = seconds_on(clock), began = seconds_now();
-    while (seconds_on(clock) == used)
+    struct timespec used = {0}, now = {0};
+    clock_gettime(clock, &used);
+    const double began = seconds_now();
+    while (clock_gettime(clock, &now) == 0 && now.tv_nsec == used.tv_nsec)
         if (seconds_now() - began > patience)
             return true;
     return false;
@@ -71,7 +63,7 @@ static bool joins_soon(struct thread *thread) {
     return false;
 }
 
-long thread_displacements(void) {
+long thread_preemptions(void) {
     struct rusage usage;
     return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nivcsw : 0;
 }
@@ -87,11 +79,22 @@ void thread_hasten(struct thread *thread) {
 static bool joins_soon(struct thread *thread) {
     return false;
 }
-long thread_displacements(void) {
+long thread_preemptions(void) {
     return 0;
 }
 
 #endif
+
+void thread_wait(pthread_cond_t *condition, pthread_mutex_t *lock, const bool *done,
+                 double seconds) {
+    enum { SECOND = 1000000000 };
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    const long long nanoseconds = until.tv_nsec + (long long)(seconds * SECOND);
+    until = (struct timespec){until.tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
+    while (!*done && pthread_cond_timedwait(condition, lock, &until) == 0)
+        continue;
+}
 
 static void *begin(void *argument) {
     struct thread *thread = argument;

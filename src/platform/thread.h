@@ -1,9 +1,15 @@
-/* Helper threads, and getting them a core in time. */
+/* Worker threads, and getting them a core in time. */
 #pragma once
+
+#include "platform/system.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <stdbool.h>
+
+/* Only glibc can choose the cores of a thread before it starts. */
+#if LINUX_TUNING && defined(__GLIBC__)
+#define STEERS_THREADS 1
+#endif
 
 /* Stays where it is until the thread is joined. */
 struct thread {
@@ -12,7 +18,7 @@ struct thread {
     void *context;
     pthread_mutex_t lock;
     bool ended; /* under `lock` */
-#ifdef __GLIBC__
+#if STEERS_THREADS
     bool steered;
     cpu_set_t allowed;
 #endif
@@ -27,6 +33,7 @@ void thread_hasten(struct thread *thread);
 void thread_join(struct thread *thread);
 
 /* How often the calling thread has lost its core to another; 0 where the system does not say. */
-long thread_displacements(void);
-
-double seconds_now(void);
+long thread_preemptions(void);
+/* Sleeps on `condition`, with `lock` held, until `*done` or for `seconds`. */
+void thread_wait(pthread_cond_t *condition, pthread_mutex_t *lock, const bool *done,
+                 double seconds);

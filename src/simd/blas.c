@@ -3,10 +3,7 @@
 #include "base/memory.h"
 #include "base/span.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
-#include <sched.h>
-#include <sys/mman.h>
 
 /* The values that the CBLAS standard fixes. */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
@@ -20,45 +17,22 @@ static struct {
     int (*get_threads)(void);
     void (*set_threads)(int);
     const char *(*processor)(void);
-    bool loaded, has_small_simd;
+    bool loaded, has_small_gemm;
     size_t users;
     int host_threads; /* the program that calls us may use the same OpenBLAS */
 } blas;
 
-/* As it loads, OpenBLAS starts a thread for each further core that the loading thread may use. */
-static void *open_on_one_core(void) {
-#ifdef CPU_COUNT
-    cpu_set_t allowed, one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    bool narrowed = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
-                    sched_setaffinity(0, sizeof one, &one) == 0;
-#endif
-    void *library = dlopen(BLAS_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-#ifdef CPU_COUNT
-    if (narrowed)
-        (void)sched_setaffinity(0, sizeof allowed, &allowed);
-#endif
-    return library;
-}
-
-static bool find(void *library, const char *name, void *function) {
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-    return address;
-}
-
 static percep_status load(percep_error *error) {
-    void *library = open_on_one_core();
-    blas.loaded = library && find(library, "cblas_sgemm", &blas.sgemm) &&
-                  find(library, "cblas_dgemm", &blas.dgemm) &&
-                  find(library, "openblas_get_num_threads", &blas.get_threads) &&
-                  find(library, "openblas_set_num_threads", &blas.set_threads) &&
-                  find(library, "openblas_get_corename", &blas.processor);
+    void *library = library_open(BLAS_LIBRARY);
+    blas.loaded = library && library_find(library, "cblas_sgemm", &blas.sgemm) &&
+                  library_find(library, "cblas_dgemm", &blas.dgemm) &&
+                  library_find(library, "openblas_get_num_threads", &blas.get_threads) &&
+                  library_find(library, "openblas_set_num_threads", &blas.set_threads) &&
+                  library_find(library, "openblas_get_corename", &blas.processor);
     if (!blas.loaded)
         return fail(error, PERCEP_SYSTEM_FAULT, "training hidden layers needs OpenBLAS: %s",
-                    dlerror());
-    blas.has_small_simd =
+                    library_failure());
+    blas.has_small_gemm =
         span_among(span_of(blas.processor()), "skylakex|cooperlake|sapphirerapids");
     return PERCEP_OK;
 }
@@ -75,9 +49,7 @@ static void check_processor(const percep_listener *listener) {
 
 /* OpenBLAS maps 128 MiB for each caller, and tries for ever if a limit on memory forbids it. */
 static bool has_room(size_t workers) {
-    const size_t bytes = workers * ((size_t)128 << 20) + ((size_t)16 << 20);
-    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return room != MAP_FAILED && munmap(room, bytes) == 0;
+    return can_map_memory(workers * ((size_t)128 << 20) + ((size_t)16 << 20));
 }
 
 static percep_status join(size_t *workers, percep_error *error) {
@@ -119,15 +91,15 @@ void blas_close(void) {
          (int)(p)->terms, 1, (p)->left.values, (int)(p)->left.stride, (p)->right.values,           \
          (int)(p)->right.stride, (p)->add, (p)->out.values, (int)(p)->out.stride)
 
-/* For AVX-512, OpenBLAS has kernels that spare small products the copying of their operands. Gives
+/* For AVX-512, OpenBLAS has routines that spare small products the copying of their operands. Gives
  * the rows of the bands into which a product is best cut to reach them. */
 static size_t band_rows(const struct product *product) {
     enum { MOST_PRODUCTS = 1000000, MOST_DOTS = 1200, LEAST_DOT_TERMS = 256, LEAST_ROWS = 8 };
     size_t rows = MOST_PRODUCTS / (product->columns * product->terms);
-    if (!blas.has_small_simd || rows >= product->rows)
+    if (!blas.has_small_gemm || rows >= product->rows)
         return product->rows;
     if (!product->right.transposed)
-        rows -= rows % 6; /* as many as those kernels take at once */
+        rows -= rows % 6; /* as many as those routines take at once */
     else if (product->terms >= LEAST_DOT_TERMS)
         rows = MIN(rows, MOST_DOTS / product->columns) / 4 * 4;
     else

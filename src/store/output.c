@@ -80,13 +80,8 @@ percep_status percep_output_open(const char *path, percep_output **output, perce
 
 percep_status percep_output_write(percep_output *output, const void *bytes, size_t size,
                                   percep_error *error) {
-    for (size_t done = 0; done < size;) {
-        ssize_t wrote = write(output->file, (const char *)bytes + done, size - done);
-        if (wrote < 0 && errno != EINTR)
-            return fail_system(error, "write", output->name);
-        done += (size_t)MAX(wrote, 0);
-    }
-    return PERCEP_OK;
+    return write_all(output->file, bytes, size) ? PERCEP_OK
+                                                : fail_system(error, "write", output->name);
 }
 
 percep_status percep_output_commit(percep_output *output, percep_error *error) {

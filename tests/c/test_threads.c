@@ -81,7 +81,7 @@ static void small_jobs_start_no_threads(void **state) {
     assert_int_equal(threads_to_fit_and_predict(5000, "20"), 0);
 }
 
-static void epochs_share_their_helpers(void **state) {
+static void epochs_share_their_threads(void **state) {
     int for_one = threads_to_fit_and_predict(ROWS, "1");
     assert_true(for_one > 0);
     assert_int_equal(threads_to_fit_and_predict(ROWS, "4"), for_one);
@@ -111,19 +111,19 @@ static void note_cores(void *cores) {
     (void)sched_getaffinity(0, sizeof(cpu_set_t), cores);
 }
 
-static void a_helper_may_run_wherever_its_maker_may(void **state) {
-    cpu_set_t own = {0}, helpers = {0};
+static void a_thread_may_run_wherever_its_maker_may(void **state) {
+    cpu_set_t own = {0}, its = {0};
     struct thread thread;
     note_cores(&own);
-    assert_true(thread_start(&thread, note_cores, &helpers));
+    assert_true(thread_start(&thread, note_cores, &its));
     thread_join(&thread);
-    assert_true(CPU_COUNT(&own) > 0 && CPU_EQUAL(&own, &helpers));
+    assert_true(CPU_COUNT(&own) > 0 && CPU_EQUAL(&own, &its));
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(small_jobs_start_no_threads),
-                                       cmocka_unit_test(epochs_share_their_helpers),
+                                       cmocka_unit_test(epochs_share_their_threads),
                                        cmocka_unit_test(threads_may_share_a_matrix_by_column),
-                                       cmocka_unit_test(a_helper_may_run_wherever_its_maker_may)};
+                                       cmocka_unit_test(a_thread_may_run_wherever_its_maker_may)};
     return cmocka_run_group_tests(tests, make_rows, NULL);
 }

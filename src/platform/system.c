@@ -1,0 +1,113 @@
+#include "platform/system.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+double seconds_now(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+size_t usable_cores(void) {
+#if LINUX_TUNING
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (size_t)CPU_COUNT(&allowed);
+#endif
+    return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static size_t within_cgroup(size_t limit, const char *path) {
+    char text[32] = "";
+    FILE *file = LINUX_TUNING ? fopen(path, "re") : NULL;
+    if (file) {
+        (void)!fgets(text, sizeof text, file);
+        (void)fclose(file);
+    }
+    size_t allowed = strtoull(text, NULL, 10);
+    return allowed && allowed < limit ? allowed : limit;
+}
+
+static size_t within_rlimit(size_t limit, int resource) {
+    struct rlimit allowed;
+    return getrlimit(resource, &allowed) == 0 && allowed.rlim_cur < limit ? allowed.rlim_cur
+                                                                          : limit;
+}
+
+size_t memory_limit(void) {
+    size_t limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    limit = within_rlimit(within_rlimit(limit, RLIMIT_AS), RLIMIT_DATA);
+    limit = within_cgroup(limit, "/sys/fs/cgroup/memory.max");
+    return within_cgroup(limit, "/sys/fs/cgroup/memory/memory.limit_in_bytes");
+}
+
+bool can_map_memory(size_t bytes) {
+    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
+/* Rows are visited in random order, which on small pages misses the TLB at every row. The advice
+ * covers whole pages on both sides so that the mapping stays in one piece for realloc. */
+void prefer_huge_pages(void *start, size_t size) {
+#if LINUX_TUNING
+    enum { WORTH_HUGE_PAGES = 4 << 20 };
+    if (size >= WORTH_HUGE_PAGES) {
+        size_t offset = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+        (void)madvise((char *)start - offset, size + offset + 1, MADV_HUGEPAGE);
+    }
+#endif
+}
+
+int open_unnamed_file(char *pattern) {
+    const int file = mkostemp(pattern, O_CLOEXEC);
+    if (file < 0 || unlink(pattern) == 0)
+        return file;
+    close(file);
+    return -1;
+}
+
+bool write_all(int file, const void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t wrote = write(file, (const char *)bytes + done, size - done);
+        if (wrote < 0 && errno != EINTR)
+            return false;
+        done += wrote > 0 ? (size_t)wrote : 0;
+    }
+    return true;
+}
+
+/* As it loads, OpenBLAS starts a thread for each further core that the loading thread may use. */
+void *library_open(const char *name) {
+#if LINUX_TUNING
+    cpu_set_t allowed, one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+        sched_setaffinity(0, sizeof one, &one) == 0) {
+        void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+        (void)sched_setaffinity(0, sizeof allowed, &allowed);
+        return library;
+    }
+#endif
+    return dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+}
+
+bool library_find(void *library, const char *name, void *function) {
+    void *address = dlsym(library, name);
+    memcpy(function, &address, sizeof address);
+    return address;
+}
+
+const char *library_failure(void) {
+    return dlerror();
+}

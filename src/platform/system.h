@@ -1,0 +1,31 @@
+/* What Percep asks of the operating system, apart from threads and the user's files. With
+ * LINUX_TUNING it also heeds affinity and cgroups, and asks for huge pages. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+double seconds_now(void);
+size_t usable_cores(void);
+/* The bytes that this process can expect to use: the least of RAM, rlimits and its cgroup. */
+size_t memory_limit(void);
+bool can_map_memory(size_t bytes);
+void prefer_huge_pages(void *start, size_t size);
+
+/* Opens a file that has no name, so that it goes however the process ends. `pattern` is a path that
+ * ends in XXXXXX, and is changed. -1, with errno, on failure. */
+int open_unnamed_file(char *pattern);
+/* False, with errno, on failure. */
+bool write_all(int file, const void *bytes, size_t size);
+
+/* Loads a shared library; with LINUX_TUNING, as if there were one core. NULL on failure. */
+void *library_open(const char *name);
+/* Sets the function pointer that `function` points to. */
+bool library_find(void *library, const char *name, void *function);
+const char *library_failure(void);
+
+/* The upper half of the 128-bit product. */
+static inline uint64_t multiply_high(uint64_t a, uint64_t b) {
+    return (uint64_t)(__extension__((unsigned __int128)a * b) >> 64);
+}
