@@ -56,7 +56,7 @@ percep_status settings_resolve(const percep_options *given, percep_options *sett
     const struct rule *rule = rule_named(settings->rule);
     const char *problem = contradiction(settings);
     if (problem)
-        return fail(error, PERCEP_BAD_USAGE, "%s", problem);
+        return fail_text(error, PERCEP_BAD_USAGE, problem);
     if (!rule->has_margin && options_given(settings, "margin"))
         return fail(error, PERCEP_BAD_USAGE, "--margin does not apply to --rule %s, which has none",
                     rule->name);
