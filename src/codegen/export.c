@@ -9,11 +9,11 @@
 /* An integer header that differs from the library on more rows than this gets a warning. */
 static const double tolerated_share = 0.005;
 
-static percep_status check_request(const percep_network *network, const percep_options *options,
-                                   percep_error *error) {
+static percep_status check_request(const percep_model *model, const percep_network *network,
+                                   const percep_options *options, percep_error *error) {
     if (options->learn && options->to == EXPORT_C_INT)
         return fail(error, PERCEP_BAD_USAGE, "--learn needs floating point; use --to c");
-    if (options->learn && network->depth > 1)
+    if (options->learn && !model->kind->linear)
         return fail(error, PERCEP_BAD_USAGE,
                     "--learn applies only to models without hidden layers");
     for (size_t j = 0; options->to == EXPORT_C_INT && j < network->input_count; j++)
@@ -85,10 +85,10 @@ static void write_function_list(struct writer *writer) {
              writer->check->samples);
 }
 
-static void write_opening(struct writer *writer, bool indexed) {
+static void write_opening(struct writer *writer, const percep_model *model) {
     const struct plan *plan = writer->plan;
     emit(writer, "/* $: a %s, exported by Percep " PERCEP_VERSION ".\n *\n",
-         plan->network->depth > 1 ? "multilayer perceptron" : "perceptron");
+         model->kind->linear ? "perceptron" : "multilayer perceptron");
     write_function_list(writer);
     emit(writer, " *\n * `inputs` holds @_INPUTS values, at the positions named below.\n");
     if (plan_is_fixed(plan))
@@ -97,7 +97,7 @@ static void write_opening(struct writer *writer, bool indexed) {
                      "sum.\n");
     else
         emit(writer, " * Numbers are in the units of the training data.\n");
-    if (indexed)
+    if (model->encoder.schema.indexed)
         emit(writer, " * A feature that a sparse row leaves out is 0, not missing.\n");
     emit(writer, " * A missing value is @_MISSING.\n */\n"
                  "#ifndef @_PERCEP_H\n#define @_PERCEP_H\n\n");
@@ -154,7 +154,7 @@ static percep_status make_plan(const percep_model *model, const percep_data *che
                                const percep_options *options, struct plan *plan,
                                percep_error *error) {
     TRY(network_of(model, "exported C", &plan->network, error));
-    TRY(check_request(plan->network, options, error));
+    TRY(check_request(model, plan->network, options, error));
     if (!check)
         TRY(refuse_reading_options(options, error));
     TRY(plan_start(plan, error));
@@ -173,7 +173,7 @@ static percep_status write_header(struct writer *writer, const percep_model *mod
     TRY(need_memory(dictionary_add_all(&writer->summary->classes, model_classes(model)), error));
     writer_name(writer, options->name ? options->name : "model");
     choose_types(writer);
-    write_opening(writer, model->encoder.schema.indexed);
+    write_opening(writer, model);
     write_constants(writer);
     write_tables(writer);
     write_prediction(writer);

@@ -1,4 +1,4 @@
-/* Lowering a model to a percep_network. Nothing else in codegen/ reads weights or an encoder. */
+/* Lowering a model to a percep_network. Nothing else in codegen/ reads its weights or features. */
 #pragma once
 
 #include "model/model.h"

@@ -143,7 +143,7 @@ percep_status scan_run(const struct scan *scan, percep_error *error) {
                                 .pieces = visit.pieces,
                                 .work = work,
                                 .commit = scan->commit ? commit : NULL,
-                                .helpers = scan->helpers,
+                                .persistent = scan->persistent,
                                 .listener = scan->listener,
                                 .stage = scan->stage,
                                 .from = scan->from,

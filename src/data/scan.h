@@ -55,9 +55,9 @@ struct scan {
     void *context;
     scan_step *work, *commit;
     size_t workers;
-    struct helpers *helpers; /* optional */
-    size_t piece_rows;       /* for rows in memory */
-    bool by_column;          /* the steps read a block in column order as it is */
+    struct persistent_pool *persistent; /* optional */
+    size_t piece_rows;                  /* for rows in memory */
+    bool by_column;                     /* the steps read a block in column order as it is */
 
     bool shuffle;
     size_t seed, epoch;

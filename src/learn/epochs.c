@@ -18,7 +18,7 @@ struct loop {
     } * scratch;
     struct buffer *history; /* NULL unless tracing */
     bool traces_weights;
-    struct helpers helpers;
+    struct persistent_pool persistent;
 };
 
 static percep_status encode_batch(void *context, size_t worker, const struct rows *rows,
@@ -83,7 +83,7 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     scan.context = loop;
     scan.work = encode_batch;
     scan.commit = learn_batch;
-    scan.helpers = &loop->helpers;
+    scan.persistent = &loop->persistent;
     scan.shuffle = settings->shuffle;
     scan.seed = settings->seed;
     scan.epoch = progress->epochs;
@@ -246,7 +246,7 @@ percep_status run_epochs(struct training *training, struct training_log *log, pe
     percep_status status = NEW(loop.scratch, training->batch_encoder.workers)
                                ? run_all(&loop, error)
                                : fail_memory(error);
-    thread_pool_free(loop.helpers.pool);
+    thread_pool_free(loop.persistent.pool);
     /* One of many small batches proves nothing by a single answer. */
     if (status == PERCEP_OK && !training->settings.more_epochs &&
         (training->settings.listener.notice ||

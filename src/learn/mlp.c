@@ -7,7 +7,7 @@
 
 struct mlp {
     struct backprop backprop;
-    /* One fills while the helpers are still busy with the other. */
+    /* One fills while the threads are still busy with the other. */
     struct micro_batch portions[2], *filling;
     size_t micro_batch_rows; /* that each has room for */
     size_t batch_rows;       /* gathered since the weights last moved */

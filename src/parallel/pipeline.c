@@ -88,7 +88,7 @@ static percep_status do_piece(struct run *run, size_t worker, size_t piece, perc
 }
 
 /* A passing disturbance costs one short rest. Call this with `turning` locked. */
-static void plan_rest(struct helpers *kept) {
+static void plan_rest(struct persistent_pool *kept) {
     static const double shortest = 0.005, longest = 0.04, soon = 0.02;
     const double now = seconds_now();
     if (now < kept->rest_until)
@@ -108,8 +108,8 @@ static void give_way(struct worker *worker) {
         return;
     pthread_mutex_lock(&run->turning);
     if (crowded)
-        plan_rest(run->pipeline->helpers);
-    const double left = run->pipeline->helpers->rest_until - seconds_now();
+        plan_rest(run->pipeline->persistent);
+    const double left = run->pipeline->persistent->rest_until - seconds_now();
     if (left > 0)
         thread_wait(&run->ended, &run->turning, &run->over, left);
     pthread_mutex_unlock(&run->turning);
@@ -118,7 +118,7 @@ static void give_way(struct worker *worker) {
 }
 
 static void serve(struct run *run, size_t number) {
-    const bool gives_way = number && run->pipeline->helpers;
+    const bool gives_way = number && run->pipeline->persistent;
     struct worker worker = {run, 0, gives_way ? thread_preemptions() : 0};
     percep_error error;
     for (size_t piece = 0; piece != NONE;) {
@@ -146,7 +146,8 @@ percep_status pipeline_run(struct pipeline *pipeline, percep_error *error) {
     if (!pipeline->expected_pieces)
         pipeline->expected_pieces = pipeline->pieces;
     const size_t workers = MIN(pipeline->workers, pipeline->pieces);
-    struct thread_pool *own = NULL, **pool = pipeline->helpers ? &pipeline->helpers->pool : &own;
+    struct thread_pool *own = NULL,
+                       **pool = pipeline->persistent ? &pipeline->persistent->pool : &own;
     if (workers > 1 && !*pool)
         *pool = thread_pool_new(workers);
     run.pool = workers > 1 ? *pool : NULL;

@@ -15,7 +15,7 @@ typedef percep_status pipeline_step(void *context, size_t worker, size_t piece,
  * commits are much of the work. There a worker that keeps losing its core makes everyone wait for
  * its turns. So it rests, for longer each time, and jobs that share the cores each get one to
  * themselves. It starts zeroed, and thread_pool_free releases `pool`. */
-struct helpers {
+struct persistent_pool {
     struct thread_pool *pool;
     double rest_until, rest_seconds;
 };
@@ -23,11 +23,11 @@ struct helpers {
 struct pipeline {
     void *context;
     size_t workers;
-    size_t pieces;           /* `take` may lower this when it meets the end */
-    pipeline_step *take;     /* optional; one at a time, in order */
-    pipeline_step *work;     /* in parallel */
-    pipeline_step *commit;   /* optional; one at a time, in order */
-    struct helpers *helpers; /* optional */
+    size_t pieces;                      /* `take` may lower this when it meets the end */
+    pipeline_step *take;                /* optional; one at a time, in order */
+    pipeline_step *work;                /* in parallel */
+    pipeline_step *commit;              /* optional; one at a time, in order */
+    struct persistent_pool *persistent; /* optional */
 
     /* Progress, reported as `from` to `to` of the stage; `to` is 0 if the end is unknown. */
     const percep_listener *listener;
