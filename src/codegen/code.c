@@ -211,7 +211,7 @@ void write_prediction(struct writer *writer) {
         write_missing(writer);
     write_feature(writer);
     write_add(writer);
-    if (plan_is_fixed(plan) && plan->network->depth > 1 && plan->network->activation != PERCEP_RELU)
+    if (plan->has_curve)
         write_fixed_tanh(writer);
     emit(writer, "\nstatic inline void $_scores(const %s *inputs, %s *scores) {\n",
          writer->input->type, writer->sum_type);

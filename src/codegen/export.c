@@ -87,8 +87,7 @@ static void write_function_list(struct writer *writer) {
 
 static void write_opening(struct writer *writer, const percep_model *model) {
     const struct plan *plan = writer->plan;
-    emit(writer, "/* $: a %s, exported by Percep " PERCEP_VERSION ".\n *\n",
-         model->kind->linear ? "perceptron" : "multilayer perceptron");
+    emit(writer, "/* $: a %s, exported by Percep " PERCEP_VERSION ".\n *\n", model->kind->title);
     write_function_list(writer);
     emit(writer, " *\n * `inputs` holds @_INPUTS values, at the positions named below.\n");
     if (plan_is_fixed(plan))

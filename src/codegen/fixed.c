@@ -10,6 +10,7 @@ enum {
     PROBE_SPARSE_INPUTS = 64,
     UNIT_HEADROOM = 4,
     MOST_UNIT_SHIFT = 16, /* brings any sum within 16 bits */
+    TANH_OUTPUT_BITS = 15,
 };
 
 /* The largest exponent with size * 2^exponent <= limit. */
@@ -155,7 +156,12 @@ percep_status plan_use_integers(struct plan *plan, percep_error *error) {
     plan->form = FORM_FIXED;
     for (size_t j = 0; j < plan->network->input_count; j++)
         scale_input(plan, &plan->network->inputs[j]);
-    if (plan->network->depth > 1 && plan->network->activation == PERCEP_LOGISTIC)
+    plan->has_curve = plan->network->depth > 1 && plan->network->activation != PERCEP_RELU;
+    for (size_t step = 0; step <= TANH_STEPS; step++) {
+        double x = ldexp((double)step, TANH_STEP_BITS - TANH_INPUT_BITS);
+        plan->curve[step] = fmin(round(ldexp(tanh(x), TANH_OUTPUT_BITS)), FIXED_LIMIT);
+    }
+    if (plan->has_curve && plan->network->activation == PERCEP_LOGISTIC)
         logistic_as_tanh(plan);
     double *passed = NULL;
     TRY(need_memory(NEW(passed, plan->network->input_count), error));

@@ -62,23 +62,19 @@ static void add_row(const struct plan *plan, const percep_layer *layer, size_t r
                                       : (float)(sums[k] + (float)(weights[k] * x));
 }
 
-double fixed_tanh_entry(size_t step) {
-    double x = ldexp((double)step, TANH_STEP_BITS - TANH_INPUT_BITS);
-    return fmin(round(ldexp(tanh(x), TANH_OUTPUT_BITS)), FIXED_LIMIT);
-}
-
-static double fixed_tanh(double x) {
+static double fixed_tanh(const double *curve, double x) {
     double place = ldexp(fabs(x), -TANH_STEP_BITS), step = floor(place);
     if (step >= TANH_STEPS)
         return copysign(FIXED_LIMIT, x);
-    double low = fixed_tanh_entry((size_t)step), high = fixed_tanh_entry((size_t)step + 1);
+    double low = curve[(size_t)step], high = curve[(size_t)step + 1];
     return copysign(low + floor((high - low) * (place - step)), x);
 }
 
 static double unit(const struct plan *plan, const percep_layer *layer, double sum) {
     if (plan_is_fixed(plan)) {
         double x = floor(ldexp(sum, -plan->shifts[layer - plan->network->layers].unit));
-        return plan->network->activation == PERCEP_RELU ? clip(fmax(x, 0)) : fixed_tanh(x);
+        return plan->network->activation == PERCEP_RELU ? clip(fmax(x, 0))
+                                                        : fixed_tanh(plan->curve, x);
     }
     if (plan->network->activation == PERCEP_RELU)
         return fmax(sum, 0);

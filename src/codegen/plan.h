@@ -10,7 +10,6 @@ enum {
     FIXED_ONE = 1 << 14, /* what a category feeds to its row of weights */
     /* The integer tanh takes x * 2^12, and interpolates in a table with steps of 1/32. */
     TANH_INPUT_BITS = 12,
-    TANH_OUTPUT_BITS = 15,
     TANH_STEP_BITS = 7,
     TANH_STEPS = 192,
 };
@@ -34,7 +33,9 @@ struct plan {
     enum form form;
     bool wide; /* inputs are doubles, as floats cannot tell some column's values apart */
     struct shifts shifts[MOST_LAYERS];
-    double *sums[2]; /* room to run it */
+    bool has_curve;
+    double curve[TANH_STEPS + 1]; /* the table of the integer tanh */
+    double *sums[2];              /* room to run it */
 };
 
 /* The plan is zeroed but for its network, which it owns. */
@@ -48,7 +49,6 @@ double plan_passed(const struct plan *plan, const percep_input *input, double ra
 double plan_unclipped(const percep_input *input, double raw);
 /* The sums of the last of `depth` layers, for inputs as the caller passes them. */
 const double *plan_run(const struct plan *plan, const double *passed, size_t depth);
-double fixed_tanh_entry(size_t step);
 
 static inline bool plan_is_fixed(const struct plan *plan) {
     return plan->form == FORM_FIXED;

@@ -137,40 +137,47 @@ void write_rows(struct writer *writer, const struct storage *storage, const char
     emit(writer, "};\n");
 }
 
-typedef double table_entry(const struct plan *plan, size_t index);
-
-static double fill_entry(const struct plan *plan, size_t j) {
-    return plan_passed(plan, &plan->network->inputs[j], plan->network->inputs[j].fill);
-}
-
-static double shift_entry(const struct plan *plan, size_t j) {
-    return plan->network->inputs[j].shift;
-}
-
-static double scale_entry(const struct plan *plan, size_t j) {
-    return plan->network->inputs[j].scale;
-}
-
-static double levels_entry(const struct plan *plan, size_t j) {
-    return (double)plan->network->inputs[j].levels;
-}
-
-static double row_entry(const struct plan *plan, size_t j) {
-    return (double)plan->network->inputs[j].row;
-}
-
-static double tanh_entry(const struct plan *plan, size_t step) {
-    return fixed_tanh_entry(step);
-}
-
 static void write_table(struct writer *writer, const struct storage *storage, const char *name,
-                        table_entry *entry, size_t count, const char *meaning) {
+                        const double *values, size_t count, const char *meaning) {
     emit(writer, "\n/* %s */\n", meaning);
-    open_table(writer, storage, name, count);
-    emit(writer, "   ");
-    for (size_t i = 0; i < count; i++)
-        write_item(writer, literal(storage, entry(writer->plan, i)).text, "");
-    emit(writer, "\n};\n");
+    write_rows(writer, storage, name, values, 1, count);
+}
+
+static void write_input_tables(struct writer *writer) {
+    const struct plan *plan = writer->plan;
+    const size_t inputs = plan->network->input_count;
+    double *fill = NULL;
+    if (!NEW(fill, 5 * inputs)) {
+        writer->out.failed = true;
+        return;
+    }
+    double *shift = fill + inputs, *scale = shift + inputs, *levels = scale + inputs,
+           *row = levels + inputs;
+    for (size_t j = 0; j < inputs; j++) {
+        const percep_input *input = &plan->network->inputs[j];
+        fill[j] = plan_passed(plan, input, input->fill);
+        shift[j] = input->shift;
+        scale[j] = input->scale;
+        levels[j] = (double)input->levels;
+        row[j] = (double)input->row;
+    }
+    if (writer->has_numbers)
+        write_table(writer, writer->input, "fill", fill, inputs,
+                    "What stands in for a missing number.");
+    if (plan->form == FORM_SCALED && writer->has_numbers) {
+        if (!writer->shifts_by_fill)
+            write_table(writer, writer->input, "shift", shift, inputs,
+                        "What is taken off each number.");
+        write_table(writer, writer->input, "scale", scale, inputs,
+                    "What multiplies each number, once shifted.");
+    }
+    if (writer->has_categories) {
+        write_table(writer, writer->count, "levels", levels, inputs,
+                    "How many values each category has; 0 marks a number.");
+        write_table(writer, writer->count, "first_row", row, inputs,
+                    "Where the rows of each input start in the first layer.");
+    }
+    free(fill);
 }
 
 static void write_layer(struct writer *writer, size_t index) {
@@ -199,7 +206,6 @@ static void write_layer(struct writer *writer, size_t index) {
 
 void write_tables(struct writer *writer) {
     const struct plan *plan = writer->plan;
-    const size_t inputs = plan->network->input_count;
     emit(writer,
          "\n/* An AVR reads flash with instructions of its own. */\n"
          "#ifdef __AVR__\n"
@@ -214,24 +220,9 @@ void write_tables(struct writer *writer) {
          "#endif\n",
          plan_is_fixed(plan) ? "" : "#define @_READ(entry) pgm_read_float(&(entry))\n",
          plan_is_fixed(plan) ? "" : "#define @_READ(entry) (entry)\n");
-    if (writer->has_numbers)
-        write_table(writer, writer->input, "fill", fill_entry, inputs,
-                    "What stands in for a missing number.");
-    if (plan->form == FORM_SCALED && writer->has_numbers) {
-        if (!writer->shifts_by_fill)
-            write_table(writer, writer->input, "shift", shift_entry, inputs,
-                        "What is taken off each number.");
-        write_table(writer, writer->input, "scale", scale_entry, inputs,
-                    "What multiplies each number, once shifted.");
-    }
-    if (writer->has_categories) {
-        write_table(writer, writer->count, "levels", levels_entry, inputs,
-                    "How many values each category has; 0 marks a number.");
-        write_table(writer, writer->count, "first_row", row_entry, inputs,
-                    "Where the rows of each input start in the first layer.");
-    }
-    if (plan_is_fixed(plan) && plan->network->depth > 1 && plan->network->activation != PERCEP_RELU)
-        write_table(writer, &short_storage, "curve", tanh_entry, TANH_STEPS + 1,
+    write_input_tables(writer);
+    if (plan->has_curve)
+        write_table(writer, &short_storage, "curve", plan->curve, TANH_STEPS + 1,
                     "32768 tanh(i / 32).");
     for (size_t i = 0; i < plan->network->depth; i++)
         write_layer(writer, i);
