@@ -11,35 +11,35 @@ COPY = ROOT / "build" / "mutant"
 
 # A file under src/, text in it, what to put there, and the tests that should notice.
 MUTATIONS = [
-    ("learn/rule_classic.c", "row->mistaken ?", "row->lead <= 0 ?", "rules"),
-    ("learn/rule_margin.c", "row->lead <=", "row->lead <", "rules"),
-    ("learn/rule_passive_aggressive.c", "reach < row->rate", "reach > 0", "rules"),
-    ("learn/linear_rows.c", "rival < class", "rival > class", "rules"),
-    ("learn/ledger.c", "ledger->l1_owed += more", "ledger->l1_owed = more", "rules"),
+    ("objective/rule_classic.c", "row->mistaken ?", "row->margin <= 0 ?", "rules"),
+    ("objective/rule_margin.c", "row->margin <=", "row->margin <", "rules"),
+    ("objective/rule_pa.c", "reach < row->rate", "reach > 0", "rules"),
+    ("objective/hinge.c", "rival < class", "rival > class", "rules"),
+    ("learn/lazy_weights.c", "l1_owed += more", "l1_owed = more", "rules"),
     ("read/cells.c", "at[1] != *open", "at[1] != 0", "tables or formats"),
     ("read/dialect.c", "? ',' : '.'", "? '.' : '.'", "tables or formats"),
     ("read/svmlight.c", "(size_t)position, number", "(size_t)position + 1, number", "svmlight"),
     ("read/arff.c", "others[*next] < column", "others[*next] <= column", "formats"),
     ("read/npy.c", "type.start[0] == '>'", "false", "formats"),
     ("read/lines.c", "KIND_TEXT", "KIND_CATEGORY", "formats"),
-    ("evaluate/metrics.c", "right += table.of[k].right", "right = table.of[k].right", "metrics"),
+    ("metrics/metrics.c", "right += table.of[k].right", "right = table.of[k].right", "metrics"),
     (
-        "evaluate/metrics.c",
+        "metrics/metrics.c",
         "right / table.of[k].actual",
         "right / table.of[k].predicted",
         "metrics",
     ),
-    ("evaluate/metrics.c", "2 * counts.right", "counts.right", "metrics"),
-    ("evaluate/metrics.c", "table.of[table.positive].actual", "table.of[0].actual", "metrics"),
-    ("evaluate/metrics.c", "table.of[!table.positive].actual", "table.of[1].actual", "metrics"),
-    ("evaluate/metrics.c", "table.of[table.positive].predicted", "table.of[1].actual", "metrics"),
+    ("metrics/metrics.c", "2 * counts.right", "counts.right", "metrics"),
+    ("metrics/metrics.c", "table.of[table.positive].actual", "table.of[0].actual", "metrics"),
+    ("metrics/metrics.c", "table.of[!table.positive].actual", "table.of[1].actual", "metrics"),
+    ("metrics/metrics.c", "table.of[table.positive].predicted", "table.of[1].actual", "metrics"),
     (
-        "evaluate/ranking.c",
+        "metrics/ranking.c",
         "tied[1] * (all->rows[0] + tied[0] / 2)",
         "tied[1] * all->rows[0]",
         "metrics",
     ),
-    ("evaluate/interval.c", "1.959963984540054", "1.5", "metrics"),
+    ("metrics/interval.c", "1.959963984540054", "1.5", "metrics"),
 ]
 
 
@@ -70,6 +70,9 @@ def tests_pass(selection: str) -> bool:
 
 
 def main() -> int:
+    for name, old, _, _ in MUTATIONS:
+        if old not in (ROOT / "src" / name).read_text():
+            sys.exit(f"{name} no longer holds: {old}")
     shutil.rmtree(COPY, ignore_errors=True)
     shutil.copytree(ROOT, COPY, ignore=shutil.ignore_patterns("build*", ".git"))
     subprocess.run(
@@ -79,8 +82,6 @@ def main() -> int:
     for name, old, new, selection in MUTATIONS:
         path = COPY / "src" / name
         source = path.read_text()
-        if old not in source:
-            sys.exit(f"{name} no longer holds: {old}")
         path.write_text(source.replace(old, new, 1))
         survived = tests_pass(selection)
         path.write_text(source)
