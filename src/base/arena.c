@@ -11,8 +11,15 @@ void *arena_keep(struct arena *arena, void *block) {
 }
 
 const char *arena_text(struct arena *arena, const char *text) {
-    char *copy = arena_keep(arena, malloc(strlen(text) + 1));
-    return copy ? memcpy(copy, text, strlen(text) + 1) : "";
+    const size_t size = strlen(text) + 1;
+    if (!arena->spare || size > arena->spare_size) {
+        arena->spare_size = MAX(size, 4096);
+        if (!ARENA_NEW(arena, arena->spare, arena->spare_size))
+            return "";
+    }
+    arena->spare += size;
+    arena->spare_size -= size;
+    return memcpy(arena->spare - size, text, size);
 }
 
 struct names arena_names(struct arena *arena, const struct dictionary *dictionary) {

@@ -6,6 +6,8 @@
 /* Zeroed means empty. A failed allocation is remembered, so a writer checks once, at its end. */
 struct arena {
     struct buffer blocks;
+    char *spare; /* the rest of the block that texts go in */
+    size_t spare_size;
     bool failed;
 };
 

@@ -1,7 +1,7 @@
 /* Every setting, typed. option_table.c describes them, and options.c parses them. */
 #pragma once
 
-#include "base/json.h"
+#include "base/dictionary.h"
 #include "simd/simd.h"
 
 /* One list gives both a choice's constant and its spelling. */

@@ -21,4 +21,6 @@ struct read_summary {
 };
 
 bool read_summary_leave_out(struct read_summary *summary, struct span column, const char *reason);
+/* NULL if there is no memory. */
+struct read_summary *read_summary_copy(const struct read_summary *summary);
 void read_summary_free(struct read_summary *summary);

@@ -1,62 +1,105 @@
-/* A finished model on labelled rows. */
-#include "metrics/plots.h"
-#include "metrics/tally.h"
+#include "metrics/evaluate.h"
+
 #include "model/range.h"
 
-struct evaluation {
+#include <math.h>
+
+enum { MOST_CONFUSION_CLASSES = 1000 };
+
+struct evaluation evaluation_of(struct accumulator *state, size_t repeats, bool with_curve,
+                                struct arena *arena) {
+    const size_t classes = state->classes.size;
+    const struct class_counts *counts = (const struct class_counts *)state->counts.bytes;
+    struct evaluation result = {.rows = state->rows / repeats,
+                                .groups = state->groups,
+                                .repeats = repeats,
+                                .classes = arena_names(arena, &state->classes),
+                                .positive = state->known == 2 ? state->positive : NONE};
+    struct class_counts *totals = NULL;
+    if (!ARENA_NEW(arena, totals, classes) || !ARENA_NEW(arena, result.per_class, classes))
+        return result;
+    for (size_t k = 0; k < classes; k++) {
+        struct class_counts *total = &totals[k];
+        for (size_t i = k * BATCHES; i < (k + 1) * BATCHES; i++) {
+            total->actual += counts[i].actual;
+            total->predicted += counts[i].predicted;
+            total->right += counts[i].right;
+        }
+        result.per_class[k] =
+            (struct class_result){(size_t)total->actual / repeats, total->right / total->actual,
+                                  total->right / total->predicted, f1_of(*total)};
+        if (total->actual > totals[result.baseline_class].actual)
+            result.baseline_class = k;
+    }
+    result.baseline = totals[result.baseline_class].actual / (double)state->rows;
+    result.metrics =
+        metrics_measure(state, totals, result.groups ? result.groups : result.rows, arena);
+    if (classes <= MOST_CONFUSION_CLASSES && ARENA_NEW(arena, result.confusion, classes * classes))
+        for (size_t cell = 0; cell < classes * classes; cell++)
+            result.confusion[cell] =
+                (double)accumulator_cell(state, cell / classes, cell % classes);
+    if (with_curve && !isnan(metric_named(result.metrics, "auc").value) &&
+        ARENA_NEW(arena, result.roc, MOST_CURVE_POINTS))
+        result.roc_points = ranking_curve(&state->ranking, result.roc);
+    return result;
+}
+
+struct job {
     const percep_model *model;
     const percep_data *data;
-    struct tally tally;
+    struct accumulator state;
     struct range_watch watch;
-    struct plots plots;
+    struct plots *plots;
 };
 
 static percep_status count_piece(void *context, size_t worker, const struct rows *rows,
                                  const struct scored *scored, percep_error *error) {
-    struct evaluation *job = context;
+    struct job *job = context;
     const size_t outputs = percep_model_scores(job->model);
     if (!block_has(rows->block, PART_LABELS))
         return fail(error, PERCEP_BAD_DATA, "the rows have no labels to evaluate against");
     range_watch_add(&job->watch, rows);
-    plots_add(&job->plots, rows);
+    if (job->plots)
+        plots_add(job->plots, rows);
     for (size_t i = 0; i < rows->count; i++)
-        TRY(tally_add(&job->tally, job->model, job->data, outcome_of(rows, i, scored),
-                      scored->scores + i * outputs, error));
+        TRY(accumulator_add(&job->state, job->model, job->data, outcome_of(rows, i, scored),
+                            scored->scores + i * outputs, error));
     return PERCEP_OK;
 }
 
-static percep_status check_labels(const struct tally *tally, const percep_listener *listener,
+static percep_status check_labels(const struct accumulator *state, const percep_listener *listener,
                                   percep_error *error) {
     enum { MOST_NAMED = 5 };
-    const struct class_counts *counts = (const struct class_counts *)tally->counts.bytes;
-    const struct dictionary *classes = &tally->classes;
+    const struct class_counts *counts = (const struct class_counts *)state->counts.bytes;
+    const struct dictionary *classes = &state->classes;
     size_t strangers = 0;
-    for (size_t i = tally->known * BATCHES; i < classes->size * BATCHES; i++)
+    for (size_t i = state->known * BATCHES; i < classes->size * BATCHES; i++)
         strangers += (size_t)counts[i].actual;
-    if (!tally->rows)
+    if (!state->rows)
         return fail(error, PERCEP_BAD_DATA, "there are no rows to evaluate");
-    if (strangers == tally->rows)
+    if (strangers == state->rows)
         return fail(error, PERCEP_BAD_DATA,
                     "no label matches the model: the data has labels such as '%s', and the model "
                     "knows '%s' and '%s'; check --label",
-                    dictionary_name(classes, tally->known), dictionary_name(classes, 0),
+                    dictionary_name(classes, state->known), dictionary_name(classes, 0),
                     dictionary_name(classes, 1));
     struct buffer names = {0};
-    for (size_t k = tally->known; k < MIN(classes->size, tally->known + MOST_NAMED); k++)
+    for (size_t k = state->known; k < MIN(classes->size, state->known + MOST_NAMED); k++)
         buffer_print(&names, "%s'%.*s'", names.size ? ", " : "",
                      SPAN_SHOWN(dictionary_span(classes, k)));
     if (strangers)
         warn_user(listener, "%zu row%s counted as wrong for a label that the model never saw: %s%s",
                   strangers, plural(strangers), buffer_string(&names),
-                  classes->size > tally->known + MOST_NAMED ? " and more" : "");
+                  classes->size > state->known + MOST_NAMED ? " and more" : "");
     buffer_free(&names);
     return PERCEP_OK;
 }
 
-static percep_status evaluate(struct evaluation *job, const percep_options *options,
-                              percep_report **report, percep_error *error) {
-    TRY(tally_open(&job->tally, job->model, options->positive, error));
-    TRY(plots_open(&job->plots, job->model, job->data, options, error));
+static percep_status run(struct job *job, const percep_options *options, struct arena *arena,
+                         struct evaluation *result, percep_error *error) {
+    TRY(accumulator_open(&job->state, job->model, options->positive, error));
+    if (options->plots)
+        TRY(plots_open(job->model, arena, &job->plots, error));
     struct scoring scoring = {.model = job->model,
                               .view = view_of(job->data),
                               .options = options,
@@ -64,26 +107,20 @@ static percep_status evaluate(struct evaluation *job, const percep_options *opti
                               .context = job,
                               .commit = count_piece};
     TRY(scoring_run(&scoring, error));
-    TRY(check_labels(&job->tally, &options->listener, error));
-    json_t *root = tally_metrics(&job->tally, job->data, 1, options->plots);
-    return report_new(PERCEP_EVALUATE, plots_join(&job->plots, root), report, error);
+    TRY(check_labels(&job->state, &options->listener, error));
+    *result = evaluation_of(&job->state, 1, options->plots, arena);
+    result->plots = job->plots;
+    if (job->plots)
+        plots_finish(job->plots, job->model, (size_t *)job->state.class_of_label.bytes, arena);
+    return need_memory(!arena->failed, error);
 }
 
-percep_status percep_evaluate(const percep_model *model, const percep_data *data,
-                              const percep_options *options, percep_report **report,
-                              percep_error *error) {
-    percep_options defaults;
-    options = options_or_default(options, &defaults);
-    *report = NULL;
-    struct evaluation job = {.model = model, .data = data};
+percep_status evaluate(const percep_model *model, const percep_data *data,
+                       const percep_options *options, struct arena *arena,
+                       struct evaluation *result, percep_error *error) {
+    struct job job = {.model = model, .data = data};
     range_watch_open(&job.watch, &model->encoder, &options->listener);
-    percep_status status =
-        range_watch_close(&job.watch, evaluate(&job, options, report, error), error);
-    if (status != PERCEP_OK) {
-        percep_report_free(*report);
-        *report = NULL;
-    }
-    tally_free(&job.tally);
-    plots_free(&job.plots);
-    return status;
+    percep_status status = run(&job, options, arena, result, error);
+    accumulator_free(&job.state);
+    return range_watch_close(&job.watch, status, error);
 }

@@ -39,10 +39,8 @@ static double t_quantile(double freedom) {
 
 /* Wilson's interval, on as many independent rows as would give this variance (Korn and Graubard,
  * 1998). Unlike value +- 2 errors, it stays honest near 0 and 1. */
-json_t *estimate_interval(const struct estimate *estimate) {
+void estimate_interval(const struct estimate *estimate, double *low, double *high) {
     double p = estimate->value, n = estimate->rows, z = normal_quantile;
-    if (isnan(p))
-        return json_null();
     if (estimate->variance > least_variance && p > 0 && p < 1) {
         z = t_quantile(estimate->freedom);
         n = p * (1 - p) / estimate->variance;
@@ -50,6 +48,6 @@ json_t *estimate_interval(const struct estimate *estimate) {
     n /= 1 + estimate->excess;
     double centre = (p + z * z / (2 * n)) / (1 + z * z / n);
     double half = z * sqrt(p * (1 - p) / n + z * z / (4 * n * n)) / (1 + z * z / n);
-    return json_reals((double[]){fmax(0, fmin(p, centre - half)), fmin(1, fmax(p, centre + half))},
-                      2);
+    *low = isnan(p) ? NAN : fmax(0, fmin(p, centre - half));
+    *high = isnan(p) ? NAN : fmin(1, fmax(p, centre + half));
 }

@@ -2,7 +2,7 @@
  * there are groups, and otherwise a row. */
 #pragma once
 
-#include "base/json.h"
+#include "base/memory.h"
 
 enum { BATCHES = 256 };
 
@@ -16,5 +16,5 @@ struct estimate {
 
 /* Sets the variance from the values that leaving out each batch gives. NaNs are skipped. */
 void estimate_jackknife(struct estimate *estimate, const double *left_out, size_t count);
-/* [low, high], or null if the value is NaN. */
-json_t *estimate_interval(const struct estimate *estimate);
+/* Both ends are NaN if the value is. */
+void estimate_interval(const struct estimate *estimate, double *low, double *high);

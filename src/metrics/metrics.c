@@ -1,31 +1,29 @@
-/* The metrics of a tally, with their intervals. */
-#include "metrics/tally.h"
-#include "report/read_summary.h"
+#include "metrics/metrics.h"
 
 #include <math.h>
 
-enum { MOST_CONFUSION_CLASSES = 1000 };
-
-/* Counts per class: of all rows, or of all but one batch. */
+/* What a metric is computed from. */
 struct table {
-    const struct class_counts *of;
+    const struct class_counts *of; /* per class: of all rows, or of all but one batch */
     size_t classes, positive;
+    const struct accumulator *state; /* always of all rows */
+    bool independent;                /* no row shares its unit with another */
 };
 
-/* A metric, and how many rows it rests on. */
-struct ratio {
-    double value, rows;
-};
-
-static struct ratio share(double part, double whole) {
-    return (struct ratio){part / whole, whole};
+/* A value that rests on so many rows. */
+static struct estimate resting_on(double value, double rows) {
+    return (struct estimate){.value = value, .variance = NAN, .rows = rows};
 }
 
-static double f1_of(struct class_counts counts) {
+static struct estimate share(double part, double whole) {
+    return resting_on(part / whole, whole);
+}
+
+double f1_of(struct class_counts counts) {
     return 2 * counts.right / (counts.actual + counts.predicted);
 }
 
-static struct ratio accuracy(struct table table) {
+static struct estimate accuracy(struct table table) {
     double right = 0, rows = 0;
     for (size_t k = 0; k < table.classes; k++) {
         right += table.of[k].right;
@@ -45,183 +43,131 @@ static double harmonic_rows(struct table table) {
     return present * present / inverses;
 }
 
-static struct ratio balanced_accuracy(struct table table) {
+static struct estimate balanced_accuracy(struct table table) {
     double sum = 0, present = 0;
     for (size_t k = 0; k < table.classes; k++)
         if (table.of[k].actual > 0) {
             sum += table.of[k].right / table.of[k].actual;
             present++;
         }
-    return (struct ratio){sum / present, harmonic_rows(table)};
+    return resting_on(sum / present, harmonic_rows(table));
 }
 
-static struct ratio macro_f1(struct table table) {
+static struct estimate macro_f1(struct table table) {
     double sum = 0, present = 0;
     for (size_t k = 0; k < table.classes; k++)
         if (table.of[k].actual + table.of[k].predicted > 0) {
             sum += f1_of(table.of[k]);
             present++;
         }
-    return (struct ratio){sum / present, harmonic_rows(table)};
+    return resting_on(sum / present, harmonic_rows(table));
 }
 
-static struct ratio sensitivity(struct table table) {
+static struct estimate sensitivity(struct table table) {
     return share(table.of[table.positive].right, table.of[table.positive].actual);
 }
 
-static struct ratio specificity(struct table table) {
+static struct estimate specificity(struct table table) {
     return share(table.of[!table.positive].right, table.of[!table.positive].actual);
 }
 
-static struct ratio precision(struct table table) {
+static struct estimate precision(struct table table) {
     return share(table.of[table.positive].right, table.of[table.positive].predicted);
 }
 
-static struct ratio negative_predictive_value(struct table table) {
+static struct estimate negative_predictive_value(struct table table) {
     return share(table.of[!table.positive].right, table.of[!table.positive].predicted);
 }
 
+static struct estimate auc(struct table table) {
+    struct estimate area = resting_on(NAN, harmonic_rows(table) / 2);
+    ranking_area(&table.state->ranking, !table.independent, &area);
+    return area;
+}
+
+static struct estimate log_loss(struct table table) {
+    return share(table.state->log_loss, (double)table.state->rated_rows);
+}
+
+enum {
+    TWO_CLASSES = 1,   /* it applies only to these */
+    PROBABILITIES = 2, /* it applies only to a model that gives them */
+    SHARE = 4,         /* a plain share of rows, so independent rows need no jackknife */
+    OWN_VARIANCE = 8,  /* the function sets it; otherwise the jackknife varies `table.of` */
+    LOSS = 16,         /* not a rate */
+};
+
+/* Reports list them in this order. */
 static const struct metric {
-    const char *name;
-    struct ratio (*of)(struct table table);
-    bool two_classes, plain_share;
+    const char *name, *label;
+    struct estimate (*of)(struct table table);
+    unsigned traits;
 } metrics[] = {
-    {"accuracy", accuracy, false, true},
-    {"balanced_accuracy", balanced_accuracy, false, false},
-    {"macro_f1", macro_f1, false, false},
-    {"sensitivity", sensitivity, true, true},
-    {"specificity", specificity, true, true},
-    {"precision", precision, true, true},
-    {"negative_predictive_value", negative_predictive_value, true, true},
+    {"accuracy", "accuracy", accuracy, SHARE},
+    {"balanced_accuracy", "balanced accuracy", balanced_accuracy, 0},
+    {"macro_f1", "macro F1", macro_f1, 0},
+    {"sensitivity", "sensitivity", sensitivity, TWO_CLASSES | SHARE},
+    {"specificity", "specificity", specificity, TWO_CLASSES | SHARE},
+    {"precision", "precision", precision, TWO_CLASSES | SHARE},
+    {"negative_predictive_value", "negative predictive value", negative_predictive_value,
+     TWO_CLASSES | SHARE},
+    {"auc", "AUC", auc, TWO_CLASSES | OWN_VARIANCE},
+    {"log_loss", "log loss", log_loss, PROBABILITIES | LOSS},
 };
 
-struct summary {
-    const struct tally *tally;
-    struct table all;
-    struct class_counts *room;
-    double rows_per_unit; /* repeats included */
-    bool independent;     /* no row shares its unit with another */
-};
-
-/* False if the batch is empty. */
-static bool leave_out(const struct summary *summary, size_t batch) {
-    const struct class_counts *counts =
-        (const struct class_counts *)summary->tally->counts.bytes + batch;
-    bool any = false;
-    for (size_t k = 0; k < summary->all.classes; k++) {
-        struct class_counts all = summary->all.of[k], out = counts[k * BATCHES];
-        summary->room[k] = (struct class_counts){
-            all.actual - out.actual, all.predicted - out.predicted, all.right - out.right};
-        any |= out.actual > 0;
-    }
-    return any;
-}
-
-static struct estimate estimate(const struct summary *summary, const struct metric *metric) {
-    struct ratio whole = metric->of(summary->all);
-    struct estimate result = {whole.value, NAN, 0, fmax(1, whole.rows / summary->rows_per_unit),
-                              summary->tally->excess};
-    if (metric->plain_share && summary->independent)
-        return result;
+/* `rest` is room for a count of each class. */
+static void jackknife(const struct metric *metric, struct table all, struct class_counts *rest,
+                      struct estimate *estimate) {
+    const struct class_counts *counts = (const struct class_counts *)all.state->counts.bytes;
+    struct table table = all;
+    table.of = rest;
     double left_out[BATCHES];
-    struct table rest = {summary->room, summary->all.classes, summary->all.positive};
-    for (size_t batch = 0; batch < BATCHES; batch++)
-        left_out[batch] = leave_out(summary, batch) ? metric->of(rest).value : NAN;
-    estimate_jackknife(&result, left_out, BATCHES);
-    return result;
-}
-
-static void put_estimate(json_t **root, json_t **intervals, const char *name,
-                         struct estimate value) {
-    json_put(root, name, json_finite(value.value));
-    json_put(intervals, name, estimate_interval(&value));
-}
-
-static json_t *confusion(const struct tally *tally) {
-    json_t *matrix = json_array();
-    for (size_t actual = 0; actual < tally->classes.size; actual++) {
-        json_t *row = json_array();
-        for (size_t predicted = 0; predicted < tally->classes.size; predicted++) {
-            size_t cell = keymap_find(&tally->cells, (uint32_t)(actual << CELL_SHIFT | predicted));
-            json_push(&row,
-                      json_count(cell == NONE ? 0 : ((size_t *)tally->cell_counts.bytes)[cell]));
+    for (size_t batch = 0; batch < BATCHES; batch++) {
+        bool any = false;
+        for (size_t k = 0; k < all.classes; k++) {
+            struct class_counts whole = all.of[k], out = counts[k * BATCHES + batch];
+            rest[k] =
+                (struct class_counts){whole.actual - out.actual, whole.predicted - out.predicted,
+                                      whole.right - out.right};
+            any |= out.actual > 0;
         }
-        json_push(&matrix, row);
+        left_out[batch] = any ? metric->of(table).value : NAN;
     }
-    return matrix;
+    estimate_jackknife(estimate, left_out, BATCHES);
 }
 
-static void put_classes(json_t **root, const struct summary *summary, size_t repeats) {
-    const struct tally *tally = summary->tally;
-    json_t *list = json_array();
-    size_t largest = 0;
-    for (size_t k = 0; k < summary->all.classes; k++) {
-        struct class_counts counts = summary->all.of[k];
-        json_t *entry = json_object();
-        json_put(&entry, "class", json_string(dictionary_name(&tally->classes, k)));
-        json_put(&entry, "rows", json_count((size_t)counts.actual / repeats));
-        json_put(&entry, "recall", json_finite(counts.right / counts.actual));
-        json_put(&entry, "precision", json_finite(counts.right / counts.predicted));
-        json_put(&entry, "f1", json_finite(f1_of(counts)));
-        json_push(&list, entry);
-        largest = counts.actual > summary->all.of[largest].actual ? k : largest;
+struct metric_list metrics_measure(struct accumulator *state, const struct class_counts *totals,
+                                   size_t units, struct arena *arena) {
+    const struct table all = {totals, state->classes.size, state->positive, state,
+                              units == state->rows};
+    const unsigned lacking =
+        (state->known == 2 ? 0 : TWO_CLASSES) | (state->rated_rows ? 0 : PROBABILITIES);
+    struct metric_list list = {0};
+    struct class_counts *rest = NULL;
+    arena->failed |= !ARENA_NEW(arena, list.of, COUNT_OF(metrics)) ||
+                     !ARENA_NEW(arena, rest, all.classes) || !ranking_sort(&state->ranking);
+    for (size_t i = 0; rest && i < COUNT_OF(metrics); i++) {
+        const unsigned traits = metrics[i].traits;
+        if (traits & lacking)
+            continue;
+        struct estimate estimate = metrics[i].of(all);
+        struct metric_value *value = &list.of[list.count++];
+        *value = (struct metric_value){
+            metrics[i].name, metrics[i].label, !(traits & LOSS), estimate.value, NAN, NAN};
+        if (traits & LOSS)
+            continue;
+        estimate.rows = fmax(1, estimate.rows / ((double)state->rows / (double)units));
+        estimate.excess = state->excess;
+        if (!(traits & OWN_VARIANCE) && !(traits & SHARE && all.independent))
+            jackknife(&metrics[i], all, rest, &estimate);
+        estimate_interval(&estimate, &value->low, &value->high);
     }
-    json_put(root, "baseline", json_finite(summary->all.of[largest].actual / (double)tally->rows));
-    json_put(root, "baseline_class", json_string(dictionary_name(&tally->classes, largest)));
-    json_put(root, "per_class", list);
-    if (tally->classes.size <= MOST_CONFUSION_CLASSES)
-        json_put(root, "confusion", confusion(tally));
+    return list;
 }
 
-static void put_metrics(json_t **root, struct tally *tally, const struct summary *summary,
-                        bool with_curve) {
-    json_t *intervals = json_object();
-    for (size_t i = 0; i < COUNT_OF(metrics); i++)
-        if (!metrics[i].two_classes || tally->known == 2)
-            put_estimate(root, &intervals, metrics[i].name, estimate(summary, &metrics[i]));
-    if (tally->known == 2) {
-        struct estimate area = {
-            .rows = fmax(1, harmonic_rows(summary->all) / 2 / summary->rows_per_unit),
-            .excess = tally->excess};
-        if (!ranking_area(&tally->ranking, !summary->independent, &area))
-            json_put(root, "auc", NULL);
-        put_estimate(root, &intervals, "auc", area);
-        json_put(root, "positive", json_string(dictionary_name(&tally->classes, tally->positive)));
-        if (with_curve && !isnan(area.value))
-            json_put(root, "roc", ranking_curve(&tally->ranking));
-    }
-    if (tally->rated_rows)
-        json_put(root, "log_loss", json_finite(tally->log_loss / (double)tally->rated_rows));
-    json_put(root, "intervals", intervals);
-}
-
-json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repeats,
-                      bool with_curve) {
-    const size_t classes = tally->classes.size,
-                 units = tally->groups ? tally->groups : tally->rows / repeats;
-    struct class_counts *totals = allocate(2 * classes, sizeof *totals);
-    if (!totals)
-        return NULL;
-    for (size_t i = 0; i < classes * BATCHES; i++) {
-        const struct class_counts *counts = (const struct class_counts *)tally->counts.bytes + i;
-        totals[i / BATCHES].actual += counts->actual;
-        totals[i / BATCHES].predicted += counts->predicted;
-        totals[i / BATCHES].right += counts->right;
-    }
-    struct summary summary = {tally,
-                              {totals, classes, tally->positive},
-                              totals + classes,
-                              (double)tally->rows / (double)units,
-                              units == tally->rows};
-    json_t *root = json_object();
-    json_put(&root, "rows", json_count(tally->rows / repeats));
-    if (tally->groups)
-        json_put(&root, "groups", json_count(tally->groups));
-    json_put(&root, "classes", json_names(&tally->classes));
-    put_metrics(&root, tally, &summary, with_curve);
-    put_classes(&root, &summary, repeats);
-    if (data->read_summary)
-        json_put(&root, "data", read_summary_json(data->read_summary));
-    free(totals);
-    return root;
+struct metric_value metric_named(struct metric_list list, const char *name) {
+    for (size_t i = 0; i < list.count; i++)
+        if (strcmp(list.of[i].name, name) == 0)
+            return list.of[i];
+    return (struct metric_value){name, name, false, NAN, NAN, NAN};
 }

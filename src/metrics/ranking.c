@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_RANKED = 1 << 21, BIN_BITS = 20, CURVE_STEPS = 200 };
+enum { MOST_RANKED = 1 << 21, BIN_BITS = 20 };
 
 struct ranked {
     double score;
@@ -71,8 +71,10 @@ static void deal_by_digit(const struct ranked *rows, size_t count, unsigned shif
 }
 
 /* A radix sort on the keys leaves qsort only the scores that are one and the same float. */
-static bool sort_rows(struct ranked *rows, size_t count) {
-    struct ranked *spare = allocate(count, sizeof *spare);
+bool ranking_sort(struct ranking *ranking) {
+    const size_t count = count_of(ranking);
+    struct ranked *rows = (struct ranked *)ranking->rows.bytes,
+                  *spare = allocate(count, sizeof *spare);
     if (!spare)
         return false;
     for (unsigned shift = 0; shift < 32; shift += 16) {
@@ -134,12 +136,9 @@ static void count_wins(const struct ranked *rows, size_t count, struct pairs *al
     }
 }
 
-bool ranking_area(struct ranking *ranking, bool grouped, struct estimate *area) {
-    struct ranked *rows = (struct ranked *)ranking->rows.bytes;
+void ranking_area(const struct ranking *ranking, bool grouped, struct estimate *area) {
     struct pairs all = {0}, batches[BATCHES] = {0};
-    if (!sort_rows(rows, count_of(ranking)))
-        return false;
-    count_wins(rows, count_of(ranking), &all, batches);
+    count_wins((const struct ranked *)ranking->rows.bytes, count_of(ranking), &all, batches);
     area->value = all.wins / (all.rows[0] * all.rows[1]);
     double left_out[BATCHES];
     for (size_t i = 0; i < BATCHES; i++) {
@@ -154,26 +153,25 @@ bool ranking_area(struct ranking *ranking, bool grouped, struct estimate *area) 
         area->value = histogram_area(ranking->histogram);
         area->variance *= grouped ? 1 : (double)count_of(ranking) / (double)ranking->seen;
     }
-    return true;
 }
 
-json_t *ranking_curve(const struct ranking *ranking) {
+size_t ranking_curve(const struct ranking *ranking, double (*points)[2]) {
     const struct ranked *rows = (const struct ranked *)ranking->rows.bytes;
     double total[2] = {0}, above[2] = {0}, drawn = 0;
     for (size_t i = 0; i < count_of(ranking); i++)
         total[rows[i].positive]++;
-    json_t *curve = json_array();
-    json_push(&curve, json_reals(above, 2));
-    for (size_t i = count_of(ranking); i--;) {
+    size_t count = 1;
+    memcpy(points[0], above, sizeof above);
+    for (size_t i = count_of(ranking); i-- && count < MOST_CURVE_POINTS;) {
         above[rows[i].positive]++;
         double point[] = {above[0] / total[0], above[1] / total[1]};
         if (i &&
             (rows[i - 1].score == rows[i].score || point[0] + point[1] < drawn + 1.0 / CURVE_STEPS))
             continue;
         drawn = point[0] + point[1];
-        json_push(&curve, json_reals(point, 2));
+        memcpy(points[count++], point, sizeof point);
     }
-    return curve;
+    return count;
 }
 
 void ranking_free(struct ranking *ranking) {

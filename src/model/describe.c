@@ -1,82 +1,110 @@
 #include "model/describe.h"
 
-#include "model/weights.h"
-
 #include <math.h>
 
-void describe_outline(const percep_model *model, json_t **object) {
-    json_put(object, "classes", json_names(model_classes(model)));
-    if (model_classes(model)->size == 2)
-        json_put(object, "positive", json_string(percep_model_class(model, model->positive)));
-    json_t *settings = json_object();
-    for (size_t i = 0; i < option_count; i++)
+struct model_outline describe_outline(const percep_model *model, struct arena *arena) {
+    struct model_outline outline = {.classes = arena_names(arena, model_classes(model)),
+                                    .positive =
+                                        percep_model_classes(model) == 2 ? model->positive : NONE,
+                                    .epochs = model->progress.epochs,
+                                    .stop = model->progress.stop,
+                                    .probabilities = model->decision.slope > 0,
+                                    .threshold = model->decision.threshold};
+    ARENA_NEW(arena, outline.settings, option_count);
+    for (size_t i = 0; outline.settings && i < option_count; i++)
         if (model->settings.given[i])
-            json_put(&settings, option_table[i].about.name, json_string(model->settings.given[i]));
-    json_put(object, "settings", settings);
-    json_put(object, "epochs", json_count((size_t)model->progress.epochs));
-    json_put(object, "stop", json_string(stop_names[(size_t)model->progress.stop]));
-    json_put(object, "probabilities", json_boolean(model->decision.slope > 0));
-    if (model->decision.threshold != 0)
-        json_put(object, "threshold", json_finite(model->decision.threshold));
+            outline.settings[outline.setting_count++] = (struct setting){
+                option_table[i].about.name, arena_text(arena, model->settings.given[i])};
+    return outline;
 }
 
-json_t *describe_columns(const percep_schema *schema) {
-    json_t *columns = json_array();
-    for (size_t i = 0, category = 0; i < schema->names.size; i++) {
-        json_t *column = json_object();
-        json_put(&column, "name", json_string(dictionary_name(&schema->names, i)));
-        json_put(&column, "role", json_string(role_names[schema_role(schema, i)]));
-        if (schema_role(schema, i) == ROLE_CATEGORY)
-            json_put(&column, "levels", json_names(&schema->levels[category++]));
-        json_push(&columns, column);
+bool outline_has(const struct model_outline *outline, const char *setting, const char *value) {
+    for (size_t i = 0; i < outline->setting_count; i++)
+        if (strcmp(outline->settings[i].name, setting) == 0)
+            return strcmp(outline->settings[i].value, value) == 0;
+    return false;
+}
+
+struct weight_table describe_weights(const struct raw_weights *raw, bool linear, size_t spare,
+                                     struct arena *arena) {
+    struct weight_table table = {.outputs = raw->outputs, .stride = raw->count + spare};
+    struct buffer name = {0};
+    table.features.count = ARENA_NEW(arena, table.features.of, table.stride) ? raw->count : 0;
+    for (size_t i = 0; i < table.features.count; i++) {
+        feature_name(&raw->features[i], &name);
+        table.features.of[i] = arena_take_text(arena, &name);
     }
-    return columns;
+    buffer_free(&name);
+    if (linear && ARENA_NEW(arena, table.weights, raw->outputs * table.stride))
+        table.bias = arena_keep(arena, duplicate(raw->bias, raw->outputs, sizeof(double)));
+    for (size_t k = 0; table.weights && k < raw->outputs; k++)
+        memcpy(table.weights + k * table.stride, raw->weights + k * raw->count,
+               raw->count * sizeof(double));
+    return table;
 }
 
-/* Weights in raw units cannot be compared with each other; these can. */
-static json_t *strengths(const percep_model *model, const struct raw_weights *raw) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < raw->count; i++) {
-        double largest = 0;
-        for (size_t k = 0; k < raw->outputs; k++)
-            largest =
-                fmax(largest, fabs(raw->weights[k * raw->count + i] / raw->features[i].scale));
-        json_push(&list, json_finite(largest));
+double scaled_weight(const struct raw_weights *raw, size_t output, size_t feature) {
+    double weight = raw->weights[output * raw->count + feature];
+    return weight == 0 ? 0 : weight / raw->features[feature].scale;
+}
+
+double feature_strength(const struct raw_weights *raw, size_t feature) {
+    double strength = 0;
+    for (size_t k = 0; k < raw->outputs; k++)
+        strength = fmax(strength, fabs(scaled_weight(raw, k, feature)));
+    return strength;
+}
+
+/* Lists each strong word as a feature, once. */
+static void add_words(const percep_model *model, struct model_description *result,
+                      struct arena *arena) {
+    const percep_schema *schema = &model->encoder.schema;
+    struct weight_table *table = &result->table;
+    struct dictionary listed = {0};
+    struct buffer name = {0};
+    for (size_t i = 0; !arena->failed && i < schema->classes.size * WORDS_SHOWN; i++) {
+        const struct strong_word *word = &result->words[i / WORDS_SHOWN].of[i % WORDS_SHOWN];
+        if (!word->word)
+            continue;
+        if (schema->texts > 1 || schema->numbers || schema->categories)
+            buffer_print(&name, "%s:", word->column);
+        buffer_text(&name, word->word);
+        const char *feature = arena_take_text(arena, &name);
+        const size_t known = listed.size, number = dictionary_add(&listed, span_of(feature), 0);
+        arena->failed |= number == NONE;
+        if (number != known)
+            continue;
+        arena->failed |=
+            !word_weights(model, word, table->weights + table->features.count, table->stride);
+        table->features.of[table->features.count++] = feature;
     }
-    return list;
+    dictionary_free(&listed);
+    buffer_free(&name);
 }
 
-static percep_status put_weights(const percep_model *model, json_t **root, percep_error *error) {
+percep_status describe_model(const percep_model *model, bool with_weights, struct arena *arena,
+                             struct model_description *result, percep_error *error) {
+    const percep_schema *schema = &model->encoder.schema;
+    const bool linear = model->kind->linear;
+    result->outline = describe_outline(model, arena);
+    TRY(need_memory(schema_copy_columns(&result->schema, schema) &&
+                        schema_copy_levels(&result->schema, schema),
+                    error));
+    if (!with_weights)
+        return PERCEP_OK;
     struct raw_weights raw;
     percep_status status = raw_weights_of(model, false, &raw, error);
     if (status == PERCEP_OK) {
-        raw_weights_put(&raw, true, root);
-        json_put(root, "strengths", strengths(model, &raw));
+        result->words = strongest_words(model, arena);
+        result->table = describe_weights(
+            &raw, linear, result->words ? schema->classes.size * WORDS_SHOWN : 0, arena);
+        if (linear && ARENA_NEW(arena, result->strengths, raw.count))
+            result->strength_count = raw.count;
+        for (size_t i = 0; i < result->strength_count; i++)
+            result->strengths[i] = feature_strength(&raw, i);
+        if (linear && result->words)
+            add_words(model, result, arena);
     }
     raw_weights_free(&raw);
-    if (model->depth > 1) { /* These would be the weights of the first hidden layer alone. */
-        json_object_del(*root, "weights");
-        json_object_del(*root, "bias");
-        json_object_del(*root, "strengths");
-    }
-    if (model->encoder.schema.texts)
-        describe_words(model, root);
     return status;
-}
-
-percep_status percep_model_describe(const percep_model *model, bool with_weights,
-                                    percep_report **report, percep_error *error) {
-    const percep_schema *schema = &model->encoder.schema;
-    *report = NULL;
-    json_t *root = json_object();
-    describe_outline(model, &root);
-    json_put(&root, "columns", describe_columns(schema));
-    json_put(&root, "named", json_boolean(schema->named));
-    json_put(&root, "inputs", json_count(schema->numbers + schema->categories + schema->texts));
-    percep_status status = with_weights ? put_weights(model, &root, error) : PERCEP_OK;
-    if (status != PERCEP_OK) {
-        json_decref(root);
-        return status;
-    }
-    return report_new(PERCEP_SHOW, root, report, error);
 }

@@ -1,12 +1,48 @@
-/* A model as JSON. */
+/* What there is to tell about a model. It stays valid when the model is gone. */
 #pragma once
 
-#include "model/model.h"
+#include "model/weights.h"
+#include "model/words.h"
 
-/* Puts the classes, settings, stop reason and decision in a JSON object. */
-void describe_outline(const percep_model *model, json_t **object);
-/* The names and roles of the columns, with the levels of each category column. */
-json_t *describe_columns(const percep_schema *schema);
-/* Puts "words" in a JSON object: for each class, those that speak for it most. If the object has
- * "features" and "weights", they gain those words too. */
-void describe_words(const percep_model *model, json_t **object);
+struct model_outline {
+    struct names classes;
+    size_t positive; /* NONE unless there are two classes */
+    size_t setting_count;
+    struct setting {
+        const char *name, *value;
+    } * settings;
+    size_t epochs;
+    enum stop stop;
+    bool probabilities;
+    double threshold;
+};
+
+/* A copy of raw weights, with the names of their features. */
+struct weight_table {
+    struct names features;
+    size_t outputs, stride; /* an output's weights start `stride` after the last one's */
+    double *weights, *bias; /* NULL unless the model is linear */
+};
+
+struct model_description {
+    struct model_outline outline;
+    percep_schema schema; /* the caller frees it, even after a failure */
+    /* The rest is zero unless weights were asked for. */
+    struct weight_table table; /* the strongest words follow the other features */
+    double *strengths;         /* of those other features */
+    size_t strength_count;
+    struct word_list *words;
+};
+
+struct model_outline describe_outline(const percep_model *model, struct arena *arena);
+bool outline_has(const struct model_outline *outline, const char *setting, const char *value);
+/* Leaves room for `spare` more features. */
+struct weight_table describe_weights(const struct raw_weights *raw, bool linear, size_t spare,
+                                     struct arena *arena);
+percep_status describe_model(const percep_model *model, bool with_weights, struct arena *arena,
+                             struct model_description *result, percep_error *error);
+
+/* On the scale that the learner saw, where weights can be compared. */
+double scaled_weight(const struct raw_weights *raw, size_t output, size_t feature);
+/* The largest size of a feature's scaled weights. */
+double feature_strength(const struct raw_weights *raw, size_t feature);

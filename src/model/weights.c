@@ -40,25 +40,6 @@ percep_status raw_weights_of(const percep_model *model, bool all, struct raw_wei
     return PERCEP_OK;
 }
 
-void raw_weights_put(const struct raw_weights *raw, bool named, json_t **object) {
-    if (named) {
-        json_t *names = json_array();
-        struct buffer name = {0};
-        for (size_t i = 0; i < raw->count; i++) {
-            name.size = 0;
-            feature_name(&raw->features[i], &name);
-            json_push(&names, name.failed ? NULL : json_string(buffer_string(&name)));
-        }
-        buffer_free(&name);
-        json_put(object, "features", names);
-    }
-    json_t *weights = json_array();
-    for (size_t k = 0; k < raw->outputs; k++)
-        json_push(&weights, json_reals(raw->weights + k * raw->count, raw->count));
-    json_put(object, "weights", weights);
-    json_put(object, "bias", json_reals(raw->bias, raw->outputs));
-}
-
 void raw_weights_free(struct raw_weights *raw) {
     buffer_free(&raw->list);
     free(raw->weights);

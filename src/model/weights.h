@@ -15,6 +15,4 @@ struct raw_weights {
  * never had. */
 percep_status raw_weights_of(const percep_model *model, bool all, struct raw_weights *raw,
                              percep_error *error);
-/* Puts "weights" and "bias" and, if `named`, "features" in a JSON object. */
-void raw_weights_put(const struct raw_weights *raw, bool named, json_t **object);
 void raw_weights_free(struct raw_weights *raw);

@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "model/range.h"
 #include "model/score.h"
+#include "store/json.h"
 
 struct job {
     const percep_model *model;

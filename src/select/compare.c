@@ -1,6 +1,6 @@
-/* Several learners, cross-validated on the same folds. */
-#include "data/data.h"
-#include "report/read_summary.h"
+#include "select/compare.h"
+
+#include "base/unicode.h"
 
 /* The textbook rule gets the scaling, shuffling and epochs that the others have, so that only the
  * rule differs. Each setting is a name, or a name, "=" and a value. */
@@ -44,12 +44,23 @@ static percep_status configure(const struct candidate *candidate, const percep_o
     return PERCEP_OK;
 }
 
+static void add_word(struct names *words, const char *word, struct arena *arena) {
+    char shown[4096];
+    unicode_printable(shown, sizeof shown, word);
+    words->of[words->count++] = arena_text(arena, shown);
+}
+
 /* The words of the command that trains with these settings. */
-static json_t *train_command(const percep_data *data, const percep_options *settings) {
-    json_t *words = json_pack("[ss]", "percep", "train");
-    const struct read_summary *read = data->read_summary;
-    for (size_t at = 0; read && at < read->files.size; at += strlen(read->files.bytes + at) + 1)
-        json_push(&words, json_printable(read->files.bytes + at));
+static struct names train_command(const percep_data *data, const percep_options *settings,
+                                  struct arena *arena) {
+    const struct buffer files = data->read_summary ? data->read_summary->files : (struct buffer){0};
+    struct names words = {0};
+    if (!ARENA_NEW(arena, words.of, 2 + files.size + 2 * option_count))
+        return words;
+    add_word(&words, "percep", arena);
+    add_word(&words, "train", arena);
+    for (size_t at = 0; at < files.size; at += strlen(files.bytes + at) + 1)
+        add_word(&words, files.bytes + at, arena);
     struct buffer word = {0};
     bool ignoring_group = settings->group && settings->validate == 0;
     for (size_t i = 0; i < option_count; i++) {
@@ -59,66 +70,50 @@ static json_t *train_command(const percep_data *data, const percep_options *sett
                                                      : "folds|repeats|json|plots") ||
             !(value || (is_ignore && ignoring_group)))
             continue;
-        word.size = 0;
         buffer_print(&word, "--%s", name);
-        json_push(&words, word.failed ? NULL : json_string(buffer_string(&word)));
-        word.size = 0;
+        add_word(&words, arena_take_text(arena, &word), arena);
         buffer_text(&word, value ? value : "");
         if (is_ignore && ignoring_group)
             buffer_print(&word, "%s%s", value ? "," : "", settings->group);
         if (word.size)
-            json_push(&words, word.failed ? NULL : json_printable(buffer_string(&word)));
+            add_word(&words, arena_take_text(arena, &word), arena);
     }
+    arena->failed |= word.failed;
     buffer_free(&word);
     return words;
 }
 
 static percep_status try_candidate(const struct candidate *candidate, const percep_data *data,
-                                   const percep_options *options, json_t **results,
-                                   percep_error *error) {
+                                   const percep_options *options, struct arena *arena,
+                                   struct learner_result *result, percep_error *error) {
     percep_options settings;
-    percep_report *report = NULL;
     options_init(&settings, PERCEP_CROSS_VALIDATE);
     percep_status status = configure(candidate, options, &settings, error);
     if (status == PERCEP_OK)
-        status = percep_cross_validate(data, &settings, &report, error);
-    if (status == PERCEP_OK) {
-        json_object_del(report->root, "stability");
-        json_object_del(report->root, "data");
-        json_put(&report->root, "name", json_string(candidate->name));
-        json_put(&report->root, "command", train_command(data, &settings));
-        json_push(results, json_incref(report->root));
-    }
-    percep_report_free(report);
+        status = cross_validate(data, &settings, arena, &result->validation, error);
+    result->name = candidate->name;
+    result->command = train_command(data, &settings, arena);
     options_clear(&settings);
     return status;
 }
 
-percep_status percep_compare(const percep_data *data, const percep_options *options,
-                             percep_report **report, percep_error *error) {
-    percep_options defaults;
-    options = options_or_default(options, &defaults);
-    *report = NULL;
-    json_t *results = json_array();
-    percep_status status = PERCEP_OK;
-    for (size_t i = 0; status == PERCEP_OK && i < COUNT_OF(candidates); i++)
-        status = try_candidate(&candidates[i], data, options, &results, error);
-    if (status != PERCEP_OK) {
-        json_decref(results);
-        return status;
-    }
+struct metric_value comparison_score(const struct comparison *comparison, size_t learner) {
+    return metric_named(comparison->learners[learner].validation.evaluation.metrics,
+                        comparison->ranked_by);
+}
+
+percep_status compare_learners(const percep_data *data, const percep_options *options,
+                               struct arena *arena, struct comparison *result,
+                               percep_error *error) {
     /* Someone who weights the classes cares about the small ones. */
-    const char *metric = options->class_weight ? "balanced_accuracy" : "accuracy";
-    const json_t *best = json_array_get(results, 0);
-    for (size_t i = 1; i < json_array_size(results); i++)
-        if (json_number_at(json_array_get(results, i), metric) > json_number_at(best, metric))
-            best = json_array_get(results, i);
-    json_t *root = json_object();
-    json_put(&root, "best", json_string(json_text_at(best, "name")));
-    json_put(&root, "ranked_by", json_string(metric));
-    json_put(&root, "command", json_deep_copy(json_object_get(best, "command")));
-    json_put(&root, "results", results);
-    if (data->read_summary)
-        json_put(&root, "data", read_summary_json(data->read_summary));
-    return report_new(PERCEP_COMPARE, root, report, error);
+    *result =
+        (struct comparison){.ranked_by = options->class_weight ? "balanced_accuracy" : "accuracy",
+                            .count = COUNT_OF(candidates)};
+    TRY(need_memory(ARENA_NEW(arena, result->learners, result->count), error));
+    for (size_t i = 0; i < result->count; i++) {
+        TRY(try_candidate(&candidates[i], data, options, arena, &result->learners[i], error));
+        if (comparison_score(result, i).value > comparison_score(result, result->best).value)
+            result->best = i;
+    }
+    return PERCEP_OK;
 }

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "learn/learn.h"
-#include "metrics/tally.h"
+#include "metrics/accumulator.h"
 
 struct fold_result {
     const percep_model *model;
     const struct outcome *outcomes;
     const double *scores;
     size_t rows;
-    const struct buffer *probe_scores; /* doubles, before any threshold */
+    const struct buffer *shared_scores; /* doubles, before any threshold */
 };
 
-struct folding {
-    struct learning learning; /* of all the rows; its report is not used */
+struct fold_plan {
+    struct learning learning; /* of all the rows; its log is not used */
     size_t repeats;
     const char *stage;
     percep_status (*train)(const struct learning *learning, percep_model **model,
@@ -21,8 +21,8 @@ struct folding {
     /* Called for one fold at a time, in order. */
     percep_status (*take)(void *context, const struct fold_result *result, percep_error *error);
     void *context;
-    size_t folds; /* set by folding_run: fewer than asked for if there are fewer rows or groups */
-    const struct view *probe; /* optional: rows for every model to score */
+    size_t folds; /* set by folds_run: fewer than asked for if there are fewer rows or groups */
+    const struct view *shared_rows; /* optional: rows for every model to score */
 };
 
-percep_status folding_run(struct folding *folding, percep_error *error);
+percep_status folds_run(struct fold_plan *plan, percep_error *error);

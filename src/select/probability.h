@@ -6,22 +6,22 @@
 /* Each record is a row's class, its weight, and then its scores. */
 enum { RECORD_CLASS, RECORD_WEIGHT, RECORD_SCORES };
 
-struct sample {
+struct calibration_set {
     const percep_model *model;
     int32_t *class_of_label;
     size_t outputs, step, seen, rows; /* one row in `step` is kept */
     struct buffer records;
 };
 
-static inline const double *record_of(const struct sample *sample, size_t row) {
-    return (const double *)sample->records.bytes + row * (RECORD_SCORES + sample->outputs);
+static inline const double *record_of(const struct calibration_set *set, size_t row) {
+    return (const double *)set->records.bytes + row * (RECORD_SCORES + set->outputs);
 }
 
-static inline bool is_positive(const struct sample *sample, const double *record) {
-    return record[RECORD_CLASS] == (double)sample->model->positive;
+static inline bool is_positive(const struct calibration_set *set, const double *record) {
+    return record[RECORD_CLASS] == (double)set->model->positive;
 }
 
 /* Fits one slope, and an offset for each score. The offsets become part of the scores, so that the
  * most probable class is the prediction. */
-percep_status fit_probabilities(const struct sample *sample, percep_model *model,
+percep_status fit_probabilities(const struct calibration_set *set, percep_model *model,
                                 percep_error *error);

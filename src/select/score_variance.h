@@ -8,20 +8,20 @@
 
 #include "data/scan.h"
 
-/* Every fold's model scores the same few rows, the probe. Zeroed means empty. */
+/* Every fold's model scores the same few rows. Zeroed means empty. */
 struct score_variance {
-    struct view probe;
+    struct view shared_rows;
     size_t models, count, outputs;
     struct score_moments {
         double mean, deviations; /* over the models; the second is a sum of squares */
     } * scores;
 };
 
-percep_status score_variance_open(struct score_variance *score_variance, const percep_data *data,
+percep_status score_variance_open(struct score_variance *variance, const percep_data *data,
                                   percep_error *error);
-/* `scores` has `outputs` numbers for each row of the probe, and `count` in all. */
-percep_status score_variance_add(struct score_variance *score_variance, const double *scores,
+/* `scores` has `outputs` numbers for each shared row, and `count` in all. */
+percep_status score_variance_add(struct score_variance *variance, const double *scores,
                                  size_t count, size_t outputs, percep_error *error);
 /* The share, from 0 to 1, by which to raise the variance of a metric. */
-double score_variance_excess(const struct score_variance *score_variance, size_t folds);
-void score_variance_free(struct score_variance *score_variance);
+double score_variance_excess(const struct score_variance *variance, size_t folds);
+void score_variance_free(struct score_variance *variance);

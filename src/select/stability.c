@@ -6,13 +6,13 @@
 
 enum { MOST_WEIGHTS = 1 << 20, MOST_LISTED = 2000 };
 
-struct spread {
+struct weight_sums {
     size_t feature, output;
     double sum, squares, above, below;
     double strength; /* the sum on the encoded scale, where weights can be compared */
 };
 
-static struct spread *spreads_of(struct stability *stability, const struct feature *feature) {
+static struct weight_sums *spreads_of(struct stability *stability, const struct feature *feature) {
     struct buffer name = {0};
     feature_name(feature, &name);
     size_t known = stability->names.size;
@@ -20,16 +20,16 @@ static struct spread *spreads_of(struct stability *stability, const struct featu
     bool failed = name.failed || number == NONE;
     buffer_free(&name);
     for (size_t k = 0; number == known && k < stability->outputs; k++)
-        buffer_add(&stability->spreads, &(struct spread){.feature = number, .output = k},
-                   sizeof(struct spread));
+        buffer_add(&stability->spreads, &(struct weight_sums){.feature = number, .output = k},
+                   sizeof(struct weight_sums));
     if (failed || stability->spreads.failed)
         return NULL;
-    return (struct spread *)stability->spreads.bytes + number * stability->outputs;
+    return (struct weight_sums *)stability->spreads.bytes + number * stability->outputs;
 }
 
 percep_status stability_add(struct stability *stability, const percep_model *model,
                             percep_error *error) {
-    if (model->depth > 1 ||
+    if (!model->kind->linear ||
         percep_model_features(model) * percep_model_scores(model) > MOST_WEIGHTS)
         return PERCEP_OK;
     struct raw_weights raw;
@@ -37,7 +37,7 @@ percep_status stability_add(struct stability *stability, const percep_model *mod
     stability->outputs = raw.outputs;
     stability->folds++;
     for (size_t i = 0; status == PERCEP_OK && i < raw.count; i++) {
-        struct spread *spreads = spreads_of(stability, &raw.features[i]);
+        struct weight_sums *spreads = spreads_of(stability, &raw.features[i]);
         status = need_memory(spreads, error);
         for (size_t k = 0; spreads && k < raw.outputs; k++) {
             double weight = raw.weights[k * raw.count + i];
@@ -53,34 +53,31 @@ percep_status stability_add(struct stability *stability, const percep_model *mod
 }
 
 static int strongest_first(const void *left, const void *right) {
-    const struct spread *a = left, *b = right;
+    const struct weight_sums *a = left, *b = right;
     return (fabs(a->strength) < fabs(b->strength)) - (fabs(a->strength) > fabs(b->strength));
 }
 
-json_t *stability_list(const struct stability *stability, const struct dictionary *classes) {
-    struct spread *spreads = (struct spread *)stability->spreads.bytes;
+size_t stability_list(const struct stability *stability, const struct dictionary *classes,
+                      struct arena *arena, struct weight_spread **list) {
+    struct weight_sums *spreads = (struct weight_sums *)stability->spreads.bytes;
     size_t count = stability->spreads.size / sizeof *spreads;
     double folds = (double)stability->folds;
     if (count)
         qsort(spreads, count, sizeof *spreads, strongest_first);
-    json_t *list = json_array();
-    for (size_t i = 0; i < MIN(count, MOST_LISTED); i++) {
-        const struct spread *spread = &spreads[i];
-        double mean = spread->sum / folds;
-        json_t *entry = json_object();
-        json_put(&entry, "feature",
-                 json_string(dictionary_name(&stability->names, spread->feature)));
+    count = ARENA_NEW(arena, *list, MIN(count, MOST_LISTED)) ? MIN(count, MOST_LISTED) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct weight_sums *spread = &spreads[i];
+        const double mean = spread->sum / folds;
+        (*list)[i] = (struct weight_spread){
+            .feature = arena_text(arena, dictionary_name(&stability->names, spread->feature)),
+            .mean = mean,
+            .deviation = sqrt(fmax(0, spread->squares - mean * spread->sum) / (folds - 1)),
+            .same_sign = (mean > 0 ? spread->above : spread->below) / folds,
+            .strength = spread->strength / folds};
         if (stability->outputs > 1)
-            json_put(&entry, "class", json_string(dictionary_name(classes, spread->output)));
-        json_put(&entry, "mean", json_finite(mean));
-        json_put(&entry, "deviation",
-                 json_finite(sqrt(fmax(0, spread->squares - mean * spread->sum) / (folds - 1))));
-        json_put(&entry, "same_sign",
-                 json_finite((mean > 0 ? spread->above : spread->below) / folds));
-        json_put(&entry, "strength", json_finite(spread->strength / folds));
-        json_push(&list, entry);
+            (*list)[i].class = arena_text(arena, dictionary_name(classes, spread->output));
     }
-    return list;
+    return count;
 }
 
 void stability_free(struct stability *stability) {

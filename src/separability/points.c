@@ -1,6 +1,6 @@
-/* Rows as the points of a search. They stay raw, and are shifted and scaled as they are used. */
+#include "separability/points.h"
+
 #include "base/sort.h"
-#include "separability/separable.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
-/* Checking a hyperplane or a witness against the raw values, with bounds on the rounding. */
+#include "separability/proof.h"
+
 #include "base/number.h"
-#include "separability/separable.h"
 
 #include <float.h>
 #include <math.h>

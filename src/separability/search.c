@@ -3,8 +3,9 @@
  * w is always a positive combination of some independent points, the active ones, and scores
  * exactly 1 on each. A point that scores less is brought in. If it cannot be, it is a negative
  * combination of the active points, and together they are a witness. */
+#include "separability/search.h"
+
 #include "separability/basis.h"
-#include "separability/separable.h"
 
 #include <math.h>
 

@@ -1,11 +1,9 @@
-/* Whether a hyperplane separates two classes: from the data to points, and from a verdict to a
- * report. */
 #include "separability/separable.h"
 
 #include "encode/batch_encoder.h"
 #include "learn/classes.h"
-#include "model/weights.h"
-#include "report/read_summary.h"
+#include "separability/search.h"
+#include "separability/sweep.h"
 
 /* The exact search costs about the square of the rank, times the features. */
 static const double most_exact_work = 4e9;
@@ -123,8 +121,8 @@ static double weight_of(const struct question *question, const struct feature *f
     return slot == NONE ? 0 : question->verdict.plane[points->columns + slot];
 }
 
-static void put_hyperplane(const struct question *question, json_t **root) {
-    const struct verdict *verdict = &question->verdict;
+static struct weight_table hyperplane_of(const struct question *question, struct arena *arena) {
+    struct weight_table table = {0};
     struct raw_weights raw = {.outputs = 1};
     bool ready = features_list(&question->encoder, !question->encoder.schema.indexed, &raw.list);
     struct feature *features = (struct feature *)raw.list.bytes;
@@ -136,15 +134,12 @@ static void put_hyperplane(const struct question *question, json_t **root) {
                 features[raw.count++] = features[i];
             }
         raw.features = features;
-        raw.bias[0] = verdict->plane[points_features(&question->points)];
-        raw_weights_put(&raw, true, root);
-    } else {
-        json_put(root, "weights", NULL);
+        raw.bias[0] = question->verdict.plane[points_features(&question->points)];
+        table = describe_weights(&raw, true, 0, arena);
     }
+    arena->failed |= !table.bias;
     raw_weights_free(&raw);
-    json_put(root, "margin", json_finite(verdict->margin));
-    json_put(root, "radius", json_finite(verdict->radius));
-    json_put(root, "mistake_bound", json_finite(verdict->mistake_bound));
+    return table;
 }
 
 static int by_number(const void *left, const void *right) {
@@ -152,52 +147,40 @@ static int by_number(const void *left, const void *right) {
     return (a->point.number > b->point.number) - (a->point.number < b->point.number);
 }
 
-static void put_witness(const struct verdict *verdict, json_t **root) {
-    struct witness_row *rows = (struct witness_row *)verdict->witness.bytes;
-    const size_t count = verdict->witness.size / sizeof *rows;
-    qsort(rows, count, sizeof *rows, by_number);
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_push(&list, json_pack("{sIsfsb}", "row", (json_int_t)rows[i].point.number + 1,
-                                   "weight", rows[i].weight, "positive", rows[i].point.sign > 0));
-    json_put(root, "witness", list);
-    json_put(root, "gap", json_finite(verdict->gap));
-}
-
-static json_t *describe(const struct question *question) {
-    json_t *root = json_object();
-    json_put(&root, "separable", json_boolean(question->verdict.answer == ANSWER_YES));
-    json_put(&root, "rows", json_count(question->points.count));
-    json_put(&root, "classes", json_names(&question->classes));
-    json_put(&root, "positive",
-             json_string(dictionary_name(&question->classes, question->positive)));
-    json_put(&root, "through_origin", json_boolean(question->settings.no_bias));
-    json_put(&root, "filled", json_count(question->facts.filled));
-    if (question->verdict.answer == ANSWER_YES)
-        put_hyperplane(question, &root);
-    else
-        put_witness(&question->verdict, &root);
-    if (question->data->read_summary)
-        json_put(&root, "data", read_summary_json(question->data->read_summary));
-    return root;
-}
-
-static percep_status answer(struct question *question, percep_report **report,
-                            percep_error *error) {
+static percep_status answer(struct question *question, struct arena *arena,
+                            struct separability *result, percep_error *error) {
+    struct verdict *verdict = &question->verdict;
     TRY(choose_sides(question, error));
     TRY(gather(question, error));
-    TRY(decide(&question->points, &question->settings.listener, &question->verdict, error));
-    return report_new(PERCEP_SEPARABLE, describe(question), report, error);
+    TRY(decide(&question->points, &question->settings.listener, verdict, error));
+    *result = (struct separability){.separable = verdict->answer == ANSWER_YES,
+                                    .through_origin = question->settings.no_bias,
+                                    .rows = question->points.count,
+                                    .filled = question->facts.filled,
+                                    .classes = arena_names(arena, &question->classes),
+                                    .positive = question->positive,
+                                    .margin = verdict->margin,
+                                    .radius = verdict->radius,
+                                    .mistake_bound = verdict->mistake_bound,
+                                    .gap = verdict->gap};
+    if (result->separable) {
+        result->hyperplane = hyperplane_of(question, arena);
+        return PERCEP_OK;
+    }
+    result->witness_rows = verdict->witness.size / sizeof *result->witness;
+    qsort(verdict->witness.bytes, result->witness_rows, sizeof *result->witness, by_number);
+    result->witness =
+        arena_keep(arena, duplicate(verdict->witness.bytes, verdict->witness.size, 1));
+    return PERCEP_OK;
 }
 
-percep_status percep_separable(const percep_data *data, const percep_options *options,
-                               percep_report **report, percep_error *error) {
-    struct question question = {.data = data};
-    question.settings = *options_or_default(options, &question.settings);
+percep_status decide_separability(const percep_data *data, const percep_options *options,
+                                  struct arena *arena, struct separability *result,
+                                  percep_error *error) {
+    struct question question = {.data = data, .settings = *options};
     question.settings.precision = PRECISION_DOUBLE;
     question.settings.scale = SCALE_NONE;
-    *report = NULL;
-    percep_status status = answer(&question, report, error);
+    percep_status status = answer(&question, arena, result, error);
     dictionary_free(&question.classes);
     free(question.class_of_label);
     batch_encoder_close(&question.batch_encoder);

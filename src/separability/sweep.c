@@ -2,8 +2,10 @@
  * when the margin is wide, as it mostly is with many features. When a few rows contradict each
  * other, their multipliers outgrow the rest, and an exact search of those rows finds the witness.
  */
+#include "separability/sweep.h"
+
 #include "base/random.h"
-#include "separability/separable.h"
+#include "separability/search.h"
 
 #include <math.h>
 
@@ -20,8 +22,8 @@ struct sweeper {
 };
 
 /* True if every point was on its own side when its turn came. */
-static bool sweep(const struct sweeper *sweeper, size_t round) {
-    struct random random = random_stream(0, RANDOM_ORDER, round);
+static bool sweep(const struct sweeper *sweeper, size_t pass) {
+    struct random random = random_stream(0, RANDOM_ORDER, pass);
     random_order(&random, sweeper->order, sweeper->points->count);
     bool clean = true;
     for (size_t i = 0; i < sweeper->points->count; i++) {
@@ -75,9 +77,9 @@ static percep_status run(const struct sweeper *sweeper, const percep_listener *l
     size_t sweeps = MIN(LEAST_SWEEPS + MOST_VALUES_VISITED / values, MOST_SWEEPS);
     for (size_t row = 0; row < points->count; row++)
         sweeper->strains[row] = (struct strain){row, 0, point_length(points, row)};
-    for (size_t round = 0; round < sweeps; round++) {
+    for (size_t pass = 0; pass < sweeps; pass++) {
         TRY(report_progress(listener, "searching", -1, error));
-        if (sweep(sweeper, round))
+        if (sweep(sweeper, pass))
             prove_hyperplane(points, sweeper->weights, verdict);
         if (verdict->answer == ANSWER_YES)
             return PERCEP_OK;

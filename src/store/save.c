@@ -1,4 +1,3 @@
-#include "model/describe.h"
 #include "store/layout.h"
 
 /* Above this many weights, the learner's state would make a large file several times larger. */
@@ -14,7 +13,7 @@ static json_t *describe(const percep_model *model) {
     json_put(&root, "classes", json_names(&schema->classes));
     json_put(&root, "positive", json_count(model->positive));
     json_put(&root, "settings", settings);
-    json_put(&root, "columns", describe_columns(schema));
+    json_put(&root, "columns", json_columns(schema));
     json_put(&root, "named", json_boolean(schema->named));
     json_put(&root, "indexed", json_boolean(schema->indexed));
     json_put(&root, "exact", json_boolean(schema->exact));

@@ -2,7 +2,7 @@
  * last array is a checksum of all that comes before it. */
 #pragma once
 
-#include "base/json.h"
+#include "store/json.h"
 
 enum { FORMAT_VERSION = 1 };
 

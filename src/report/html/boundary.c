@@ -1,5 +1,6 @@
-/* Two features: the rows as points, on the regions that the model gives each class. */
-#include "report/html/page.h"
+#include "report/html/boundary.h"
+
+#include "report/svg/axes.h"
 
 #include <math.h>
 
@@ -7,7 +8,8 @@ enum { FEWEST_FRAMES = 5, MOST_FRAMES = 200, MOST_REGIONS = 2000 };
 enum { MOST_CORNERS = 64, PLANE_BOTTOM = 430 };
 
 struct plane {
-    const json_t *plots, *classes;
+    const struct plots *plots;
+    struct names classes;
     struct axis x, y;
 };
 
@@ -23,14 +25,12 @@ struct polygon {
     } corners[MOST_CORNERS];
 };
 
-static struct slope slope_of(const struct plane *plane, const json_t *model, size_t output) {
-    const json_t *weights = json_array_get(json_object_get(model, "weights"), output);
+static struct slope slope_of(const struct plane *plane, const double *weights, double bias) {
     const struct axis *x = &plane->x, *y = &plane->y;
-    struct slope slope = {number_in(weights, 0) * (x->high - x->low) / (x->to - x->from),
-                          number_in(weights, 1) * (y->high - y->low) / (y->to - y->from),
-                          number_in(json_object_get(model, "bias"), output)};
-    slope.constant += number_in(weights, 0) * x->low - slope.x * x->from +
-                      number_in(weights, 1) * y->low - slope.y * y->from;
+    struct slope slope = {weights[0] * (x->high - x->low) / (x->to - x->from),
+                          weights[1] * (y->high - y->low) / (y->to - y->from), bias};
+    slope.constant +=
+        weights[0] * x->low - slope.x * x->from + weights[1] * y->low - slope.y * y->from;
     return slope;
 }
 
@@ -64,19 +64,19 @@ static void draw_polygon(struct buffer *out, const struct plane *plane,
     markup(out, "<polygon fill=\"%s\" points=\"", svg_colour(class));
     for (size_t i = 0; i < polygon->count; i++)
         markup(out, "%f,%f ", polygon->corners[i].x, polygon->corners[i].y);
-    markup(out, "\"><title>%s</title></polygon>\n", text_in(plane->classes, class));
+    markup(out, "\"><title>%s</title></polygon>\n", plane->classes.of[class]);
 }
 
 /* Of two classes the positive one has the score and wins a tie, and the other scores 0. */
-static void draw_regions(struct buffer *out, const struct plane *plane, const json_t *model) {
-    const size_t classes = json_array_size(json_object_get(plane->plots, "classes"));
-    const size_t positive =
-        strcmp(json_text_at(plane->plots, "positive"), text_in(plane->classes, 0)) != 0;
+static void draw_regions(struct buffer *out, const struct plane *plane, const double *weights,
+                         const double *bias) {
+    const size_t classes = plane->plots->outline.classes.count;
+    const size_t positive = plane->plots->outline.positive;
     const struct axis *x = &plane->x, *y = &plane->y;
     struct slope *slopes = NULL;
     out->failed |= !NEW(slopes, classes);
     for (size_t k = 0; slopes && k < (classes == 2 ? 1 : classes); k++)
-        slopes[classes == 2 ? positive : k] = slope_of(plane, model, k);
+        slopes[classes == 2 ? positive : k] = slope_of(plane, weights + 2 * k, bias[k]);
     markup(out, "<g fill-opacity=\".14\" stroke=\"#52606d\" stroke-linejoin=\"round\">\n");
     for (size_t k = 0; slopes && k < classes; k++) {
         struct polygon region = {
@@ -92,16 +92,16 @@ static void draw_regions(struct buffer *out, const struct plane *plane, const js
 }
 
 /* `epoch` is NULL for the finished model. */
-static void draw_frame(struct buffer *out, const struct plane *plane, const json_t *epoch,
-                       bool shown) {
-    const size_t errors = json_count_at(epoch, "errors");
+static void draw_frame(struct buffer *out, const struct plane *plane,
+                       const struct epoch_record *epoch, bool shown) {
+    const struct weight_table *last = &plane->plots->table;
     markup(out, "<g class=\"frame\" display=\"%s\">\n", shown ? "inline" : "none");
-    draw_regions(out, plane, epoch ? epoch : plane->plots);
+    draw_regions(out, plane, epoch ? epoch->raw.weights : last->weights,
+                 epoch ? epoch->raw.bias : last->bias);
     markup(out, "<text class=\"moment\" x=\"%f\" y=\"24\" text-anchor=\"end\">", plane->x.to);
     if (epoch)
-        markup(out, "after epoch %s: %s row%s wrong",
-               grouped_digits(json_count_at(epoch, "epoch")).text, grouped_digits(errors).text,
-               plural(errors));
+        markup(out, "after epoch %s: %s row%s wrong", grouped_digits(epoch->epoch).text,
+               grouped_digits(epoch->errors).text, plural(epoch->errors));
     else
         markup(out, "the finished model");
     markup(out, "</text></g>\n");
@@ -116,71 +116,61 @@ static size_t next_epoch(size_t epoch, size_t last, size_t frames_left) {
 }
 
 /* Returns how many it drew. */
-static size_t draw_frames(struct buffer *out, const struct plane *plane, const json_t *history) {
-    const size_t epochs = json_array_size(history);
-    const json_t *last = json_array_get(history, epochs - 1);
-    const size_t affordable = MAX(MOST_REGIONS / json_array_size(plane->classes), FEWEST_FRAMES);
+static size_t draw_frames(struct buffer *out, const struct plane *plane, struct buffer history) {
+    const struct epoch_record *records = (const struct epoch_record *)history.bytes;
+    const size_t epochs = history.size / sizeof *records;
+    const size_t affordable = MAX(MOST_REGIONS / plane->classes.count, FEWEST_FRAMES);
     size_t frames = MIN(epochs, MIN(affordable, MOST_FRAMES));
-    if (!json_object_get(last, "weights"))
+    if (epochs && !records[epochs - 1].raw.weights)
         frames = 0;
     /* A threshold moves the boundary once more, after the last epoch. */
-    const bool moved = !frames || json_object_get(plane->plots, "threshold");
+    const bool moved = !frames || plane->plots->outline.threshold != 0;
     for (size_t i = 0, epoch = 0; i < frames; i++) {
         epoch = next_epoch(epoch, epochs, frames - i);
-        draw_frame(out, plane, json_array_get(history, epoch - 1), !moved && i + 1 == frames);
+        draw_frame(out, plane, &records[epoch - 1], !moved && i + 1 == frames);
     }
     if (moved)
         draw_frame(out, plane, NULL, true);
     return frames + moved;
 }
 
-static void draw_grid(struct buffer *out, const struct plane *plane, const json_t *rows) {
-    const double side = (double)json_array_size(rows);
-    const double width = (plane->x.to - plane->x.from) / side;
-    const double height = (plane->y.from - plane->y.to) / side;
+static void draw_grid(struct buffer *out, const struct plane *plane) {
+    const double width = (plane->x.to - plane->x.from) / GRID_SIDE;
+    const double height = (plane->y.from - plane->y.to) / GRID_SIDE;
     markup(out, "<g class=\"grid\" opacity=\".18\" shape-rendering=\"crispEdges\">\n");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *runs = json_array_get(rows, i);
-        double x = plane->x.from;
-        for (size_t j = 0; j < json_array_size(runs); j++) {
-            const json_t *run = json_array_get(runs, j);
+    for (size_t row = 0, cell = 0; row < GRID_SIDE; row++)
+        for (double x = plane->x.from; cell < (row + 1) * GRID_SIDE;) {
+            const size_t run = plots_run_length(plane->plots, cell);
             markup(out, "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\" fill=\"%s\"/>\n", x,
-                   plane->y.from - height * (double)(i + 1), width * number_in(run, 1) + 0.2,
-                   height + 0.2, svg_colour((size_t)number_in(run, 0)));
-            x += width * number_in(run, 1);
+                   plane->y.from - height * (double)(row + 1), width * (double)run + 0.2,
+                   height + 0.2, svg_colour((size_t)plane->plots->regions[cell]));
+            x += width * (double)run;
+            cell += run;
         }
-    }
     markup(out, "</g>\n");
 }
 
-static void draw_points(struct buffer *out, const struct plane *plane, const json_t *points) {
-    const size_t count = json_array_size(points);
+static void draw_points(struct buffer *out, const struct plane *plane) {
+    const struct plot_point *points = plane->plots->points;
+    const size_t count = plane->plots->point_count;
+    const double size = count < 30 ? 7 : count < 300 ? 4 : 3;
     markup(out, "<g class=\"points\" fill-opacity=\".85\" stroke=\"#fff\" stroke-width=\".5\">\n");
-    for (size_t i = 0; i < count; i++) {
-        const json_t *point = json_array_get(points, i);
-        svg_mark(out, axis_place(&plane->x, number_in(point, 0)),
-                 axis_place(&plane->y, number_in(point, 1)),
-                 count < 30    ? 7
-                 : count < 300 ? 4
-                               : 3,
-                 (size_t)number_in(point, 2));
-    }
+    for (size_t i = 0; i < count; i++)
+        svg_mark(out, axis_place(&plane->x, points[i].at[0]),
+                 axis_place(&plane->y, points[i].at[1]), size, points[i].class);
     markup(out, "</g>\n");
 }
 
-void page_boundary(const json_t *evaluation, const json_t *history, struct buffer *out) {
-    const json_t *plots = json_object_get(evaluation, "plots");
-    const json_t *points = json_object_get(plots, "points"),
-                 *axes = json_object_get(plots, "names");
-    const json_t *ranges = json_object_get(plots, "ranges");
-    const json_t *grid = json_object_get(plots, "regions");
-    if (!points)
+void page_boundary(const struct evaluation *result, struct buffer history, struct buffer *out) {
+    const struct plots *plots = result ? result->plots : NULL;
+    if (!plots || !plots->point_count)
         return;
-    struct plane plane = {plots,
-                          json_object_get(evaluation, "classes"),
-                          {number_in(ranges, 0), number_in(ranges, 1), .title = text_in(axes, 0)},
-                          {number_in(ranges, 2), number_in(ranges, 3), .title = text_in(axes, 1)}};
-    const size_t rows = json_count_at(evaluation, "rows"), drawn = json_array_size(points);
+    struct plane plane = {
+        plots,
+        result->classes,
+        {plots->ranges[0], plots->ranges[1], .title = plots->table.features.of[0]},
+        {plots->ranges[2], plots->ranges[3], .title = plots->table.features.of[1]}};
+    const size_t rows = result->rows, drawn = plots->point_count;
     svg_open(out, "boundary", SVG_WIDTH,
              PLANE_BOTTOM + AXIS_DEPTH + svg_legend_height(plane.classes, SVG_WIDTH),
              "Decision boundary",
@@ -190,11 +180,11 @@ void page_boundary(const json_t *evaluation, const json_t *history, struct buffe
                  .text);
     axes_draw(out, &plane.x, &plane.y, SVG_WIDTH, PLANE_BOTTOM);
     size_t frames = 0;
-    if (grid)
-        draw_grid(out, &plane, grid);
+    if (plots->regions)
+        draw_grid(out, &plane);
     else
         frames = draw_frames(out, &plane, history);
-    draw_points(out, &plane, points);
+    draw_points(out, &plane);
     svg_legend(out, plane.classes, PLANE_BOTTOM + AXIS_DEPTH, SVG_WIDTH);
     svg_close(out, frames, NULL);
 }

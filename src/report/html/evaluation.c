@@ -1,29 +1,32 @@
-/* The pages of `eval`, `cv` and `compare`. */
-#include "report/html/page.h"
-#include "report/text/text.h"
+#include "report/html/evaluation.h"
+
+#include "report/html/boundary.h"
+#include "report/html/weights.h"
+#include "report/svg/charts.h"
+#include "report/text/evaluation.h"
 
 #include <math.h>
 
-enum { MOST_BARS = 20, MOST_MATRIX_CLASSES = 40, MOST_CLASS_ROWS = 200, ROC_BOTTOM = 400 };
+enum { MOST_MATRIX_CLASSES = 40, MOST_CLASS_ROWS = 200, ROC_BOTTOM = 400 };
 
-static void draw_roc(const json_t *evaluation, const json_t *curve, struct buffer *out) {
+static void draw_roc(const struct evaluation *result, struct buffer *out) {
     struct axis x = {
         .high = 1, .title = "false positive rate (1 - specificity)", .kind = AXIS_PERCENT};
     struct axis y = {.high = 1, .title = "sensitivity", .kind = AXIS_PERCENT};
     svg_open(out, "roc", SVG_WIDTH, ROC_BOTTOM + AXIS_DEPTH, "ROC curve",
-             caption("AUC %s; positive is %s", percent(json_number_at(evaluation, "auc")).text,
-                     json_text_at(evaluation, "positive"))
+             caption("AUC %s; positive is %s",
+                     percent(metric_named(result->metrics, "auc").value).text,
+                     result->classes.of[result->positive])
                  .text);
     axes_draw(out, &x, &y, SVG_WIDTH, ROC_BOTTOM);
     markup(out,
            "<path d=\"M%f %fL%f %f\" stroke=\"#9aa5b1\" stroke-dasharray=\"4 3\"/>\n"
            "<polyline fill=\"none\" stroke=\"%s\" stroke-width=\"2\" points=\"",
            x.from, y.from, x.to, y.to, svg_colour(0));
-    for (size_t i = 0; i < json_array_size(curve); i++)
-        markup(out, "%f,%f ", axis_place(&x, number_in(json_array_get(curve, i), 0)),
-               axis_place(&y, number_in(json_array_get(curve, i), 1)));
-    const double sensitivity = json_number_at(evaluation, "sensitivity");
-    const double specificity = json_number_at(evaluation, "specificity");
+    for (size_t i = 0; i < result->roc_points; i++)
+        markup(out, "%f,%f ", axis_place(&x, result->roc[i][0]), axis_place(&y, result->roc[i][1]));
+    const double sensitivity = metric_named(result->metrics, "sensitivity").value;
+    const double specificity = metric_named(result->metrics, "specificity").value;
     markup(out, "\"/>\n<circle cx=\"%f\" cy=\"%f\" r=\"5\" fill=\"%s\"/>\n",
            axis_place(&x, 1 - specificity), axis_place(&y, sensitivity), svg_colour(1));
     svg_label(out, x.to - 8, y.from - 10, "end", 0, INFINITY,
@@ -33,22 +36,20 @@ static void draw_roc(const json_t *evaluation, const json_t *curve, struct buffe
     svg_close(out, 0, "The dot marks the threshold in use. The dashed line is chance.");
 }
 
-static void draw_commonest_mistakes(const json_t *classes, const json_t *matrix,
+static void draw_commonest_mistakes(struct names classes, const double *matrix,
                                     struct buffer *out) {
-    const size_t side = json_array_size(classes);
+    const size_t side = classes.count;
     struct bar bars[MOST_BARS + 1];
     size_t count = 0;
     for (size_t cell = 0; cell < side * side; cell++) {
         size_t actual = cell / side, predicted = cell % side, place = count;
-        double rows = number_in(json_array_get(matrix, actual), predicted);
+        double rows = matrix[cell];
         if (actual == predicted || rows == 0)
             continue;
         for (; place && bars[place - 1].value < rows; place--)
             bars[place] = bars[place - 1];
-        bars[place] = (struct bar){"", rows, NAN, NAN, 1};
-        bar_name(
-            &bars[place],
-            caption("%s \u2192 %s", text_in(classes, actual), text_in(classes, predicted)).text);
+        bars[place] = bar_of(
+            caption("%s \u2192 %s", classes.of[actual], classes.of[predicted]).text, rows, 1);
         count = MIN(count + 1, MOST_BARS);
     }
     if (count)
@@ -58,73 +59,56 @@ static void draw_commonest_mistakes(const json_t *classes, const json_t *matrix,
                  bars, count, (struct axis){.title = "predictions", .kind = AXIS_WHOLE}, NAN);
 }
 
-void page_decisions(const json_t *evaluation, struct buffer *out) {
-    const json_t *classes = json_object_get(evaluation, "classes");
-    const json_t *matrix = json_object_get(evaluation, "confusion");
-    const json_t *curve = json_object_get(evaluation, "roc");
-    if (curve)
-        draw_roc(evaluation, curve, out);
-    if (matrix && json_array_size(classes) > MOST_MATRIX_CLASSES)
-        draw_commonest_mistakes(classes, matrix, out);
-    else if (matrix)
+void page_decisions(const struct evaluation *result, struct buffer *out) {
+    if (result->roc)
+        draw_roc(result, out);
+    if (result->confusion && result->classes.count > MOST_MATRIX_CLASSES)
+        draw_commonest_mistakes(result->classes, result->confusion, out);
+    else if (result->confusion)
         svg_heat(out,
                  (struct chart){"confusion", "Confusion matrix",
                                 "A row for each true class, a column for each predicted class",
-                                json_count_at(evaluation, "repeats") > 1
+                                result->repeats > 1
                                     ? "Each row of the data counts once in each repeat."
                                     : NULL},
-                 classes, classes, matrix, true);
+                 result->classes, result->classes, result->confusion, true);
 }
 
-static struct bar metric_bar(const json_t *evaluation, const char *metric, const char *label) {
-    const json_t *ends = json_object_get(json_object_get(evaluation, "intervals"), metric);
-    struct bar bar = {"", json_number_at(evaluation, metric), number_in(ends, 0),
-                      number_in(ends, 1), 0};
-    bar_name(&bar, label);
+static struct bar metric_bar(struct metric_value metric, const char *label, size_t colour) {
+    struct bar bar = bar_of(label, metric.value, colour);
+    bar.low = metric.low;
+    bar.high = metric.high;
     return bar;
 }
 
-static struct caption metric_name(const char *key) {
-    struct caption name = caption("%s", strcmp(key, "auc") == 0        ? "AUC"
-                                        : strcmp(key, "macro_f1") == 0 ? "macro F1"
-                                                                       : key);
-    for (char *gap = strchr(name.text, '_'); gap; gap = strchr(gap, '_'))
-        *gap = ' ';
-    return name;
-}
-
-static void draw_metrics(const json_t *root, struct buffer *out) {
+static void draw_metrics(const struct evaluation *result, struct buffer *out) {
     struct bar bars[MOST_BARS];
     size_t count = 0;
-    const char *key = NULL;
-    json_t *ends = NULL;
-    json_object_foreach(json_object_get(root, "intervals"), key, ends) {
-        if (count < MOST_BARS)
-            bars[count++] = metric_bar(root, key, metric_name(key).text);
-    }
+    for (size_t i = 0; i < result->metrics.count && count < MOST_BARS; i++)
+        if (result->metrics.of[i].rate)
+            bars[count++] = metric_bar(result->metrics.of[i], result->metrics.of[i].label, 0);
     svg_bars(
         out,
         (struct chart){"metrics", "Metrics", "With 95% intervals",
                        "The dashed line is the accuracy of always answering the largest class."},
-        bars, count, (struct axis){.title = "", .kind = AXIS_PERCENT},
-        json_number_at(root, "baseline"));
+        bars, count, (struct axis){.title = "", .kind = AXIS_PERCENT}, result->baseline);
 }
 
-static void draw_stability(const json_t *root, const json_t *list, struct buffer *out) {
+static void draw_stability(const struct cross_validation *result, struct buffer *out) {
     struct bar bars[MOST_BARS];
-    const size_t count = MIN(json_array_size(list), MOST_BARS);
+    const size_t count = MIN(result->stability_count, MOST_BARS);
     for (size_t i = 0; i < count; i++) {
-        const json_t *entry = json_array_get(list, i);
-        const char *class = json_text_at(entry, "class");
-        double weight = json_number_at(entry, "strength");
-        double spread =
-            fabs(json_number_at(entry, "deviation") * weight / json_number_at(entry, "mean"));
-        bars[i] = (struct bar){"", weight, weight - spread, weight + spread, weight > 0};
-        bar_name(&bars[i],
-                 caption("%s%s%s", json_text_at(entry, "feature"), class[0] ? ", for " : "", class)
-                     .text);
+        const struct weight_spread *spread = &result->stability[i];
+        const char *class = spread->class ? spread->class : "";
+        const double weight = spread->strength;
+        const double whisker = fabs(spread->deviation * weight / spread->mean);
+        bars[i] = bar_of(caption("%s%s%s", spread->feature, class[0] ? ", for " : "", class).text,
+                         weight, weight > 0);
+        bars[i].low = weight - whisker;
+        bars[i].high = weight + whisker;
     }
-    const char *positive = json_text_at(root, "positive");
+    const struct evaluation *pooled = &result->evaluation;
+    const char *positive = pooled->positive == NONE ? "" : pooled->classes.of[pooled->positive];
     svg_bars(
         out,
         (struct chart){"weights", "Strongest weights, across the folds",
@@ -134,69 +118,45 @@ static void draw_stability(const json_t *root, const json_t *list, struct buffer
         bars, count, (struct axis){.title = "weight"}, NAN);
 }
 
-static void write_rates(const json_t *entry, const char *const *keys, size_t count,
+/* Releases the grid. */
+static void write_table(const char *id, bool wide, const char *title, struct grid grid,
                         struct buffer *out) {
-    for (size_t i = 0; i < count; i++)
-        markup(out, "<td>%s</td>", percent(json_number_at(entry, keys[i])).text);
-}
-
-static void list_classes(const json_t *list, struct buffer *out) {
-    static const char *const rates[] = {"recall", "precision", "f1"};
-    const size_t count = MIN(json_array_size(list), MOST_CLASS_ROWS);
-    markup(out,
-           "<section id=\"classes\" class=\"%s\"><table><caption>%s</caption>\n"
-           "<tr><th>class</th><th>rows</th><th>recall</th><th>precision</th><th>F1</th></tr>\n",
-           count > 8 ? "wide" : "narrow",
-           count < json_array_size(list) ? caption("The first %zu classes", count).text
-                                         : "Each class");
-    for (size_t k = 0; k < count; k++) {
-        const json_t *entry = json_array_get(list, k);
-        markup(out, "<tr><td>%s</td><td>%s</td>", json_text_at(entry, "class"),
-               grouped_digits(json_count_at(entry, "rows")).text);
-        write_rates(entry, rates, COUNT_OF(rates), out);
-        markup(out, "</tr>\n");
+    markup(out, "<section id=\"%s\" class=\"%s\"><table><caption>%s</caption>\n", id,
+           wide ? "wide" : "narrow", title);
+    out->failed |= grid.cells.failed;
+    const char *cell = grid.cells.bytes;
+    for (size_t i = 0; !out->failed && i < grid.count; i++, cell += strlen(cell) + 1) {
+        buffer_text(out, i % grid.columns ? "" : "<tr>");
+        markup(out, i < grid.columns ? "<th>%s</th>" : "<td>%s</td>", cell);
+        buffer_text(out, (i + 1) % grid.columns ? "" : "</tr>\n");
     }
     markup(out, "</table></section>\n");
+    buffer_free(&grid.cells);
 }
 
-void page_evaluation(const json_t *root, struct buffer *out) {
-    const json_t *stability = json_object_get(root, "stability");
-    draw_metrics(root, out);
-    page_boundary(root, NULL, out);
-    page_decisions(root, out);
-    page_weights(root, out);
-    if (json_array_size(stability))
-        draw_stability(root, stability, out);
-    list_classes(json_object_get(root, "per_class"), out);
+void page_evaluation(const percep_report *report, struct buffer *out) {
+    const struct evaluation *result = &report->validation.evaluation;
+    draw_metrics(result, out);
+    page_boundary(result, (struct buffer){0}, out);
+    page_decisions(result, out);
+    if (result->plots)
+        page_weights(result->plots, out);
+    if (report->validation.stability_count)
+        draw_stability(&report->validation, out);
+    const size_t count = MIN(result->classes.count, MOST_CLASS_ROWS);
+    write_table("classes", count > 8,
+                count < result->classes.count ? caption("The first %zu classes", count).text
+                                              : "Each class",
+                grid_of_classes(result, count, true), out);
 }
 
-static void list_learners(const json_t *results, struct buffer *out) {
-    const char *const rates[] = {"balanced_accuracy",
-                                 json_object_get(json_array_get(results, 0), "auc") ? "auc"
-                                                                                    : "macro_f1"};
-    markup(out,
-           "<section id=\"learners\" class=\"wide\"><table><caption>Each "
-           "learner</caption>\n<tr><th>learner</th>"
-           "<th>accuracy</th><th>95%% interval</th><th>%s</th><th>%s</th><th>time</th></tr>\n",
-           metric_name(rates[0]).text, metric_name(rates[1]).text);
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        const json_t *result = json_array_get(results, i);
-        markup(out, "<tr><td>%s</td><td>%s</td><td>%s</td>", json_text_at(result, "name"),
-               percent(json_number_at(result, "accuracy")).text,
-               interval_text(result, "accuracy").text);
-        write_rates(result, rates, COUNT_OF(rates), out);
-        markup(out, "<td>%s</td></tr>\n", seconds_text(json_number_at(result, "seconds")).text);
-    }
-    markup(out, "</table></section>\n");
-}
-
-static void write_best(const json_t *root, struct buffer *out) {
+static void write_best(const struct learner_result *best, struct buffer *out) {
     struct buffer command = {0};
-    text_command(json_object_get(root, "command"), &command);
+    text_command(best->command, &command);
     markup(out,
            "<h2>Best here: %s</h2>\n<p>The best of several scores a little high by luck, so test "
            "it on new rows. To train it:</p>\n<pre>",
-           json_text_at(root, "best"));
+           best->name);
     /* A word at a time, as a command with many files is longer than one text may be. */
     for (struct span rest = span_of(buffer_string(&command)); rest.size;)
         markup(out, "%s ", caption_of(span_take(&rest, ' ')).text);
@@ -205,23 +165,19 @@ static void write_best(const json_t *root, struct buffer *out) {
     buffer_free(&command);
 }
 
-void page_comparison(const json_t *root, struct buffer *out) {
-    const json_t *results = json_object_get(root, "results"), *best = NULL;
-    const char *metric = json_text_at(root, "ranked_by");
-    const size_t count = MIN(json_array_size(results), MOST_BARS);
+void page_comparison(const percep_report *report, struct buffer *out) {
+    const struct comparison *result = &report->comparison;
+    const size_t count = MIN(result->count, MOST_BARS);
+    const char *title = comparison_score(result, 0).label;
     struct bar bars[MOST_BARS];
-    for (size_t i = 0; i < count; i++) {
-        const json_t *result = json_array_get(results, i);
-        bars[i] = metric_bar(result, metric, json_text_at(result, "name"));
-        bars[i].colour = strcmp(json_text_at(result, "name"), json_text_at(root, "best")) == 0;
-        best = bars[i].colour ? result : best;
-    }
+    for (size_t i = 0; i < count; i++)
+        bars[i] =
+            metric_bar(comparison_score(result, i), result->learners[i].name, i == result->best);
     svg_bars(out,
              (struct chart){"ranking", "Learners on the same folds",
                             "With 95% intervals; the best is orange", NULL},
-             bars, count, (struct axis){.title = metric_name(metric).text, .kind = AXIS_PERCENT},
-             NAN);
-    list_learners(results, out);
-    write_best(root, out);
-    page_decisions(best, out);
+             bars, count, (struct axis){.title = title, .kind = AXIS_PERCENT}, NAN);
+    write_table("learners", true, "Each learner", grid_of_learners(result, true), out);
+    write_best(&result->learners[result->best], out);
+    page_decisions(&result->learners[result->best].validation.evaluation, out);
 }

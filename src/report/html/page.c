@@ -1,10 +1,4 @@
-/* What every page has: the head, the facts of the run, the report as text, and the script. */
 #include "report/html/page.h"
-
-#include "base/unicode.h"
-
-#include <stdarg.h>
-#include <stdio.h>
 
 enum { HEADING_WIDTH = 10, MOST_TEXT_LINES = 200 };
 
@@ -66,23 +60,6 @@ static const char script[] =
     "}\n"
     "</script>\n";
 
-struct caption caption(const char *format, ...) {
-    struct caption result;
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(result.text, sizeof result.text, format, arguments);
-    va_end(arguments);
-    return result;
-}
-
-void bar_name(struct bar *bar, const char *label) {
-    unicode_printable(bar->label, sizeof bar->label, label);
-}
-
-struct caption caption_of(struct span text) {
-    return caption("%.*s", (int)text.size, text.start);
-}
-
 /* A summary opens with lines that terminal_heading began, up to a blank one. */
 static void write_facts(struct span summary, struct buffer *out) {
     markup(out, "<dl>\n");
@@ -101,16 +78,16 @@ static void write_text(struct span summary, struct buffer *out) {
     markup(out, "%s</pre></details>\n", summary.size ? "(the command prints the rest)" : "");
 }
 
-void page_write(const char *title, const char *summary, const json_t *root,
-                void (*body)(const json_t *root, struct buffer *out), struct buffer *out) {
-    const char *file = text_in(json_object_get(json_object_get(root, "data"), "files"), 0);
+void page_write(const char *title, const char *summary, const percep_report *report,
+                void (*body)(const percep_report *report, struct buffer *out), struct buffer *out) {
+    const char *file = report->data ? report->data->files.bytes : "";
     buffer_text(out, head);
     markup(out, "<title>%s%s%s</title>\n</head>\n<body>\n<h1>%s</h1>\n", title, file[0] ? ": " : "",
            file, title);
     if (body) {
         write_facts(span_of(summary), out);
         markup(out, "<main>\n");
-        body(root, out);
+        body(report, out);
         markup(out, "</main>\n");
     }
     write_text(span_of(summary), out);

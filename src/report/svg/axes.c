@@ -1,6 +1,6 @@
-/* Axes with round ticks. */
+#include "report/svg/axes.h"
+
 #include "base/number.h"
-#include "report/svg/svg.h"
 
 #include <math.h>
 #include <stdio.h>

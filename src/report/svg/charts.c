@@ -1,6 +1,7 @@
-/* Charts whose rows have names: bars, and shaded tables. */
+#include "report/svg/charts.h"
+
 #include "base/number.h"
-#include "report/svg/svg.h"
+#include "base/unicode.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -15,6 +16,12 @@ static struct short_text value_text(const struct axis *axis, double value) {
     struct short_text result;
     (void)snprintf(result.text, sizeof result.text, "%s", number_format_rounded(value, 3).text);
     return result;
+}
+
+struct bar bar_of(const char *label, double value, size_t colour) {
+    struct bar bar = {"", value, NAN, NAN, colour};
+    unicode_printable(bar.label, sizeof bar.label, label);
+    return bar;
 }
 
 static void draw_bar(struct buffer *out, const struct bar *bar, const struct axis *axis, double y) {
@@ -68,30 +75,31 @@ void svg_bars(struct buffer *out, struct chart chart, const struct bar *bars, si
 }
 
 struct heat {
-    const json_t *cells;
+    const double *cells;
+    size_t columns;
     struct axis values; /* `high` is the largest size of a cell */
     double left, top, cell_width, cell_height;
 };
 
-static double widest_name(const json_t *names) {
+static double widest_name(struct names names) {
     double widest = 0;
-    for (size_t i = 0; i < json_array_size(names); i++)
-        widest = fmax(widest, svg_text_width(text_in(names, i)));
+    for (size_t i = 0; i < names.count; i++)
+        widest = fmax(widest, svg_text_width(names.of[i]));
     return fmin(widest, MOST_LABEL_WIDTH);
 }
 
 static void draw_heat_row(struct buffer *out, const struct heat *heat, size_t row) {
-    const json_t *cells = json_array_get(heat->cells, row);
+    const double *cells = heat->cells + row * heat->columns;
     const bool counts = heat->values.kind == AXIS_WHOLE;
     const double y = heat->top + heat->cell_height * (double)row;
     double whole = counts ? 0 : heat->values.high;
     /* Every cell is rounded alike, to about two digits of the largest. */
     const double unit = whole > 0 ? pow(10, floor(log10(whole)) - 1) : 1;
-    for (size_t j = 0; counts && j < json_array_size(cells); j++)
-        whole += number_in(cells, j);
-    for (size_t j = 0; j < json_array_size(cells); j++) {
-        const double value = number_in(cells, j), x = heat->left + heat->cell_width * (double)j;
-        if (value == 0 && counts && json_array_size(cells) > 6)
+    for (size_t j = 0; counts && j < heat->columns; j++)
+        whole += cells[j];
+    for (size_t j = 0; j < heat->columns; j++) {
+        const double value = cells[j], x = heat->left + heat->cell_width * (double)j;
+        if (value == 0 && counts && heat->columns > 6)
             continue;
         /* The root keeps a few mistakes visible beside many right answers. */
         double shade = value == 0 ? 0 : counts ? sqrt(value / whole) : fabs(value) / whole;
@@ -107,16 +115,16 @@ static void draw_heat_row(struct buffer *out, const struct heat *heat, size_t ro
     }
 }
 
-void svg_heat(struct buffer *out, struct chart chart, const json_t *row_names,
-              const json_t *column_names, const json_t *cells, bool counts) {
-    const double rows = (double)json_array_size(row_names),
-                 columns = (double)json_array_size(column_names);
+void svg_heat(struct buffer *out, struct chart chart, struct names row_names,
+              struct names column_names, const double *cells, bool counts) {
+    const double rows = (double)row_names.count, columns = (double)column_names.count;
     const double row_room = widest_name(row_names), column_room = widest_name(column_names);
-    struct heat heat = {
-        cells, {.kind = counts ? AXIS_WHOLE : AXIS_NUMBERS}, .left = SVG_EDGE + row_room + 8};
-    for (size_t i = 0; i < json_array_size(cells); i++)
-        for (size_t j = 0; j < json_array_size(column_names); j++)
-            axis_include(&heat.values, fabs(number_in(json_array_get(cells, i), j)));
+    struct heat heat = {cells,
+                        column_names.count,
+                        {.kind = counts ? AXIS_WHOLE : AXIS_NUMBERS},
+                        .left = SVG_EDGE + row_room + 8};
+    for (size_t i = 0; i < row_names.count * column_names.count; i++)
+        axis_include(&heat.values, fabs(cells[i]));
     const double needed =
         counts ? svg_text_width(value_text(&heat.values, heat.values.high).text) : 30;
     const double spare = SVG_WIDTH - SVG_EDGE - heat.left;
@@ -127,14 +135,14 @@ void svg_heat(struct buffer *out, struct chart chart, const json_t *row_names,
     heat.top = SVG_TOP + (upright ? column_room : 12) + 8;
     svg_open(out, chart.name, width, heat.top + rows * heat.cell_height + SVG_EDGE, chart.title,
              chart.subtitle);
-    for (size_t j = 0; j < json_array_size(column_names); j++)
+    for (size_t j = 0; j < column_names.count; j++)
         svg_label(out, heat.left + heat.cell_width * ((double)j + 0.5) + (upright ? 4 : 0),
                   heat.top - 7, upright ? "start" : "middle", upright ? -90 : 0,
-                  upright ? column_room : heat.cell_width - 4, text_in(column_names, j));
-    for (size_t i = 0; i < json_array_size(row_names); i++) {
+                  upright ? column_room : heat.cell_width - 4, column_names.of[j]);
+    for (size_t i = 0; i < row_names.count; i++) {
         double y = heat.top + heat.cell_height * (double)i;
         svg_label(out, heat.left - 8, y + heat.cell_height / 2 + 4, "end", 0, row_room,
-                  text_in(row_names, i));
+                  row_names.of[i]);
         markup(out, "<g class=\"cells\" text-anchor=\"middle\" font-size=\"%f\">\n",
                heat.cell_width < 60 ? 11.0 : 14.0);
         draw_heat_row(out, &heat, i);

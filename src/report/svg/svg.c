@@ -46,6 +46,19 @@ void markup(struct buffer *out, const char *format, ...) {
     va_end(arguments);
 }
 
+struct caption caption(const char *format, ...) {
+    struct caption result;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+struct caption caption_of(struct span text) {
+    return caption("%.*s", (int)text.size, text.start);
+}
+
 static double character_width(struct span character) {
     char text[8] = {0};
     memcpy(text, character.start, character.size);
@@ -153,34 +166,34 @@ void svg_mark(struct buffer *out, double x, double y, double size, size_t index)
     markup(out, " fill=\"%s\"/>\n", svg_colour(index));
 }
 
-static double legend_column_width(const json_t *names, double width) {
+static double legend_column_width(struct names names, double width) {
     double widest = 0, room = width - 2 * SVG_EDGE;
-    for (size_t i = 0; i < json_array_size(names); i++)
-        widest = fmax(widest, svg_text_width(text_in(names, i)));
-    return fmin(widest + MARK_ROOM, json_array_size(names) > 4 ? room / 2 : room);
+    for (size_t i = 0; i < names.count; i++)
+        widest = fmax(widest, svg_text_width(names.of[i]));
+    return fmin(widest + MARK_ROOM, names.count > 4 ? room / 2 : room);
 }
 
-static size_t legend_columns(const json_t *names, double width) {
+static size_t legend_columns(struct names names, double width) {
     return (size_t)((width - 2 * SVG_EDGE) / legend_column_width(names, width));
 }
 
-double svg_legend_height(const json_t *names, double width) {
-    size_t count = json_array_size(names);
+double svg_legend_height(struct names names, double width) {
+    size_t count = names.count;
     if (count < 2 || count > MOST_IN_LEGEND)
         return 0;
     return SVG_LINE * (double)divide_up(count, legend_columns(names, width)) + 6;
 }
 
-void svg_legend(struct buffer *out, const json_t *names, double top, double width) {
+void svg_legend(struct buffer *out, struct names names, double top, double width) {
     if (svg_legend_height(names, width) == 0)
         return;
     const size_t columns = legend_columns(names, width);
     const double column_width = legend_column_width(names, width);
-    for (size_t i = 0; i < json_array_size(names); i++) {
+    for (size_t i = 0; i < names.count; i++) {
         size_t row = i / columns;
         double x = SVG_EDGE + column_width * (double)(i % columns);
         double y = top + SVG_LINE * ((double)row + 0.5);
         svg_mark(out, x + 6, y, 4.5, i);
-        svg_label(out, x + 17, y + 4, "start", 0, column_width - MARK_ROOM, text_in(names, i));
+        svg_label(out, x + 17, y + 4, "start", 0, column_width - MARK_ROOM, names.of[i]);
     }
 }

@@ -1,7 +1,7 @@
 /* Drawing in SVG. A drawing carries its own title, styles and background, so it can stand alone. */
 #pragma once
 
-#include "report/lists.h"
+#include "base/arena.h"
 #include "report/text/terminal.h"
 
 /* Writes HTML or SVG. Only the format is markup: "%s" is escaped and cut at 1,000 bytes, so users'
@@ -28,44 +28,13 @@ void svg_label(struct buffer *out, double x, double y, const char *anchor, doubl
 const char *svg_colour(size_t index);
 void svg_mark(struct buffer *out, double x, double y, double size, size_t index);
 /* The height of a legend for these names; 0 if they are too many to tell apart. */
-double svg_legend_height(const json_t *names, double width);
-void svg_legend(struct buffer *out, const json_t *names, double top, double width);
+double svg_legend_height(struct names names, double width);
+void svg_legend(struct buffer *out, struct names names, double top, double width);
 
-/* Maps the values from `low` to `high` onto the coordinates from `from` to `to`. */
-struct axis {
-    double low, high, from, to;
-    const char *title;
-    enum { AXIS_NUMBERS, AXIS_WHOLE, AXIS_PERCENT } kind;
+/* A line of text made for a chart. */
+struct caption {
+    char text[1024];
 };
 
-double axis_place(const struct axis *axis, double value);
-/* Widens the range to hold `value`, unless it is NaN. */
-void axis_include(struct axis *axis, double value);
-/* Widens the range to whole ticks. */
-void axis_round(struct axis *axis);
-/* Ticks and title below `bottom`, and grid lines up to `top`. They take AXIS_DEPTH. */
-void axis_draw_across(struct buffer *out, const struct axis *axis, double top, double bottom);
-/* Places both axes in a drawing of this width, down to `bottom`, and draws them. */
-void axes_draw(struct buffer *out, struct axis *x, struct axis *y, double width, double bottom);
-enum { AXIS_DEPTH = 46 };
-
-/* ---- Whole charts ---- */
-
-struct chart {
-    const char *name, *title, *subtitle, *note;
-};
-
-struct bar {
-    char label[256];
-    double value, low, high; /* the ends of a whisker, or NaN */
-    size_t colour;
-};
-
-/* A row each: a bar from 0 or, on an axis of per cent, a dot. `baseline` may be NaN. */
-void svg_bars(struct buffer *out, struct chart chart, const struct bar *bars, size_t count,
-              struct axis axis, double baseline);
-
-/* `cells` is a list of rows. Counts are shaded by their share of the row, and other numbers by
- * their size and sign. */
-void svg_heat(struct buffer *out, struct chart chart, const json_t *row_names,
-              const json_t *column_names, const json_t *cells, bool counts);
+struct caption caption(const char *format, ...) PRINTF_LIKE(1);
+struct caption caption_of(struct span text);

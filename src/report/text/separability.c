@@ -1,29 +1,26 @@
 /* The verdict of `separable`, with its proof. Proofs are printed with all their digits, as rounded
  * ones may not hold. */
+#include "report/text/separability.h"
+
 #include "base/number.h"
-#include "report/text/text.h"
+#include "report/text/model.h"
+#include "report/text/terminal.h"
 
 #include <math.h>
 
 enum { MOST_LISTED = 100 };
 
-static void write_verdict(const json_t *root, struct buffer *out) {
-    const json_t *classes = json_object_get(root, "classes");
-    const char *positive = json_text_at(root, "positive"), *other = "the rest";
-    for (size_t k = 0; json_array_size(classes) == 2 && k < 2; k++)
-        if (strcmp(json_string_value(json_array_get(classes, k)), positive) != 0)
-            other = json_string_value(json_array_get(classes, k));
-    bool separable = json_is_true(json_object_get(root, "separable"));
+static void write_verdict(const struct separability *result, struct buffer *out) {
+    const struct names classes = result->classes;
     terminal_print(out, "%s hyperplane%s separates %s from %s.",
-                   separable ? "Linearly separable: a" : "Not linearly separable: no",
-                   json_is_true(json_object_get(root, "through_origin")) ? " through the origin"
-                                                                         : "",
-                   positive, other);
+                   result->separable ? "Linearly separable: a" : "Not linearly separable: no",
+                   result->through_origin ? " through the origin" : "",
+                   classes.of[result->positive],
+                   classes.count == 2 ? classes.of[!result->positive] : "the rest");
     buffer_text(out, "\n");
-    size_t filled = json_count_at(root, "filled");
-    if (filled)
+    if (result->filled)
         buffer_print(out, "This holds with the column's mean in place of %s missing number%s.\n",
-                     grouped_digits(filled).text, plural(filled));
+                     grouped_digits(result->filled).text, plural(result->filled));
 }
 
 static void write_table(struct grid *grid, size_t count, struct buffer *out) {
@@ -34,15 +31,13 @@ static void write_table(struct grid *grid, size_t count, struct buffer *out) {
                      grouped_digits(count - MOST_LISTED).text);
 }
 
-static void write_hyperplane(const json_t *root, struct buffer *out) {
-    const json_t *features = json_object_get(root, "features"),
-                 *weights = json_array_get(json_object_get(root, "weights"), 0),
-                 *bias = json_array_get(json_object_get(root, "bias"), 0);
-    const double bound = json_number_at(root, "mistake_bound");
+static void write_hyperplane(const struct separability *result, struct buffer *out) {
+    const struct weight_table *plane = &result->hyperplane;
+    const double bound = result->mistake_bound;
     terminal_heading(out, "Margin");
     terminal_print(out, "%s from this hyperplane to the nearest row",
-                   number_format_rounded(json_number_at(root, "margin"), 4).text);
-    if (!isnan(bound)) {
+                   significant(result->margin, 4).text);
+    if (isfinite(bound)) {
         terminal_heading(out, "Mistakes");
         /* The factor keeps a rounded bound above the true one. */
         terminal_print(out, "at most %s before --rule classic --init zero converges",
@@ -51,51 +46,43 @@ static void write_hyperplane(const json_t *root, struct buffer *out) {
     }
     buffer_text(out, "\n\n");
     terminal_print(out, "The score is above 0 for every row of %s, and below 0 for every other.",
-                   json_text_at(root, "positive"));
+                   result->classes.of[result->positive]);
     buffer_text(out, "\n");
-    struct grid grid = {.columns = 2};
-    grid_cell(&grid, "feature");
-    grid_cell(&grid, "weight");
+    struct grid grid = grid_headed("feature|weight");
     grid_cell(&grid, "(bias)");
-    grid_cell(&grid, "%s", number_format(json_number_value(bias)).text);
-    for (size_t i = 0; i < MIN(json_array_size(features), MOST_LISTED); i++) {
-        grid_cell(&grid, "%s", json_string_value(json_array_get(features, i)));
-        grid_cell(&grid, "%s", number_format(json_number_value(json_array_get(weights, i))).text);
+    grid_cell(&grid, "%s", number_format(*plane->bias + 0.0).text);
+    for (size_t i = 0; i < MIN(plane->features.count, MOST_LISTED); i++) {
+        grid_cell(&grid, "%s", plane->features.of[i]);
+        grid_cell(&grid, "%s", number_format(plane->weights[i] + 0.0).text);
     }
-    write_table(&grid, json_array_size(features), out);
+    write_table(&grid, plane->features.count, out);
 }
 
-static void write_witness(const json_t *root, struct buffer *out) {
-    const json_t *witness = json_object_get(root, "witness");
-    bool through_origin = json_is_true(json_object_get(root, "through_origin"));
-    buffer_text(out, through_origin
-                         ? "\nWith these weights, the positive rows and the negative rows have the "
-                           "same sum,\nand it cannot lie on both sides of a hyperplane.\n"
-                         : "\nWith these weights, the positive rows and the negative rows have the "
-                           "same mean,\nand it cannot lie on both sides of a hyperplane.\n");
-    if (json_number_at(root, "gap") > 0)
+static void write_witness(const struct separability *result, struct buffer *out) {
+    buffer_print(out,
+                 "\nWith these weights, the positive rows and the negative rows have the same %s,\n"
+                 "and it cannot lie on both sides of a hyperplane.\n",
+                 result->through_origin ? "sum" : "mean");
+    if (result->gap > 0)
         buffer_text(out, "The two agree to 15 digits in every feature.\n");
-    struct grid grid = {.columns = 3};
-    grid_cell(&grid, "row");
-    grid_cell(&grid, "side");
-    grid_cell(&grid, "weight");
-    for (size_t i = 0; i < MIN(json_array_size(witness), MOST_LISTED); i++) {
-        const json_t *entry = json_array_get(witness, i);
-        grid_cell(&grid, "%zu", json_count_at(entry, "row"));
-        grid_cell(&grid, "%s",
-                  json_is_true(json_object_get(entry, "positive")) ? "positive" : "negative");
-        grid_cell(&grid, "%s", number_format(json_number_at(entry, "weight")).text);
+    struct grid grid = grid_headed("row|side|weight");
+    for (size_t i = 0; i < MIN(result->witness_rows, MOST_LISTED); i++) {
+        const struct witness_row *row = &result->witness[i];
+        grid_cell(&grid, "%zu", row->point.number + 1);
+        grid_cell(&grid, "%s", row->point.sign > 0 ? "positive" : "negative");
+        grid_cell(&grid, "%s", number_format(row->weight).text);
     }
-    write_table(&grid, json_array_size(witness), out);
+    write_table(&grid, result->witness_rows, out);
     buffer_text(out, "\nThe default rule of `percep train` still finds a good hyperplane.\n"
                      "For a boundary that bends, add hidden layers, as with --hidden 16.\n");
 }
 
-void text_separability(const json_t *root, struct buffer *out) {
-    text_data(json_object_get(root, "data"), json_count_at(root, "rows"), out);
-    write_verdict(root, out);
-    if (json_is_true(json_object_get(root, "separable")))
-        write_hyperplane(root, out);
+void text_separability(const percep_report *report, struct buffer *out) {
+    const struct separability *result = &report->separability;
+    text_data(report->data, result->rows, out);
+    write_verdict(result, out);
+    if (result->separable)
+        write_hyperplane(result, out);
     else
-        write_witness(root, out);
+        write_witness(result, out);
 }

@@ -37,6 +37,15 @@ void grid_cell(struct grid *grid, const char *format, ...) {
     grid->count++;
 }
 
+struct grid grid_headed(const char *headings) {
+    struct grid grid = {0};
+    for (struct span rest = span_of(headings); rest.size; grid.columns++) {
+        struct span heading = span_take(&rest, '|');
+        grid_cell(&grid, "%.*s", (int)heading.size, heading.start);
+    }
+    return grid;
+}
+
 void grid_write(struct grid *grid, struct buffer *out) {
     size_t *widths = grid->cells.failed ? NULL : allocate(grid->columns, sizeof *widths);
     out->failed |= !widths;
@@ -65,13 +74,18 @@ struct short_text percent(double rate) {
     return result;
 }
 
-struct short_text interval_text(const json_t *evaluation, const char *metric) {
-    const json_t *ends = json_object_get(json_object_get(evaluation, "intervals"), metric);
+struct short_text interval_text(double low, double high) {
     struct short_text result = {""};
-    if (json_array_size(ends) == 2)
-        (void)snprintf(result.text, sizeof result.text, "%.8s to %.8s",
-                       percent(json_number_value(json_array_get(ends, 0))).text,
-                       percent(json_number_value(json_array_get(ends, 1))).text);
+    if (!isnan(low))
+        (void)snprintf(result.text, sizeof result.text, "%.8s to %.8s", percent(low).text,
+                       percent(high).text);
+    return result;
+}
+
+struct short_text significant(double value, int digits) {
+    struct short_text result;
+    (void)snprintf(result.text, sizeof result.text, "%s",
+                   number_format_rounded(isfinite(value) ? value + 0.0 : NAN, digits).text);
     return result;
 }
 
@@ -89,12 +103,9 @@ struct short_text grouped_digits(size_t count) {
 
 struct short_text seconds_text(double seconds) {
     struct short_text result;
-    (void)snprintf(result.text, sizeof result.text, "%s %s",
-                   number_format_rounded(seconds < 1 ? 1000 * seconds : seconds, seconds < 0.1 ? 2
-                                                                                 : seconds < 1000
-                                                                                     ? 3
-                                                                                     : 6)
-                       .text,
+    const int digits = seconds < 0.1 ? 2 : seconds < 1000 ? 3 : 6;
+    (void)snprintf(result.text, sizeof result.text, "%.40s %s",
+                   significant(seconds < 1 ? 1000 * seconds : seconds, digits).text,
                    seconds < 1 ? "ms" : "s");
     return result;
 }

@@ -1,7 +1,7 @@
 /* Text for a terminal: users' words made harmless, and tables lined up. */
 #pragma once
 
-#include "base/json.h"
+#include "base/memory.h"
 
 /* Like buffer_print, with control characters in the result escaped. Line ends go in separately. */
 void terminal_print(struct buffer *out, const char *format, ...) PRINTF_LIKE(2);
@@ -15,6 +15,8 @@ struct grid {
 };
 
 void grid_cell(struct grid *grid, const char *format, ...) PRINTF_LIKE(2);
+/* A grid with these headings, which have "|" between them. */
+struct grid grid_headed(const char *headings);
 /* Writes the grid and releases it. */
 void grid_write(struct grid *grid, struct buffer *out);
 
@@ -24,8 +26,10 @@ struct short_text {
 
 /* "85.3%", or "-" for NaN. */
 struct short_text percent(double rate);
-/* "81.2% to 88.0%" for a metric of an evaluation; empty if it has no interval. */
-struct short_text interval_text(const json_t *evaluation, const char *metric);
+/* "81.2% to 88.0%", or nothing for NaN. */
+struct short_text interval_text(double low, double high);
+/* Rounded to so many significant digits. Zero has no sign. */
+struct short_text significant(double value, int digits);
 /* "1,234,567". */
 struct short_text grouped_digits(size_t count);
 struct short_text seconds_text(double seconds);

@@ -1,7 +1,4 @@
-/* The report of `export`. */
-#include "codegen/export.h"
-
-#include "base/json.h"
+#include "report/json/export.h"
 
 static json_t *macro_json(const struct export_summary *summary, const struct export_macro *macro) {
     return json_pack("{ss ss}", "name", summary->text.bytes + macro->name, "macro",
@@ -29,7 +26,8 @@ static json_t *inputs_json(const struct export_summary *summary) {
     return inputs;
 }
 
-static json_t *export_json(const struct export_summary *summary) {
+json_t *json_export(const percep_report *report) {
+    const struct export_summary *summary = &report->export;
     json_t *root = json_pack("{ss ss ss}", "name", summary->name, "to",
                              summary->integers ? "c-int" : "c", "input_type", summary->input_type);
     json_put(&root, "classes", json_names(&summary->classes));
@@ -46,21 +44,4 @@ static json_t *export_json(const struct export_summary *summary) {
         json_put(&root, "self_test_rows", json_count(summary->self_test_rows));
     }
     return root;
-}
-
-percep_status percep_export_c(const percep_model *model, const percep_data *check,
-                              const percep_options *options, percep_bytes *header,
-                              percep_report **report, percep_error *error) {
-    struct export_summary summary;
-    if (report)
-        *report = NULL;
-    percep_status status = export_c(model, check, options, header, &summary, error);
-    if (status == PERCEP_OK)
-        status = report_new(PERCEP_EXPORT, export_json(&summary), report, error);
-    if (status != PERCEP_OK) {
-        free(header->bytes);
-        *header = (percep_bytes){0};
-    }
-    export_summary_free(&summary);
-    return status;
 }

@@ -1,4 +1,4 @@
-/* Predictions counted against the truth, and the metrics that follow. */
+/* Predictions counted against the truth, a row at a time: all that the metrics need. */
 #pragma once
 
 #include "base/keymap.h"
@@ -18,7 +18,7 @@ struct class_counts {
 };
 
 /* Zeroed means empty. */
-struct tally {
+struct accumulator {
     struct dictionary classes; /* the model's, then labels that it does not know */
     size_t known, positive;
     struct buffer class_of_label;
@@ -36,13 +36,11 @@ struct tally {
 struct outcome outcome_of(const struct rows *rows, size_t position, const struct scored *scored);
 
 /* `positive` names the class to report as positive; NULL for the model's. */
-percep_status tally_open(struct tally *tally, const percep_model *model, const char *positive,
-                         percep_error *error);
-percep_status tally_add(struct tally *tally, const percep_model *model, const percep_data *data,
-                        struct outcome outcome, const double *scores, percep_error *error);
-/* The metrics, as a JSON object. Each row was predicted `repeats` times. */
-json_t *tally_metrics(struct tally *tally, const percep_data *data, size_t repeats,
-                      bool with_curve);
-void tally_free(struct tally *tally);
-
-enum { CELL_SHIFT = 16 }; /* a cell's key is its true class, shifted, plus the predicted one */
+percep_status accumulator_open(struct accumulator *state, const percep_model *model,
+                               const char *positive, percep_error *error);
+percep_status accumulator_add(struct accumulator *state, const percep_model *model,
+                              const percep_data *data, struct outcome outcome, const double *scores,
+                              percep_error *error);
+/* A cell of the confusion matrix. */
+size_t accumulator_cell(const struct accumulator *state, size_t actual, size_t predicted);
+void accumulator_free(struct accumulator *state);

@@ -1,4 +1,4 @@
-#include "report/read_summary.h"
+#include "report/json/read_summary.h"
 
 static void put_columns(json_t **root, const struct read_summary *summary) {
     if (summary->label_choice) {
@@ -15,7 +15,9 @@ static void put_columns(json_t **root, const struct read_summary *summary) {
     json_put(root, "left_out", left_out);
 }
 
-json_t *read_summary_json(const struct read_summary *summary) {
+void json_put_data(json_t **object, const struct read_summary *summary) {
+    if (!summary)
+        return;
     json_t *root = json_object(), *files = json_array();
     for (size_t at = 0; at < summary->files.size; at += strlen(summary->files.bytes + at) + 1)
         json_push(&files, json_printable(summary->files.bytes + at));
@@ -31,5 +33,5 @@ json_t *read_summary_json(const struct read_summary *summary) {
         json_put(&root, "streamed", json_true());
     if (summary->group.size)
         json_put(&root, "group", json_stringn(summary->group.bytes, summary->group.size));
-    return root;
+    json_put(object, "data", root);
 }

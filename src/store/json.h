@@ -2,7 +2,8 @@
  * leaves NULL, which every later step passes along. Values are always consumed. */
 #pragma once
 
-#include "base/dictionary.h"
+#include "base/arena.h"
+#include "data/schema.h"
 
 #include <jansson.h>
 
@@ -15,6 +16,9 @@ json_t *json_count(size_t count);
 json_t *json_printable(const char *text);
 json_t *json_reals(const double *values, size_t count);
 json_t *json_names(const struct dictionary *names);
+json_t *json_texts(struct names names);
+/* The names and roles of the columns, with the levels of each category column. */
+json_t *json_columns(const percep_schema *schema);
 
 /* NaN, "" and 0 where the key is absent. */
 double json_number_at(const json_t *object, const char *key);
@@ -23,12 +27,3 @@ size_t json_count_at(const json_t *object, const char *key);
 
 /* Compact and ASCII, so that no terminal acts on it. */
 void json_write(struct buffer *out, const json_t *value);
-
-struct percep_report {
-    percep_task task;
-    json_t *root;
-};
-
-/* Consumes `root`. Does nothing more if `report` is NULL. */
-percep_status report_new(percep_task task, json_t *root, percep_report **report,
-                         percep_error *error);

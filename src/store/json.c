@@ -1,4 +1,4 @@
-#include "base/json.h"
+#include "store/json.h"
 
 #include "base/unicode.h"
 
@@ -46,6 +46,26 @@ json_t *json_names(const struct dictionary *names) {
     return array;
 }
 
+json_t *json_texts(struct names names) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < names.count; i++)
+        json_push(&array, json_string(names.of[i]));
+    return array;
+}
+
+json_t *json_columns(const percep_schema *schema) {
+    json_t *columns = json_array();
+    for (size_t i = 0, category = 0; i < schema->names.size; i++) {
+        json_t *column = json_object();
+        json_put(&column, "name", json_string(dictionary_name(&schema->names, i)));
+        json_put(&column, "role", json_string(role_names[schema_role(schema, i)]));
+        if (schema_role(schema, i) == ROLE_CATEGORY)
+            json_put(&column, "levels", json_names(&schema->levels[category++]));
+        json_push(&columns, column);
+    }
+    return columns;
+}
+
 double json_number_at(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : NAN;
@@ -68,24 +88,4 @@ static int append(const char *text, size_t size, void *out) {
 void json_write(struct buffer *out, const json_t *value) {
     if (json_dump_callback(value, append, out, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY))
         out->failed = true;
-}
-
-percep_status report_new(percep_task task, json_t *root, percep_report **report,
-                         percep_error *error) {
-    if (root && report && NEW(*report, 1)) {
-        **report = (percep_report){task, root};
-        return PERCEP_OK;
-    }
-    json_decref(root);
-    return need_memory(!report, error);
-}
-
-double percep_report_number(const percep_report *report, const char *key) {
-    return json_number_at(report->root, key);
-}
-
-void percep_report_free(percep_report *report) {
-    if (report)
-        json_decref(report->root);
-    free(report);
 }

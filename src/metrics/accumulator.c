@@ -1,0 +1,114 @@
+#include "metrics/accumulator.h"
+
+#include "learn/classes.h"
+
+#include <math.h>
+
+enum { CELL_SHIFT = 16 }; /* a cell's key is its true class, shifted, plus the predicted one */
+
+struct outcome outcome_of(const struct rows *rows, size_t position, const struct scored *scored) {
+    const struct block *block = rows->block;
+    size_t row = rows->index[position];
+    return (struct outcome){PART(block, PART_LABELS, int32_t)[row], scored->classes[position],
+                            block_has(block, PART_GROUPS) ? PART(block, PART_GROUPS, uint32_t)[row]
+                                                          : block_row_number(block, row),
+                            block_weight(block, row)};
+}
+
+static size_t add_class(struct accumulator *state, struct span name) {
+    size_t known = state->classes.size, class = dictionary_add(&state->classes, name, 0);
+    if (class == known)
+        buffer_add(&state->counts, (struct class_counts[BATCHES]){0},
+                   sizeof(struct class_counts[BATCHES]));
+    return state->counts.failed ? NONE : class;
+}
+
+percep_status accumulator_open(struct accumulator *state, const percep_model *model,
+                               const char *positive, percep_error *error) {
+    state->known = percep_model_classes(model);
+    state->positive = model->positive;
+    if (positive && state->known != 2)
+        return fail(error, PERCEP_BAD_USAGE, "--positive needs two classes, and there are %zu",
+                    state->known);
+    if (positive)
+        TRY(classes_positive(&model->encoder.schema, positive, &state->positive, error));
+    for (size_t k = 0; k < state->known; k++)
+        TRY(need_memory(add_class(state, dictionary_span(model_classes(model), k)) != NONE, error));
+    return need_memory(buffer_extend(&state->probabilities, state->known * sizeof(double)), error);
+}
+
+static size_t class_of_label(struct accumulator *state, const percep_data *data, size_t label) {
+    struct buffer *map = &state->class_of_label;
+    while (map->size / sizeof(size_t) <= label) {
+        size_t class =
+            add_class(state, dictionary_span(&data->schema.classes, map->size / sizeof(size_t)));
+        BUFFER_PUSH(map, size_t, class);
+        if (class == NONE || map->failed)
+            return NONE;
+    }
+    return ((size_t *)map->bytes)[label];
+}
+
+static bool count_group(struct accumulator *state, size_t group) {
+    while (state->groups_seen.size <= group && !state->groups_seen.failed)
+        BUFFER_PUSH(&state->groups_seen, char, 0);
+    if (state->groups_seen.failed)
+        return false;
+    state->groups += !state->groups_seen.bytes[group];
+    state->groups_seen.bytes[group] = 1;
+    return true;
+}
+
+percep_status accumulator_add(struct accumulator *state, const percep_model *model,
+                              const percep_data *data, struct outcome outcome, const double *scores,
+                              percep_error *error) {
+    size_t actual = class_of_label(state, data, (size_t)outcome.label),
+           predicted = (size_t)outcome.predicted;
+    TRY(need_memory(actual != NONE && (!data->groups.size || count_group(state, outcome.unit)),
+                    error));
+    size_t batch = outcome.unit % BATCHES;
+    struct class_counts *counts = (struct class_counts *)state->counts.bytes + batch;
+    counts[actual * BATCHES].actual++;
+    counts[actual * BATCHES].right += actual == predicted;
+    counts[predicted * BATCHES].predicted++;
+    state->rows++;
+
+    size_t cell = keymap_add(&state->cells, (uint32_t)(actual << CELL_SHIFT | predicted));
+    if (cell == state->cell_counts.size / sizeof(size_t))
+        BUFFER_PUSH(&state->cell_counts, size_t, 0);
+    TRY(need_memory(cell != NONE && !state->cell_counts.failed, error));
+    ((size_t *)state->cell_counts.bytes)[cell]++;
+    if (actual >= state->known)
+        return PERCEP_OK;
+
+    if (model->decision.slope > 0) {
+        double *probabilities = (double *)state->probabilities.bytes;
+        model_probabilities(model, scores, probabilities);
+        state->log_loss -= log(fmax(probabilities[actual], 0x1p-52));
+        state->rated_rows++;
+    }
+    if (state->known > 2)
+        return PERCEP_OK;
+    /* Each fold has its own threshold, which has no part in how rows rank. */
+    const double score = scores[0] + model->decision.threshold;
+    return need_memory(ranking_add(&state->ranking,
+                                   state->positive == model->positive ? score : -score,
+                                   actual == state->positive, batch),
+                       error);
+}
+
+size_t accumulator_cell(const struct accumulator *state, size_t actual, size_t predicted) {
+    size_t cell = keymap_find(&state->cells, (uint32_t)(actual << CELL_SHIFT | predicted));
+    return cell == NONE ? 0 : ((const size_t *)state->cell_counts.bytes)[cell];
+}
+
+void accumulator_free(struct accumulator *state) {
+    dictionary_free(&state->classes);
+    buffer_free(&state->class_of_label);
+    buffer_free(&state->counts);
+    buffer_free(&state->groups_seen);
+    keymap_free(&state->cells);
+    buffer_free(&state->cell_counts);
+    ranking_free(&state->ranking);
+    buffer_free(&state->probabilities);
+}

@@ -1,0 +1,166 @@
+#include "report/json/evaluation.h"
+
+#include "report/json/model.h"
+#include "report/json/read_summary.h"
+
+#include <math.h>
+
+/* For each row of the grid, the runs of cells that get one class, as [class, cells]. */
+static json_t *regions(const struct plots *plots) {
+    json_t *rows = json_array();
+    for (size_t y = 0, cell = 0; y < GRID_SIDE; y++) {
+        json_t *runs = json_array();
+        for (; cell < (y + 1) * GRID_SIDE; cell += plots_run_length(plots, cell))
+            json_push(&runs,
+                      json_pack("[ii]", plots->regions[cell], (int)plots_run_length(plots, cell)));
+        json_push(&rows, runs);
+    }
+    return rows;
+}
+
+static void put_plane(json_t **root, const struct plots *plots) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < plots->point_count; i++) {
+        json_t *point = json_reals(plots->points[i].at, 2);
+        json_push(&point, json_count(plots->points[i].class));
+        json_push(&list, point);
+    }
+    json_put(root, "points", list);
+    json_put(root, "ranges", json_reals(plots->ranges, COUNT_OF(plots->ranges)));
+    if (plots->regions)
+        json_put(root, "regions", regions(plots));
+}
+
+static json_t *json_plots(const struct plots *plots) {
+    json_t *root = json_object();
+    json_put_outline(&root, &plots->outline);
+    json_put_words(&root, plots->words, plots->outline.classes.count);
+    json_put(&root, "features", json_count(plots->features));
+    if (plots->scaled) {
+        json_t *list = json_array();
+        for (size_t i = 0; i < plots->strongest.count; i++)
+            json_push(&list,
+                      json_pack("{ss so}", "feature", plots->strongest.of[i], "scaled",
+                                json_reals(plots->scaled + i * plots->outputs, plots->outputs)));
+        json_put(&root, "strongest", list);
+    }
+    if (plots->table.features.of)
+        json_put(&root, "names", json_texts(plots->table.features));
+    json_put_weights(&root, plots->table);
+    if (plots->point_count)
+        put_plane(&root, plots);
+    return root;
+}
+
+static void put_metrics(json_t **root, const struct evaluation *result) {
+    const struct metric_value *first = result->metrics.of, *end = first + result->metrics.count;
+    json_t *intervals = json_object();
+    for (const struct metric_value *metric = first; metric < end; metric++)
+        if (metric->rate) {
+            json_put(root, metric->name, json_finite(metric->value));
+            json_put(&intervals, metric->name,
+                     isnan(metric->value) ? json_null()
+                                          : json_reals((double[]){metric->low, metric->high}, 2));
+        }
+    if (result->positive != NONE)
+        json_put(root, "positive", json_string(result->classes.of[result->positive]));
+    if (result->roc) {
+        json_t *curve = json_array();
+        for (size_t i = 0; i < result->roc_points; i++)
+            json_push(&curve, json_reals(result->roc[i], 2));
+        json_put(root, "roc", curve);
+    }
+    for (const struct metric_value *metric = first; metric < end; metric++)
+        if (!metric->rate)
+            json_put(root, metric->name, json_finite(metric->value));
+    json_put(root, "intervals", intervals);
+}
+
+static void put_classes(json_t **root, const struct evaluation *result) {
+    const size_t classes = result->classes.count;
+    json_t *list = json_array();
+    for (size_t k = 0; k < classes; k++) {
+        const struct class_result *class = &result->per_class[k];
+        json_push(&list, json_pack("{ss so so so so}", "class", result->classes.of[k], "rows",
+                                   json_count(class->rows), "recall", json_finite(class->recall),
+                                   "precision", json_finite(class->precision), "f1",
+                                   json_finite(class->f1)));
+    }
+    json_put(root, "per_class", list);
+    if (!result->confusion)
+        return;
+    json_t *matrix = json_array();
+    for (size_t actual = 0; actual < classes; actual++) {
+        json_t *row = json_array();
+        for (size_t k = 0; k < classes; k++)
+            json_push(&row, json_count((size_t)result->confusion[actual * classes + k]));
+        json_push(&matrix, row);
+    }
+    json_put(root, "confusion", matrix);
+}
+
+json_t *json_metrics(const struct evaluation *evaluation, const struct read_summary *data) {
+    json_t *root = json_object();
+    json_put(&root, "rows", json_count(evaluation->rows));
+    if (evaluation->groups)
+        json_put(&root, "groups", json_count(evaluation->groups));
+    json_put(&root, "classes", json_texts(evaluation->classes));
+    put_metrics(&root, evaluation);
+    json_put(&root, "baseline", json_finite(evaluation->baseline));
+    json_put(&root, "baseline_class",
+             json_string(evaluation->classes.of[evaluation->baseline_class]));
+    put_classes(&root, evaluation);
+    json_put_data(&root, data);
+    if (evaluation->plots)
+        json_put(&root, "plots", json_plots(evaluation->plots));
+    return root;
+}
+
+static json_t *json_stability(const struct cross_validation *result) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < result->stability_count; i++) {
+        const struct weight_spread *spread = &result->stability[i];
+        json_t *entry = json_pack("{ss ss*}", "feature", spread->feature, "class", spread->class);
+        json_put(&entry, "mean", json_finite(spread->mean));
+        json_put(&entry, "deviation", json_finite(spread->deviation));
+        json_put(&entry, "same_sign", json_finite(spread->same_sign));
+        json_put(&entry, "strength", json_finite(spread->strength));
+        json_push(&list, entry);
+    }
+    return list;
+}
+
+static json_t *json_validation(const struct cross_validation *result,
+                               const struct read_summary *data, bool with_stability) {
+    json_t *root = json_metrics(&result->evaluation, data);
+    if (!result->evaluation.folds)
+        return root;
+    json_put(&root, "folds", json_count(result->evaluation.folds));
+    json_put(&root, "repeats", json_count(result->evaluation.repeats));
+    json_put(&root, "fold_accuracy", json_reals(result->fold_accuracy, result->fold_count));
+    if (with_stability)
+        json_put(&root, "stability", json_stability(result));
+    json_put(&root, "seconds", json_real(result->seconds));
+    return root;
+}
+
+json_t *json_evaluation(const percep_report *report) {
+    return json_validation(&report->validation, report->data, true);
+}
+
+json_t *json_comparison(const percep_report *report) {
+    const struct comparison *result = &report->comparison;
+    const struct learner_result *best = &result->learners[result->best];
+    json_t *list = json_array();
+    for (size_t i = 0; i < result->count; i++) {
+        json_t *entry = json_validation(&result->learners[i].validation, NULL, false);
+        json_put(&entry, "name", json_string(result->learners[i].name));
+        json_put(&entry, "command", json_texts(result->learners[i].command));
+        json_push(&list, entry);
+    }
+    json_t *root = json_pack("{ss ss}", "best", best->name, "ranked_by", result->ranked_by);
+    json_put(&root, "command", json_texts(best->command));
+    json_put(&root, "results", list);
+    json_put_data(&root, report->data);
+    return root;
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "data/read_summary.h"
+#include "store/json.h"
+
+/* Puts "data" in an object, unless `summary` is NULL. */
+void json_put_data(json_t **object, const struct read_summary *summary);

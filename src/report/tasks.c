@@ -1,0 +1,129 @@
+/* The public functions that give a report. Each runs a task of a lower folder. */
+#include "learn/resume.h"
+#include "report/results.h"
+
+static percep_status report_open(percep_task task, percep_report **report, percep_error *error) {
+    TRY(need_memory(NEW(*report, 1), error));
+    (*report)->task = task;
+    return PERCEP_OK;
+}
+
+/* Takes the task's status. `data` may be NULL. */
+static percep_status report_close(percep_status status, const percep_data *data,
+                                  percep_report **report, percep_error *error) {
+    if (status == PERCEP_OK && data && data->read_summary)
+        status = need_memory((*report)->data = read_summary_copy(data->read_summary), error);
+    if (status == PERCEP_OK)
+        status = need_memory(!(*report)->arena.failed, error);
+    if (status != PERCEP_OK) {
+        percep_report_free(*report);
+        *report = NULL;
+    }
+    return status;
+}
+
+void percep_report_free(percep_report *report) {
+    if (!report)
+        return;
+    arena_free(&report->arena);
+    read_summary_free(report->data);
+    training_log_free(&report->training.log);
+    schema_free(&report->model.schema);
+    export_summary_free(&report->export);
+    free(report);
+}
+
+#define OR_DEFAULT(options) options_or_default(options, &(percep_options){0})
+
+static percep_status train(struct learning learning, percep_model **model, percep_report **report,
+                           percep_error *error) {
+    *model = NULL;
+    percep_status status =
+        report ? report_open(PERCEP_TRAIN, report, error) : train_model(&learning, model, error);
+    if (status == PERCEP_OK && report) {
+        status =
+            train_and_describe(learning, model, &(*report)->arena, &(*report)->training, error);
+        status = report_close(status, learning.view.data, report, error);
+    }
+    if (status != PERCEP_OK) {
+        percep_model_free(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+percep_status percep_train(const percep_data *data, const percep_options *options,
+                           percep_model **model, percep_report **report, percep_error *error) {
+    return train((struct learning){view_of(data), OR_DEFAULT(options), NULL, NULL}, model, report,
+                 error);
+}
+
+percep_status percep_train_more(const percep_model *start, const percep_data *data,
+                                const percep_options *options, percep_model **model,
+                                percep_report **report, percep_error *error) {
+    percep_options merged;
+    *model = NULL;
+    if (report)
+        *report = NULL;
+    percep_status status = settings_resume(start, OR_DEFAULT(options), &merged, error);
+    if (status == PERCEP_OK)
+        status =
+            train((struct learning){view_of(data), &merged, start, NULL}, model, report, error);
+    options_clear(&merged);
+    return status;
+}
+
+percep_status percep_model_describe(const percep_model *model, bool with_weights,
+                                    percep_report **report, percep_error *error) {
+    TRY(report_open(PERCEP_SHOW, report, error));
+    percep_status status =
+        describe_model(model, with_weights, &(*report)->arena, &(*report)->model, error);
+    return report_close(status, NULL, report, error);
+}
+
+percep_status percep_evaluate(const percep_model *model, const percep_data *data,
+                              const percep_options *options, percep_report **report,
+                              percep_error *error) {
+    TRY(report_open(PERCEP_EVALUATE, report, error));
+    percep_status status = evaluate(model, data, OR_DEFAULT(options), &(*report)->arena,
+                                    &(*report)->validation.evaluation, error);
+    return report_close(status, data, report, error);
+}
+
+percep_status percep_cross_validate(const percep_data *data, const percep_options *options,
+                                    percep_report **report, percep_error *error) {
+    TRY(report_open(PERCEP_CROSS_VALIDATE, report, error));
+    percep_status status =
+        cross_validate(data, OR_DEFAULT(options), &(*report)->arena, &(*report)->validation, error);
+    return report_close(status, data, report, error);
+}
+
+percep_status percep_compare(const percep_data *data, const percep_options *options,
+                             percep_report **report, percep_error *error) {
+    TRY(report_open(PERCEP_COMPARE, report, error));
+    percep_status status = compare_learners(data, OR_DEFAULT(options), &(*report)->arena,
+                                            &(*report)->comparison, error);
+    return report_close(status, data, report, error);
+}
+
+percep_status percep_separable(const percep_data *data, const percep_options *options,
+                               percep_report **report, percep_error *error) {
+    TRY(report_open(PERCEP_SEPARABLE, report, error));
+    percep_status status = decide_separability(data, OR_DEFAULT(options), &(*report)->arena,
+                                               &(*report)->separability, error);
+    return report_close(status, data, report, error);
+}
+
+percep_status percep_export_c(const percep_model *model, const percep_data *check,
+                              const percep_options *options, percep_bytes *header,
+                              percep_report **report, percep_error *error) {
+    percep_report *unwanted = NULL;
+    report = report ? report : &unwanted;
+    *header = (percep_bytes){0};
+    TRY(report_open(PERCEP_EXPORT, report, error));
+    percep_status status =
+        export_c(model, check, OR_DEFAULT(options), header, &(*report)->export, error);
+    status = report_close(status, NULL, report, error);
+    percep_report_free(unwanted);
+    return status;
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "report/results.h"
+
+void text_export(const percep_report *report, struct buffer *out);
