@@ -77,3 +77,19 @@ void schema_free(percep_schema *schema) {
     buffer_free(&schema->roles);
     *schema = (percep_schema){0};
 }
+
+size_t schema_width(const percep_schema *schema) {
+    bool labelled = schema_next(schema, ROLE_LABEL, 0) != NONE;
+    return (schema->names.size ? schema->names.size : schema->numbers) + !labelled;
+}
+
+enum role schema_role_at(const percep_schema *schema, size_t column) {
+    if (column < schema->names.size)
+        return schema_role(schema, column);
+    return !schema->names.size && column < schema->numbers ? ROLE_NUMBER : ROLE_LABEL;
+}
+
+bool schema_width_fits(const percep_schema *schema, size_t count) {
+    size_t width = schema_width(schema);
+    return count == width || count + 1 == width || count == schema_inputs(schema);
+}

@@ -16,6 +16,10 @@ enum role {
 
 extern const char *const role_names[ROLE_COUNT];
 
+static inline bool role_is_input(enum role role) {
+    return role >= ROLE_NUMBER && role <= ROLE_TEXT;
+}
+
 enum { MOST_COLUMNS = 10000000, MOST_CLASSES = 10000 };
 
 struct percep_schema {
@@ -48,7 +52,18 @@ size_t schema_next(const percep_schema *schema, enum role role, size_t from);
 const char *schema_input_name(const percep_schema *schema, enum role role, size_t index);
 /* The class that a user means by `name`, or NONE. */
 size_t schema_find_class(const percep_schema *schema, struct span name);
+/* Its columns with the label. A model from a bare matrix is as if from its numbers, then a label.
+ */
+size_t schema_width(const percep_schema *schema);
+/* The role of one of those columns. */
+enum role schema_role_at(const percep_schema *schema, size_t column);
+/* Whether a table without names can have this many columns. */
+bool schema_width_fits(const percep_schema *schema, size_t count);
 void schema_free(percep_schema *schema);
+
+static inline size_t schema_inputs(const percep_schema *schema) {
+    return schema->numbers + schema->categories + schema->texts;
+}
 
 static inline enum role schema_role(const percep_schema *schema, size_t column) {
     return (enum role)schema->roles.bytes[column];

@@ -3,8 +3,8 @@
 
 #include "base/number.h"
 #include "base/random.h"
-#include "read/cells.h"
-#include "read/recent.h"
+#include "io/cells.h"
+#include "io/formats/recent.h"
 
 #include <glob.h>
 #include <jansson.h>

@@ -1,0 +1,162 @@
+#include "io/formats/choose.h"
+
+#include "config/registry.h"
+#include "io/cells.h"
+
+#define DECLARE(name) extern const struct format name##_format;
+#define ADDRESS(name) &name##_format,
+FORMATS(DECLARE)
+static const struct format *const formats[] = {FORMATS(ADDRESS)};
+
+static const struct {
+    const char *magic, *advice; /* in lower case */
+} foreign_files[] = {
+    {"pk\x03\x04", "a workbook or zip archive; save the sheet as CSV, or unpack it"},
+    {"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
+    {"par1\x15", "a Parquet file; save it as CSV"},
+    {"bzh91ay", "compressed with bzip2; pipe it in through bzcat"},
+    {"\xfd"
+     "7zxz",
+     "compressed with xz; pipe it in through xzcat"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it in through zstdcat"},
+    {"%pdf-", "a PDF document, not data"},
+    {"\xff\xfe", "not UTF-8 from line 1; it looks like UTF-16, so use --encoding utf-16"},
+    {"\xfe\xff", "not UTF-8 from line 1; it looks like UTF-16, so use --encoding utf-16"},
+};
+
+static percep_status refuse_foreign(const struct source *source, percep_error *error) {
+    struct span bytes = input_ahead(&source->input);
+    for (size_t i = 0; i < COUNT_OF(foreign_files); i++)
+        if (span_starts(bytes, foreign_files[i].magic))
+            return fail(error, PERCEP_BAD_DATA, "%s is %s", source->table.name,
+                        foreign_files[i].advice);
+    if (bytes.size > 8 && span_starts(span_after(bytes, 8), "{\"__metadata__"))
+        return fail(error, PERCEP_BAD_DATA, "%s is a model, where data is needed",
+                    source->table.name);
+    if (memchr(bytes.start, '\0', MIN(bytes.size, 512)))
+        return fail(error, PERCEP_BAD_DATA,
+                    "%s is a binary file, not text; if it is UTF-16, use --encoding utf-16le",
+                    source->table.name);
+    return PERCEP_OK;
+}
+
+static percep_status skip_lines(struct source *source, percep_error *error) {
+    while (source->line <= source->request->options->skip && input_ahead(&source->input).size) {
+        struct cursor cursor = cursor_on(source_head(source), NULL);
+        for (size_t line = source->line;
+             line <= source->request->options->skip && cursor.at < cursor.end;)
+            line += *cursor.at++ == source->newline;
+        source_consume(source, cursor.at);
+        TRY(source_look(source, STAGE_BYTES * !source->eager + 1, 1, error));
+    }
+    return PERCEP_OK;
+}
+
+static percep_status look_at_text(struct source *source, const struct format **format,
+                                  percep_error *error) {
+    TRY(refuse_foreign(source, error));
+    TRY(source_look(source, 1, 1, error));
+    if (span_starts(input_ahead(&source->input), "\xef\xbb\xbf"))
+        source_consume(source, source->head.bytes + 3);
+    TRY(skip_lines(source, error));
+    for (size_t i = 0; source->eager && !*format && i < COUNT_OF(formats); i++)
+        if (formats[i]->fits_line && formats[i]->fits_line(source, source_head(source)))
+            *format = formats[i];
+    source->eager = source->eager && *format;
+    if (!source->eager)
+        TRY(source_look(source, SAMPLE_BYTES, SAMPLE_LINES, error));
+    struct cursor cursor = cursor_on(source_head(source), NULL);
+    if (!source->eager && !cells_seek_record(&(struct dialect){.separator = ' '}, &cursor))
+        return fail(error, PERCEP_BAD_DATA, "%s is empty%s", source->table.name,
+                    source->request->options->skip ? " after the skipped lines" : "");
+    return check_utf8(source, source_head(source), source->line, error);
+}
+
+/* JSON and markup have commas enough to pass for a table. */
+static percep_status refuse_markup(const struct source *source, percep_error *error) {
+    static const char *const openings[] = {"{\"", "[{",  "[[",    "{\n",       "[\n",
+                                           "{\r", "[\r", "<?xml", "<!doctype", "<html"};
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (span_starts(source_head(source), openings[i]))
+            return fail(error, PERCEP_BAD_DATA,
+                        "%s looks like %s; save it as CSV, or name its --format",
+                        source->table.name, *openings[i] == '<' ? "XML or HTML" : "JSON");
+    return PERCEP_OK;
+}
+
+static percep_status check_options(const struct source *source, const struct format *format,
+                                   percep_error *error) {
+    const percep_options *options = source->request->options;
+    const char *option = options->separator ? "separator"
+                         : options->header  ? "header"
+                         : options->decimal ? "decimal"
+                                            : NULL;
+    if (option && !format->delimited)
+        return fail(error, PERCEP_BAD_USAGE, "--%s is for delimited text, and %s is in %s format",
+                    option, source->table.name, format->name);
+    if (format->binary && (options->skip || options->encoding))
+        return fail(error, PERCEP_BAD_USAGE,
+                    "--skip and --encoding do not apply to a file in %s format", format->name);
+    return PERCEP_OK;
+}
+
+static percep_status choose_binary(struct source *source, const struct format **format,
+                                   percep_error *error) {
+    enum { MAGIC_BYTES = 64 };
+    struct input *input = &source->input;
+    /* A whole line may be waiting for its answer. */
+    while (!input->ended && input_ahead(input).size < MAGIC_BYTES &&
+           !whole_lines(input_ahead(input)))
+        TRY(input_look(input, input_ahead(input).size + 1, error));
+    for (size_t i = 0; !*format && i < COUNT_OF(formats); i++)
+        if (formats[i]->binary && formats[i]->fits(source, input_ahead(input)))
+            *format = formats[i];
+    return PERCEP_OK;
+}
+
+static percep_status choose_text(struct source *source, const struct format **format,
+                                 percep_error *error) {
+    const struct request *request = source->request;
+    const percep_options *options = request->options;
+    /* A model of one text column may be answering plain lines, which cannot wait for a sample. */
+    source->eager = request->model && !request->needs_labels && request->model->texts == 1 &&
+                    schema_inputs(request->model) == 1 && !options->separator && !options->header &&
+                    (!*format || (*format)->fits_line);
+    TRY(look_at_text(source, format, error));
+    const bool delimited = options->separator || (options->header && !request->labels_only);
+    for (size_t i = 0; !*format && i < COUNT_OF(formats); i++) {
+        if (formats[i]->binary || (!formats[i]->delimited && (delimited || request->labels_only)))
+            continue;
+        if (!delimited)
+            TRY(refuse_markup(source, error));
+        if (formats[i]->fits(source, source_head(source)))
+            *format = formats[i];
+    }
+    return need_memory(!source->failed, error);
+}
+
+percep_status format_open(const struct request *request, struct source *source,
+                          const struct format **format, percep_error *error) {
+    *source = (struct source){.request = request, .line = 1, .table.point = '.'};
+    TRY(input_open(&source->input, request->paths[request->file], request->options->encoding,
+                   error));
+    source->table.name = source->input.name;
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (!strcmp(formats[i]->name, request->options->format))
+            *format = formats[i];
+    TRY(choose_binary(source, format, error));
+    source->binary = *format && (*format)->binary;
+    if (!source->binary)
+        TRY(choose_text(source, format, error));
+    TRY(check_options(source, *format, error));
+    TRY(need_memory(source->state = allocate(1, (*format)->state_size), error));
+    TRY((*format)->open(source, error));
+    return need_memory(!source->failed && !source->table.declared.failed, error);
+}
+
+void format_close(struct source *source, const struct format **format) {
+    if (source->state && (*format)->close)
+        (*format)->close(source->state);
+    source_close(source);
+    *format = NULL;
+}

@@ -1,0 +1,114 @@
+/* Delimited text. */
+#include "io/format.h"
+#include "io/formats/delimited.h"
+#include "io/formats/dialect.h"
+#include "io/formats/header.h"
+
+struct csv {
+    struct dialect dialect;
+    struct sample sample;
+    struct buffer header; /* its line */
+    const char *rows;     /* where they begin in the source's head */
+};
+
+static bool fits(struct source *source, struct span start) {
+    return true;
+}
+
+/* Excel's "sep=;" line. */
+static void take_separator_line(struct source *source, char *separator) {
+    struct span start = source_head(source);
+    size_t quote = *start.start == '"';
+    if (!span_starts(span_after(start, quote), "sep=") || start.size < 6 + 2 * quote ||
+        !is_line_end(start.start[5 + 2 * quote]))
+        return;
+    *separator = start.start[4 + quote];
+    source_consume(source, start.start + 5 + 2 * quote);
+}
+
+static percep_status open_csv(struct source *source, percep_error *error) {
+    struct csv *csv = source->state;
+    struct sample *sample = &csv->sample;
+    const percep_options *options = source->request->options;
+    const percep_schema *schema = source->request->schema;
+    struct dialect *dialect = &csv->dialect;
+    char stated[2] = "";
+    take_separator_line(source, stated);
+    struct span start = source_head(source);
+    double share = 0;
+    bool one_category = source->request->model && schema->categories == 1 && !schema->numbers &&
+                        !source->request->needs_labels;
+    TRY(dialect_guess(start,
+                      options->separator ? options->separator
+                      : stated[0]        ? stated
+                                         : NULL,
+                      !source->request->labels_only && !one_category, dialect, &share, error));
+    TRY(need_memory(sample_split(sample, dialect, start, SIZE_MAX), error));
+    dialect->point = sample->point = (char)(options->decimal == DECIMAL_AUTO ? dialect_point(sample)
+                                            : options->decimal == DECIMAL_COMMA ? ','
+                                                                                : '.');
+    source->table.point = dialect->point;
+    source->table.separator = dialect->separator;
+    TRY(header_find(source, sample, &csv->header, &csv->rows, error));
+    sample_describe(sample, &source->table);
+    return PERCEP_OK;
+}
+
+static void close_csv(void *state) {
+    struct csv *csv = state;
+    sample_free(&csv->sample);
+    buffer_free(&csv->header);
+}
+
+static percep_status ready(struct source *source, percep_error *error) {
+    struct csv *csv = source->state;
+    TRY(dialect_check_points(source, &csv->sample, error));
+    sample_free(&csv->sample);
+    source_consume(source, csv->rows);
+    /* A run of numbers would take the separator for a decimal mark. */
+    for (size_t j = 0; csv->dialect.point == csv->dialect.separator && j < source->table.names.size;
+         j++)
+        source->binding.columns[j].run = 0;
+    return PERCEP_OK;
+}
+
+static size_t whole(const struct source *source, struct span text) {
+    return cells_whole(&((const struct csv *)source->state)->dialect, text);
+}
+
+static percep_status next(struct source *source, struct chunk *chunk, percep_error *error) {
+    return chunk_read(source, chunk, whole, error);
+}
+
+static bool repeats_header(const struct buffer *header, const struct cursor *cursor) {
+    return header->size && *cursor->at == *header->bytes &&
+           (size_t)(cursor->end - cursor->at) > header->size &&
+           is_line_end(cursor->at[header->size]) &&
+           !memcmp(cursor->at, header->bytes, header->size);
+}
+
+static percep_status parse(const struct source *source, struct chunk *chunk, percep_error *error) {
+    const struct csv *csv = source->state;
+    struct row row = {.source = source, .chunk = chunk};
+    struct cursor cursor;
+    TRY(delimited_begin(chunk, &cursor, error));
+    while (cells_seek_record(&csv->dialect, &cursor)) {
+        TRY(row_begin(&row, cursor.at, error));
+        if (repeats_header(&csv->header, &cursor) && source->table.names.size > 1)
+            return fail_in_row(&row, error,
+                               "the header is repeated; remove it, or name each file on its own");
+        TRY(delimited_take(&row, &csv->dialect, &cursor, error));
+        TRY(row_end(&row, error));
+    }
+    return PERCEP_OK;
+}
+
+const struct format csv_format = {.name = "csv",
+                                  .delimited = true,
+                                  .state_size = sizeof(struct csv),
+                                  .fits = fits,
+                                  .open = open_csv,
+                                  .ready = ready,
+                                  .next = next,
+                                  .parse = parse,
+                                  .close = close_csv};

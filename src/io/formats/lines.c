@@ -1,0 +1,140 @@
+/* Lines of text: after a label and a blank, as in fastText's files, or plain, for prediction. */
+#include "data/select.h"
+#include "io/format.h"
+#include "io/formats/dialect.h"
+
+static const struct dialect labelled = {.separator = ' ', .point = '.', .form = LINES_LABELLED};
+
+/* Words of any number after a first word that repeats, and no separator that makes a table. */
+static bool fits(struct source *source, struct span start) {
+    struct dialect dialect;
+    double share = 0;
+    if (span_starts(span_trim(start), "__label__"))
+        return true;
+    source->failed |= dialect_guess(start, NULL, true, &dialect, &share, NULL) != PERCEP_OK;
+    if (source->failed || share >= (dialect.separator == ' ' ? 0.8 : 0.5))
+        return false;
+    struct sample sample = {0};
+    bool fit = sample_split(&sample, &labelled, start, RECORDS_WEIGHED);
+    source->failed |= !fit;
+    size_t wordy = 0;
+    for (size_t i = 0; fit && i < sample.count; i++) {
+        struct span text = sample_cells(&sample, i)[1];
+        wordy += text.size && !sample_is_number(&sample, span_take(&text, ' '));
+    }
+    fit = fit && 2 * wordy > sample.count;
+    sample_free(&sample);
+    return fit;
+}
+
+static bool is_class(const percep_schema *model, struct span cell) {
+    return schema_find_class(model, cell) != NONE;
+}
+
+static bool starts_table(struct source *source, struct span line, char separator) {
+    const percep_schema *model = source->request->model;
+    struct sample sample = {0};
+    struct dialect dialect = {.separator = separator, .point = '.', .quoting = QUOTING_ONE_LINE};
+    bool table = false;
+    source->failed |= !sample_split(&sample, &dialect, line, 1);
+    if (!source->failed && sample.count) {
+        const struct span *cells = sample_cells(&sample, 0);
+        size_t count = sample_record(&sample, 0)->count, label = schema_next(model, ROLE_LABEL, 0);
+        for (size_t j = 0; model->named && j < count; j++)
+            table |= column_named(&model->names, cells[j]) == schema_next(model, ROLE_TEXT, 0);
+        if (count > 1 && (count == model->names.size || separator == '\t'))
+            table |= label < count ? is_class(model, cells[label]) : is_class(model, cells[0]);
+    }
+    sample_free(&sample);
+    return table;
+}
+
+/* Whether the first line is text for the model to classify, not the start of a table. */
+static bool fits_line(struct source *source, struct span start) {
+    for (const char *separator = "\t;|,"; *separator; separator++)
+        if (starts_table(source, start, *separator))
+            return false;
+    return !span_starts(start, "@relation") && !span_starts(start, "% ") &&
+           !span_starts(start, "sep=");
+}
+
+/* Only a model that learned from labelled lines takes a first word for a label. */
+static bool has_labels(const struct source *source) {
+    const percep_schema *schema = source->request->schema;
+    if (!source->eager)
+        return true;
+    const bool learned_from_lines =
+        !schema->named && dictionary_find(&schema->names, span_of("text")) != NONE;
+    struct cursor cursor = cursor_on(source_head(source), NULL);
+    size_t lines = 0, with_label = 0;
+    for (; lines < RECORDS_WEIGHED && cells_seek_record(&labelled, &cursor); lines++) {
+        struct span word = cells_take(&labelled, &cursor);
+        with_label +=
+            span_starts(word, "__label__") || (learned_from_lines && is_class(schema, word));
+        while (!is_line_end(*cursor.at))
+            cursor.at++;
+    }
+    return 2 * with_label > lines;
+}
+
+static percep_status open_lines(struct source *source, percep_error *error) {
+    struct table *table = &source->table;
+    struct dialect *dialect = source->state;
+    *dialect = labelled;
+    table->lines = true;
+    if (has_labels(source)) {
+        TRY(table_add_column(table, span_of("label"), error));
+        BUFFER_PUSH(&table->declared, char, KIND_CATEGORY);
+    } else {
+        dialect->form = LINES_PLAIN;
+    }
+    TRY(table_add_column(table, span_of("text"), error));
+    BUFFER_PUSH(&table->declared, char, KIND_TEXT);
+    return PERCEP_OK;
+}
+
+static percep_status parse_line(struct row *row, struct cursor *cursor, percep_error *error) {
+    static const char mark[] = "__label__";
+    struct chunk *chunk = row->chunk;
+    chunk->cells.size = 0;
+    size_t count = cells_record(row->source->state, cursor, &chunk->cells);
+    TRY(need_memory(!chunk->cells.failed, error));
+    struct span *cells = (struct span *)chunk->cells.bytes;
+    const char *gap = count == 2 ? memmem(cells[0].start, cells[0].size, "\xc2\xa0", 2) : NULL;
+    if (gap) { /* A no-break space ends the label too. */
+        cells[1] = span_trim(span_between(gap + 2, span_end(cells[1])));
+        cells[0] = span_between(cells[0].start, gap);
+    }
+    if (count == 2 && span_starts(cells[0], mark)) {
+        cells[0] = span_after(cells[0], strlen(mark));
+        if (span_starts(cells[1], mark))
+            return fail_in_row(row, error,
+                               "the line has several labels, and Percep takes one a row");
+    } else if (count == 2 && row->source->eager &&
+               schema_find_class(row->source->request->model, cells[0]) == NONE) {
+        cells[1] =
+            span_trim(span_between(cells[0].start, span_end(cells[1]))); /* It has no label. */
+    }
+    for (size_t j = 0; j < count; j++)
+        TRY(row_take(row, j, cells[j], error));
+    return PERCEP_OK;
+}
+
+static percep_status parse(const struct source *source, struct chunk *chunk, percep_error *error) {
+    struct cursor cursor = cursor_on((struct span){chunk->text.bytes, chunk->text.size}, NULL);
+    struct row row = {.source = source, .chunk = chunk};
+    while (cells_seek_record(source->state, &cursor)) {
+        TRY(row_begin(&row, cursor.at, error));
+        TRY(parse_line(&row, &cursor, error));
+        TRY(row_end(&row, error));
+    }
+    return PERCEP_OK;
+}
+
+const struct format lines_format = {.name = "lines",
+                                    .state_size = sizeof(struct dialect),
+                                    .fits = fits,
+                                    .fits_line = fits_line,
+                                    .open = open_lines,
+                                    .next = chunk_read_lines,
+                                    .parse = parse};

@@ -1,0 +1,175 @@
+#include "io/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { GZIP_WINDOW_BITS = 15 + 16, LONGEST_CHARACTER = 16 };
+
+/* Each stage appends up to `size` bytes, and none only at the end. */
+typedef percep_status stage(struct input *input, size_t size, struct buffer *out,
+                            percep_error *error);
+
+static percep_status refill(struct input *input, struct backlog *backlog, stage *source,
+                            size_t size, percep_error *error) {
+    struct span left = backlog_span(backlog);
+    if (backlog->used)
+        memmove(backlog->bytes.bytes, left.start, left.size);
+    backlog->bytes.size = left.size;
+    backlog->used = 0;
+    return source(input, size, &backlog->bytes, error);
+}
+
+static percep_status drain(struct backlog *backlog, size_t size, struct buffer *out,
+                           percep_error *error) {
+    struct span left = backlog_span(backlog);
+    buffer_add(out, left.start, MIN(size, left.size));
+    backlog->used += MIN(size, left.size);
+    return need_memory(!out->failed, error);
+}
+
+static percep_status read_file(struct input *input, size_t size, struct buffer *out,
+                               percep_error *error) {
+    TRY(need_memory(buffer_reserve(out, size), error));
+    while (!input->file_ended) {
+        ssize_t got = read(input->file, out->bytes + out->size, size);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return fail_system(error, "read", input->name);
+        out->size += (size_t)got;
+        input->file_offset += (size_t)got;
+        input->file_ended = got == 0;
+        break;
+    }
+    return PERCEP_OK;
+}
+
+static percep_status unzip(struct input *input, size_t size, struct buffer *out,
+                           percep_error *error) {
+    if (!input->zipped)
+        return backlog_span(&input->raw).size ? drain(&input->raw, size, out, error)
+                                              : read_file(input, size, out, error);
+    size = MIN(size, INT32_MAX);
+    TRY(need_memory(buffer_reserve(out, size), error));
+    z_stream *zip = &input->zip;
+    zip->next_out = (Bytef *)out->bytes + out->size;
+    zip->avail_out = (uInt)size;
+    while (zip->avail_out == size) {
+        if (!backlog_span(&input->raw).size)
+            TRY(refill(input, &input->raw, read_file, STAGE_BYTES, error));
+        struct span raw = backlog_span(&input->raw);
+        if (input->zip_ended && !raw.size)
+            break;
+        if (input->zip_ended) /* Another rank follows. */
+            inflateReset(zip);
+        zip->next_in = (Bytef *)raw.start;
+        zip->avail_in = (uInt)raw.size;
+        int result = inflate(zip, Z_NO_FLUSH);
+        input->raw.used += raw.size - zip->avail_in;
+        input->zip_ended = result == Z_STREAM_END;
+        TRY(need_memory(result != Z_MEM_ERROR, error));
+        if (result != Z_OK && result != Z_STREAM_END)
+            return fail(error, PERCEP_BAD_DATA, "%s: the gzip data is %s", input->name,
+                        raw.size ? "damaged" : "cut short");
+    }
+    out->size += size - zip->avail_out;
+    return PERCEP_OK;
+}
+
+static percep_status convert(struct input *input, size_t size, struct buffer *out,
+                             percep_error *error) {
+    if (!input->encoding)
+        return unzip(input, size, out, error);
+    size_t room = size + LONGEST_CHARACTER;
+    TRY(need_memory(buffer_reserve(out, room), error));
+    char *start = out->bytes + out->size, *next = start;
+    for (bool broken = false; next == start;) {
+        size_t had = backlog_span(&input->unzipped).size;
+        if (had < LONGEST_CHARACTER)
+            TRY(refill(input, &input->unzipped, unzip, STAGE_BYTES, error));
+        struct span bytes = backlog_span(&input->unzipped);
+        if (!bytes.size)
+            break;
+        if (broken)
+            return fail(error, PERCEP_BAD_DATA,
+                        "%s, line %zu: the bytes are not %s; check --encoding", input->name,
+                        input->converted_lines + 1, input->encoding);
+        char *from = (char *)bytes.start;
+        size_t left = bytes.size;
+        bool stopped = iconv(input->converter, &from, &left, &next, &room) == (size_t)-1;
+        broken =
+            stopped && (errno == EILSEQ || (errno == EINVAL && bytes.size == had && left == had));
+        input->unzipped.used += bytes.size - left;
+    }
+    for (const char *c = start; c < next; c++)
+        input->converted_lines += *c == '\n';
+    out->size += (size_t)(next - start);
+    return PERCEP_OK;
+}
+
+static percep_status open_stages(struct input *input, const char *encoding, percep_error *error) {
+    while (!input->file_ended && backlog_span(&input->raw).size < 2)
+        TRY(refill(input, &input->raw, read_file, STAGE_BYTES, error));
+    if (span_starts(backlog_span(&input->raw), "\x1f\x8b")) {
+        TRY(need_memory(inflateInit2(&input->zip, GZIP_WINDOW_BITS) == Z_OK, error));
+        input->zipped = true;
+    }
+    if (!encoding)
+        return PERCEP_OK;
+    input->converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)input->converter == -1)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "--encoding '%s' is unknown; `iconv -l` lists the names", encoding);
+    input->encoding = encoding;
+    return PERCEP_OK;
+}
+
+percep_status input_open(struct input *input, const char *path, const char *encoding,
+                         percep_error *error) {
+    bool standard = strcmp(path, "-") == 0;
+    int file =
+        standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return fail_system(error, "read", path);
+    *input = (struct input){.name = standard ? "standard input" : path, .file = file};
+    struct stat about;
+    if (fstat(file, &about) != 0)
+        return fail_system(error, "read", input->name);
+    if (S_ISDIR(about.st_mode))
+        return fail(error, PERCEP_BAD_DATA, "%s is a folder; name the data files in it", path);
+    input->regular = S_ISREG(about.st_mode);
+    input->file_size = input->regular ? (size_t)about.st_size : 0;
+    return open_stages(input, encoding, error);
+}
+
+percep_status input_look(struct input *input, size_t size, percep_error *error) {
+    for (size_t had = input_ahead(input).size; had < size && !input->ended;) {
+        TRY(refill(input, &input->ahead, convert, MAX(MIN(size - had, 2 * had), STAGE_BYTES),
+                   error));
+        input->ended = input_ahead(input).size == had;
+        had = input_ahead(input).size;
+    }
+    return PERCEP_OK;
+}
+
+percep_status input_take(struct input *input, size_t size, struct buffer *out,
+                         percep_error *error) {
+    if (input_ahead(input).size || input->ended)
+        return drain(&input->ahead, size, out, error);
+    return convert(input, size, out, error);
+}
+
+void input_close(struct input *input) {
+    if (input->name)
+        close(input->file);
+    if (input->zipped)
+        inflateEnd(&input->zip);
+    if (input->encoding)
+        iconv_close(input->converter);
+    buffer_free(&input->raw.bytes);
+    buffer_free(&input->unzipped.bytes);
+    buffer_free(&input->ahead.bytes);
+    *input = (struct input){0};
+}

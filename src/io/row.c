@@ -1,0 +1,192 @@
+#include "io/row.h"
+
+#include "base/number.h"
+#include "base/sort.h"
+
+#include <math.h>
+
+percep_status row_begin(struct row *row, const char *start, percep_error *error) {
+    const percep_schema *schema = row->source->request->schema;
+    struct chunk *chunk = row->chunk;
+    struct buffer *parts = chunk->block.parts;
+    row->start = chunk->last_row = start;
+    chunk->last_row_is_total = false;
+    row->weight = 1;
+    row->numbers = buffer_extend(&parts[PART_VALUES], chunk->block.columns * sizeof(double));
+    row->codes = buffer_extend(&parts[PART_CODES], schema->categories * sizeof(int32_t));
+    chunk->strings.size = 0;
+    row->strings = buffer_extend(&chunk->strings, (schema->texts + row->source->binding.copies) *
+                                                      sizeof(struct span));
+    return need_memory(row->numbers && row->codes && row->strings, error);
+}
+
+void row_take_entry(struct row *row, size_t index, double value) {
+    BUFFER_PUSH(&row->chunk->block.parts[PART_INDICES], uint32_t, (uint32_t)index);
+    BUFFER_PUSH(&row->chunk->block.parts[PART_VALUES], double, value);
+}
+
+/* The order of a sum changes its rounding, and with it the model. */
+static size_t sort_entries(struct chunk *chunk, uint32_t *indices, double *values, size_t count) {
+    chunk->codes.size = 0;
+    struct sparse_entry *entries = buffer_extend(&chunk->codes, count * sizeof *entries);
+    for (size_t i = 0; entries && i < count; i++)
+        entries[i] = (struct sparse_entry){indices[i], values[i]};
+    if (entries)
+        qsort(entries, count, sizeof *entries, entries_by_index);
+    for (size_t i = 0; entries && i < count; i++) {
+        if (i && entries[i].index == entries[i - 1].index)
+            return entries[i].index;
+        indices[i] = entries[i].index;
+        values[i] = entries[i].value;
+    }
+    return NONE;
+}
+
+/* Sorts the open row's entries and closes it. Returns an index that it has twice, or NONE. */
+static size_t chunk_end_entries(struct chunk *chunk) {
+    struct block *block = &chunk->block;
+    size_t end = block->parts[PART_INDICES].size / sizeof(uint32_t);
+    block_end_ragged(block, PART_STARTS, end);
+    if (block_failed(block))
+        return NONE;
+    size_t start = PART(block, PART_STARTS, size_t)[block->rows], repeated = NONE;
+    uint32_t *indices = PART(block, PART_INDICES, uint32_t), falls = 0;
+    for (size_t i = start + 1; i < end; i++)
+        falls |= indices[i] <= indices[i - 1];
+    if (falls)
+        repeated = sort_entries(chunk, indices + start, PART(block, PART_VALUES, double) + start,
+                                end - start);
+    if (end > start)
+        chunk->inputs = MAX(chunk->inputs, (size_t)indices[end - 1] + 1);
+    return repeated;
+}
+
+static percep_status refuse_number(const struct row *row, size_t column, struct span cell,
+                                   percep_error *error) {
+    const struct table *table = &row->source->table;
+    const char *advice = row->source->request->model
+                             ? "fix the cell, or leave it empty"
+                             : "fix the cell, or use --categorical or --ignore for the column";
+    struct span unit;
+    double value = 0;
+    if (number_parse(cell.start, cell.size, table->point == '.' ? ',' : '.', &value))
+        advice =
+            table->point == '.'
+                ? "remove thousands separators or, if that is the decimal mark, use --decimal comma"
+                : "other cells have a decimal comma; remove thousands separators";
+    else if (is_adorned_number(cell, &unit) && !row->source->request->model)
+        advice = "remove units, thousands separators and special signs, or use --categorical for "
+                 "the column";
+    else if (span_equal(cell, dictionary_span(&table->names, column)))
+        advice = "remove the repeated header";
+    return fail_in_row(row, error, "column '%s' holds '%.*s', which is not a finite number; %s",
+                       dictionary_name(&table->names, column), SPAN_SHOWN(cell), advice);
+}
+
+static percep_status take_number(struct row *row, size_t column, struct span cell,
+                                 percep_error *error) {
+    const struct table *table = &row->source->table;
+    double value = NAN;
+    if (!number_parse(cell.start, cell.size, table->point, &value)) {
+        if (!is_missing_mark(cell))
+            return refuse_number(row, column, cell, error);
+        value = NAN;
+    }
+    if (!table->sparse)
+        row->numbers[row->source->binding.columns[column].place] = value;
+    else if (value != 0)
+        row_take_entry(row, row->source->binding.columns[column].place, value);
+    return PERCEP_OK;
+}
+
+static percep_status take_group(struct row *row, size_t column, struct span cell,
+                                percep_error *error) {
+    const struct source *source = row->source;
+    if (is_missing_mark(cell) && source->request->options->group)
+        return fail_in_row(row, error, "the group column '%s' is empty; fill it in",
+                           dictionary_name(&source->table.names, column));
+    size_t code = dictionary_add(&row->chunk->values[group_values(source->request->schema)],
+                                 source->binding.group_by_stem ? identifier_stem(cell) : cell, 0);
+    BUFFER_PUSH(&row->chunk->block.parts[PART_GROUPS], int32_t, (int32_t)code);
+    return need_memory(code != NONE, error);
+}
+
+static percep_status take_weight(struct row *row, size_t column, struct span cell,
+                                 percep_error *error) {
+    const struct table *table = &row->source->table;
+    if (number_parse(cell.start, cell.size, table->point, &row->weight) && row->weight >= 0)
+        return PERCEP_OK;
+    return fail_in_row(row, error,
+                       "the weight column '%s' holds '%.*s', where a number of 0 or more is needed",
+                       dictionary_name(&table->names, column), SPAN_SHOWN(cell));
+}
+
+percep_status row_take_label(struct row *row, struct span label, percep_error *error) {
+    const struct request *request = row->source->request;
+    struct dictionary *labels = &row->chunk->values[label_values(request->schema)];
+    size_t known = labels->size, code = dictionary_add(labels, label, 0);
+    TRY(need_memory(code != NONE, error));
+    if (code == known && is_missing_mark(label) && (!row->source->binding.exact || label.size <= 1))
+        return fail_in_row(row, error,
+                           "the label column '%s' is %s%.*s%s; fill in or remove the row%s",
+                           request_label(request), label.size ? "missing ('" : "empty",
+                           SPAN_SHOWN(label), label.size ? "')" : "", request_advice(request));
+    BUFFER_PUSH(&row->chunk->block.parts[PART_LABELS], int32_t, (int32_t)code);
+    return need_memory(!row->chunk->block.parts[PART_LABELS].failed, error);
+}
+
+percep_status row_take(struct row *row, size_t column, struct span cell, percep_error *error) {
+    const struct source *source = row->source;
+    const struct destination *destination = &source->binding.columns[column];
+    if (destination->copy != NONE)
+        row->strings[source->request->schema->texts + destination->copy] = cell;
+    if (!column && (destination->role == ROLE_UNUSED || destination->role == ROLE_GROUP) &&
+        is_total_word(cell)) {
+        row->chunk->last_row_is_total = true;
+        row->chunk->total_words++;
+    }
+    switch (destination->role) {
+    case ROLE_NUMBER:
+        return take_number(row, column, cell, error);
+    case ROLE_CATEGORY:
+        row->codes[destination->place] =
+            (int32_t)dictionary_add(&row->chunk->values[destination->place], cell, 1);
+        return need_memory(row->codes[destination->place] >= 0, error);
+    case ROLE_TEXT:
+        row->strings[destination->place] = cell;
+        return PERCEP_OK;
+    case ROLE_LABEL:
+        return row_take_label(row, cell, error);
+    case ROLE_GROUP:
+        return take_group(row, column, cell, error);
+    case ROLE_WEIGHT:
+        return take_weight(row, column, cell, error);
+    default:
+        return PERCEP_OK;
+    }
+}
+
+percep_status row_end(struct row *row, percep_error *error) {
+    const struct source *source = row->source;
+    struct chunk *chunk = row->chunk;
+    struct block *block = &chunk->block;
+    size_t strings = chunk->strings.size / sizeof(struct span);
+    for (size_t i = 0; i < strings; i++) {
+        buffer_add(&block->parts[PART_TEXT], row->strings[i].start, row->strings[i].size);
+        buffer_add(&block->parts[PART_TEXT], "", 1);
+    }
+    if (strings)
+        block_end_ragged(block, PART_TEXT_STARTS, block->parts[PART_TEXT].size);
+    if (source->binding.weighted)
+        BUFFER_PUSH(&block->parts[PART_WEIGHTS], double, row->weight);
+    /* A class whose rows all have weight 0 is no class. */
+    if (source->binding.labelled && row->weight != 0)
+        dictionary_entry(&chunk->values[label_values(source->request->schema)],
+                         PART(block, PART_LABELS, uint32_t)[block->rows])
+            ->count++;
+    size_t repeated = source->table.sparse ? chunk_end_entries(chunk) : NONE;
+    if (repeated != NONE)
+        return fail_in_row(row, error, "index %zu appears twice", repeated);
+    block->rows++;
+    return need_memory(!chunk->codes.failed, error);
+}

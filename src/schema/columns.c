@@ -1,0 +1,291 @@
+/* Data copied from a caller's table. Its strings are read as a file's are with --spelling exact or,
+ * for a model that folds spellings, as that model's file was. */
+#include "base/number.h"
+#include "base/unicode.h"
+#include "schema/bind.h"
+#include "schema/infer.h"
+#include "schema/spelling.h"
+
+#include <math.h>
+
+struct import {
+    const percep_column *columns;
+    size_t count, rows;
+    const percep_options *options;
+    percep_data *data;
+    percep_options settings; /* those of the request */
+    struct request request;
+    struct source source;
+    struct inference inference;
+    struct buffer sources[ROLE_COUNT]; /* for each input of a role, its column among the caller's */
+    struct dictionary values;          /* of the column in hand */
+    struct buffer codes;               /* for each row of that column, its place in `values` */
+    struct buffer meanings;            /* for each of `values`, its level or its number */
+};
+
+static percep_status need_utf8(const percep_column *column, struct span text, percep_error *error) {
+    if (unicode_valid_size(text) != text.size)
+        return fail(error, PERCEP_BAD_DATA, "column '%s' has a value that is not UTF-8",
+                    column->name);
+    return PERCEP_OK;
+}
+
+static percep_status add_value(struct import *job, const percep_column *column, struct span text,
+                               int32_t *code, percep_error *error) {
+    TRY(need_utf8(column, text, error));
+    text = span_trim(text);
+    *code = CODE_MISSING;
+    if (text.size <= 1 && is_missing_mark(text))
+        return PERCEP_OK;
+    *code = (int32_t)dictionary_add(&job->values, text, 0);
+    return need_memory(*code >= 0, error);
+}
+
+static percep_status need_known_code(const percep_column *column, size_t row, percep_error *error) {
+    if (!column->numbers && column->codes[row] >= (int64_t)column->level_count)
+        return fail(error, PERCEP_BAD_DATA, "column '%s' has a code past its levels", column->name);
+    return PERCEP_OK;
+}
+
+/* Numbers too can be categories. */
+static percep_status list_values(struct import *job, const percep_column *column,
+                                 percep_error *error) {
+    dictionary_clear(&job->values);
+    job->codes.size = 0;
+    int32_t *codes = buffer_extend(&job->codes, (job->rows + column->level_count) * sizeof *codes);
+    TRY(need_memory(codes, error));
+    int32_t *of_level = codes + job->rows;
+    for (size_t i = 0; !column->numbers && i < column->level_count; i++)
+        TRY(add_value(job, column, span_of(column->levels[i]), &of_level[i], error));
+    for (size_t row = 0; row < job->rows; row++) {
+        TRY(need_known_code(column, row, error));
+        codes[row] = CODE_MISSING;
+        if (column->numbers && !isnan(column->numbers[row]))
+            TRY(add_value(job, column, span_of(number_format(column->numbers[row]).text),
+                          &codes[row], error));
+        else if (!column->numbers && column->codes[row] >= 0)
+            codes[row] = of_level[column->codes[row]];
+        if (codes[row] >= 0)
+            dictionary_entry(&job->values, (size_t)codes[row])->count++;
+    }
+    return PERCEP_OK;
+}
+
+/* Numbers are declared. What strings are is for their values to show. */
+static percep_status profile_columns(struct import *job, percep_error *error) {
+    struct table *table = &job->source.table;
+    TRY(need_memory(NEW(table->profiles, job->count), error));
+    table->rows = job->rows;
+    for (size_t j = 0; j < job->count; j++) {
+        BUFFER_PUSH(&table->declared, char, job->columns[j].numbers ? KIND_NUMBER : KIND_EMPTY);
+        if (job->columns[j].numbers)
+            continue;
+        TRY(list_values(job, &job->columns[j], error));
+        for (size_t i = 0; i < job->values.size; i++)
+            TRY(need_memory(profile_add(&table->profiles[j], dictionary_span(&job->values, i),
+                                        dictionary_count(&job->values, i), '.'),
+                            error));
+    }
+    return need_memory(!table->declared.failed, error);
+}
+
+static percep_status make_schema(struct import *job, percep_error *error) {
+    percep_data *data = job->data;
+    TRY(profile_columns(job, error));
+    TRY(need_memory(NEW(data->read_summary, 1), error));
+    TRY(infer_schema(&job->request, &job->source, &job->inference, data, error));
+    data->schema.exact = true;
+    for (size_t i = 0; i < data->read_summary->left_out.size; i++) {
+        const char *reason = ((const char **)data->read_summary->reasons.bytes)[i];
+        if (strcmp(reason, "ignored") != 0)
+            warn_user(&job->options->listener, "left out column '%s', which holds %ss",
+                      dictionary_name(&data->read_summary->left_out, i), reason);
+    }
+    read_summary_free(data->read_summary);
+    data->read_summary = NULL;
+    return PERCEP_OK;
+}
+
+static percep_status match_schema(struct import *job, const percep_schema *model,
+                                  percep_error *error) {
+    percep_schema *schema = &job->data->schema;
+    TRY(need_memory(schema_copy_columns(schema, model) && schema_copy_levels(schema, model),
+                    error));
+    job->source.table.named = schema_inputs(model) > 1 || job->count > 1;
+    options_init(&job->settings, PERCEP_PREDICT);
+    return bind_columns(&job->source, error);
+}
+
+static percep_status list_sources(struct import *job, percep_error *error) {
+    for (enum role role = ROLE_NUMBER; role <= ROLE_TEXT; role++)
+        TRY(need_memory(buffer_extend(&job->sources[role], job->count * sizeof(size_t)), error));
+    for (size_t j = 0; j < job->count; j++) {
+        const struct destination *column = &job->source.binding.columns[j];
+        if (role_is_input(column->role))
+            ((size_t *)job->sources[column->role].bytes)[column->place] = j;
+    }
+    return PERCEP_OK;
+}
+
+static const percep_column *source_of(const struct import *job, enum role role, size_t input) {
+    return &job->columns[((size_t *)job->sources[role].bytes)[input]];
+}
+
+static percep_status parse_numbers(struct import *job, size_t input, double *out,
+                                   percep_error *error) {
+    const percep_column *column = source_of(job, ROLE_NUMBER, input);
+    TRY(list_values(job, column, error));
+    job->meanings.size = 0;
+    double *numbers = buffer_extend(&job->meanings, job->values.size * sizeof *numbers);
+    TRY(need_memory(numbers, error));
+    for (size_t i = 0; i < job->values.size; i++) {
+        struct span text = dictionary_span(&job->values, i);
+        numbers[i] = NAN;
+        if (dictionary_count(&job->values, i) && !is_missing_mark(text) &&
+            !number_parse(text.start, text.size, '.', &numbers[i]))
+            return fail(error, PERCEP_BAD_DATA, "column '%s' holds '%.*s' where a number is needed",
+                        column->name, SPAN_SHOWN(text));
+    }
+    const int32_t *codes = (int32_t *)job->codes.bytes;
+    for (size_t row = 0; row < job->rows; row++)
+        out[row * job->data->schema.numbers + input] = codes[row] < 0 ? NAN : numbers[codes[row]];
+    return PERCEP_OK;
+}
+
+static percep_status copy_numbers(struct import *job, percep_error *error) {
+    enum { STRIP_ROWS = 512 };
+    struct block *block = &job->data->block;
+    const size_t columns = block->columns = job->data->schema.numbers;
+    double *values =
+        buffer_extend(&block->parts[PART_VALUES], job->rows * columns * sizeof *values);
+    TRY(need_memory(values, error));
+    for (size_t first = 0; first < job->rows; first += STRIP_ROWS)
+        for (size_t j = 0; j < columns; j++) {
+            const double *numbers = source_of(job, ROLE_NUMBER, j)->numbers;
+            for (size_t row = first; numbers && row < MIN(first + STRIP_ROWS, job->rows); row++)
+                values[row * columns + j] = numbers[row];
+        }
+    for (size_t j = 0; j < columns; j++)
+        if (!source_of(job, ROLE_NUMBER, j)->numbers)
+            TRY(parse_numbers(job, j, values, error));
+    return PERCEP_OK;
+}
+
+/* Other spellings are prepared only once a value fails to match as it stands. */
+static percep_status find_levels(struct import *job, struct spelling *spelling, int32_t *levels,
+                                 percep_error *error) {
+    for (size_t i = 0; i < job->values.size; i++) {
+        struct span text = dictionary_span(&job->values, i);
+        size_t level = dictionary_find(spelling->values, text);
+        levels[i] = level == NONE ? CODE_UNSEEN : (int32_t)level;
+        if (level != NONE || job->data->schema.exact || !dictionary_count(&job->values, i))
+            continue;
+        if (!spelling->known)
+            TRY(spelling_seed(spelling, error));
+        if (is_missing_mark(text))
+            levels[i] = CODE_MISSING;
+        else
+            TRY(spelling_find(spelling, text, &levels[i], error));
+    }
+    return PERCEP_OK;
+}
+
+static percep_status copy_levels(struct import *job, bool fixed, percep_error *error) {
+    percep_schema *schema = &job->data->schema;
+    const size_t columns = schema->categories;
+    int32_t *out =
+        buffer_extend(&job->data->block.parts[PART_CODES], job->rows * columns * sizeof *out);
+    TRY(need_memory(out, error));
+    for (size_t j = 0; j < columns; j++) {
+        const percep_column *column = source_of(job, ROLE_CATEGORY, j);
+        TRY(list_values(job, column, error));
+        if (!fixed)
+            TRY(need_memory(dictionary_add_all(&schema->levels[j], &job->values), error));
+        job->meanings.size = 0;
+        int32_t *levels = buffer_extend(&job->meanings, job->values.size * sizeof *levels);
+        TRY(need_memory(levels, error));
+        struct spelling spelling = {
+            .column = column->name, .mode = job->options->spelling, .values = &schema->levels[j]};
+        percep_status status = find_levels(job, &spelling, levels, error);
+        spelling_free(&spelling);
+        TRY(status);
+        const int32_t *codes = (int32_t *)job->codes.bytes;
+        for (size_t row = 0; row < job->rows; row++)
+            out[row * columns + j] = codes[row] < 0 ? CODE_MISSING : levels[codes[row]];
+    }
+    return PERCEP_OK;
+}
+
+static percep_status copy_texts(struct import *job, percep_error *error) {
+    struct block *block = &job->data->block;
+    const size_t columns = job->data->schema.texts;
+    for (size_t row = 0; columns && row < job->rows; row++) {
+        for (size_t j = 0; j < columns; j++) {
+            const percep_column *column = source_of(job, ROLE_TEXT, j);
+            TRY(need_known_code(column, row, error));
+            int64_t code = column->numbers ? -1 : column->codes[row];
+            struct number_text number = {""};
+            if (column->numbers && !isnan(column->numbers[row]))
+                number = number_format(column->numbers[row]);
+            struct span text =
+                span_of((size_t)code < column->level_count ? column->levels[code] : number.text);
+            TRY(need_utf8(column, text, error));
+            buffer_add(&block->parts[PART_TEXT], text.start, text.size + 1);
+        }
+        block_end_ragged(block, PART_TEXT_STARTS, block->parts[PART_TEXT].size);
+    }
+    return need_memory(!block_failed(block), error);
+}
+
+static percep_status import(struct import *job, const percep_schema *model, percep_error *error) {
+    for (size_t i = 0; i < job->count; i++) {
+        struct span name = span_of(job->columns[i].name);
+        if (unicode_valid_size(name) != name.size ||
+            dictionary_find(&job->source.table.names, name) != NONE)
+            return fail(error, PERCEP_BAD_DATA, "the name of column %zu is repeated or not UTF-8",
+                        i + 1);
+        TRY(need_memory(dictionary_add(&job->source.table.names, name, 0) != NONE, error));
+    }
+    TRY(model ? match_schema(job, model, error) : make_schema(job, error));
+    TRY(list_sources(job, error));
+    job->data->block.rows = job->rows;
+    job->data->block.type = PERCEP_FLOAT64;
+    TRY(copy_numbers(job, error));
+    TRY(copy_levels(job, model, error));
+    TRY(copy_texts(job, error));
+    return data_settle(job->data, error);
+}
+
+percep_status percep_data_from_columns(const percep_column *columns, size_t count, size_t rows,
+                                       const percep_schema *schema, const percep_options *options,
+                                       percep_data **data, percep_error *error) {
+    percep_options defaults;
+    TRY(need_memory(NEW(*data, 1), error));
+    struct import job = {.columns = columns,
+                         .count = count,
+                         .rows = rows,
+                         .options = options_or_default(options, &defaults),
+                         .data = *data};
+    job.settings = *job.options;
+    job.request = (struct request){.options = &job.settings,
+                                   .schema = &job.data->schema,
+                                   .model = schema,
+                                   .labels_outside = true};
+    job.source = (struct source){.request = &job.request,
+                                 .table = {.name = "the data", .named = true, .point = '.'}};
+    percep_status status = import(&job, schema, error);
+    source_close(&job.source);
+    buffer_free(&job.request.label_advice);
+    buffer_free(&job.inference.undecided);
+    buffer_free(&job.inference.grouping.name);
+    dictionary_free(&job.values);
+    buffer_free(&job.codes);
+    buffer_free(&job.meanings);
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        buffer_free(&job.sources[role]);
+    if (status != PERCEP_OK) {
+        percep_data_free(*data);
+        *data = NULL;
+    }
+    return status;
+}

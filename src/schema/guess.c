@@ -1,0 +1,141 @@
+#include "schema/guess.h"
+
+#include "base/number.h"
+
+#include <math.h>
+
+/* Of a column's distinct values that are numbers. */
+struct extent {
+    double low, high;
+    size_t count, zeros; /* `zeros` counts rows */
+    size_t long_ones;
+    bool fractions;
+};
+
+static struct extent measure(const struct column_profile *profile, char point) {
+    struct extent extent = {.low = INFINITY, .high = -INFINITY};
+    for (size_t i = 0; i < profile->values.size; i++) {
+        struct span text = dictionary_span(&profile->values, i);
+        double x = 0;
+        if (!number_parse(text.start, text.size, point, &x))
+            continue;
+        extent.count++;
+        extent.low = fmin(extent.low, x);
+        extent.high = fmax(extent.high, x);
+        extent.zeros += x == 0 ? dictionary_count(&profile->values, i) : 0;
+        extent.long_ones += x >= 1e5;
+        extent.fractions |= x != floor(x);
+    }
+    return extent;
+}
+
+/* What the distinct values that are not numbers look like. */
+struct strings {
+    size_t count, codes;
+    size_t quantities; /* rows such as "12 kg" or "inf" */
+    bool one_unit;
+};
+
+static struct strings survey(const struct column_profile *profile, char point) {
+    struct strings found = {.one_unit = true};
+    struct span last_unit = {0};
+    for (size_t i = 0; i < profile->values.size; i++) {
+        struct span value = dictionary_span(&profile->values, i), unit = span_of("");
+        double number = 0;
+        if (number_parse(value.start, value.size, point, &number))
+            continue;
+        found.count++;
+        /* Beside numbers, "<5" is a detection limit; without them it is a band. */
+        if (!profile->numbers && (*value.start == '<' || *value.start == '>'))
+            continue;
+        if (is_adorned_number(value, &unit) ||
+            span_among(value, "inf|-inf|+inf|infinity|-infinity")) {
+            found.one_unit &= !found.quantities || span_equal(unit, last_unit);
+            found.quantities += dictionary_count(&profile->values, i);
+            last_unit = unit;
+        } else {
+            found.codes += strpbrk(value.start, "0123456789") != NULL;
+        }
+    }
+    return found;
+}
+
+/* A column that is mostly numbers stays one, so that its stray cells are reported. */
+static enum kind kind_of_values(const struct column_profile *profile, struct span name,
+                                char point) {
+    enum { FEW_VALUES = 12, MANY_CODES = 20, FEW_MARKS = 3 };
+    const size_t distinct = profile->values.size, present = profile->numbers + profile->strings;
+    if (!profile->strings)
+        return distinct ? KIND_NUMBER : KIND_EMPTY;
+    const enum kind kind = kind_of_strings(name, &profile->values);
+    const struct strings strings = survey(profile, point);
+    if (kind == KIND_DATE || (strings.codes >= MANY_CODES && 10 * strings.codes >= distinct))
+        return kind;
+    bool marked = strings.count <= FEW_MARKS && /* as by "ND" or "-", however often */
+                  (distinct > FEW_VALUES || measure(profile, point).fractions);
+    if (2 * profile->numbers >= present || marked || (profile->numbers && profile->strings == 1))
+        return KIND_NUMBER;
+    bool alike = strings.one_unit || profile->numbers || distinct > FEW_VALUES;
+    return alike && strings.quantities && 2 * (strings.quantities + profile->numbers) > present
+               ? KIND_NUMBER
+               : kind;
+}
+
+/* Row numbers, or long whole numbers that hardly repeat. Timestamps are longer still. */
+static bool numbers_identify(const struct column_profile *profile, struct extent extent) {
+    enum { LEAST_VALUES = 20 };
+    bool row_numbers = extent.count == profile->numbers && (extent.low == 0 || extent.low == 1) &&
+                       extent.high - extent.low + 1 == (double)extent.count;
+    bool serials = extent.low >= 1000 && extent.high < 1e9 && 2 * extent.long_ones > extent.count;
+    return extent.count >= LEAST_VALUES && 5 * extent.count > 4 * profile->numbers &&
+           !extent.fractions && !strchr(dictionary_name(&profile->values, 0), '.') &&
+           (row_numbers || serials);
+}
+
+/* A name can mislead: "NO" is also a gas, "subject" a line of text and "patient" a counted word. */
+static bool is_identifier(const struct table *table, size_t column, enum kind kind) {
+    const struct column_profile *profile = table_profile(table, column);
+    const bool by_name =
+        table->named && named_like_identifier(dictionary_span(&table->names, column));
+    if (!profile)
+        return by_name && (!table->sparse || !column || kind != KIND_NUMBER);
+    const bool may_number_rows =
+        !column && table->names.size > 2 && dictionary_count(&table->names, 0) == NAME_MADE_UP;
+    if (kind == KIND_TEXT || (!by_name && !may_number_rows))
+        return false;
+    const struct extent extent = measure(profile, table->point);
+    if (extent.fractions && kind == KIND_NUMBER)
+        return false;
+    if (by_name)
+        return 2 * extent.zeros <= table->rows;
+    if (!table->named)
+        return kind == KIND_NUMBER && numbers_identify(profile, extent);
+    /* The row numbers of data frames that were joined start again. */
+    return profile->values.size == table->rows ||
+           (kind == KIND_NUMBER && extent.high - extent.low + 1 == (double)extent.count);
+}
+
+/* Such as 20240131, a spreadsheet's count of days, or Unix time. */
+static bool is_numeric_date(struct span name, const struct table *table, size_t column) {
+    enum { DAYS_TO_1927 = 10000 };
+    return named_like_date(name) &&
+           measure(&table->profiles[column], table->point).low > DAYS_TO_1927;
+}
+
+enum kind guess_kind(const struct table *table, size_t column) {
+    const struct column_profile *profile = table_profile(table, column);
+    struct span name = table->named ? dictionary_span(&table->names, column) : span_of("");
+    enum kind kind = table->declared.size ? (enum kind)table->declared.bytes[column] : KIND_EMPTY;
+    if (kind == KIND_EMPTY && profile)
+        kind = kind_of_values(profile, name, table->point);
+    else if (profile && !(profile->numbers + profile->strings + profile->missing))
+        return kind;
+    else if (kind == KIND_TEXT && profile && profile->values.size)
+        kind = kind_of_strings(name, &profile->values);
+    if (is_identifier(table, column, kind))
+        return KIND_IDENTIFIER;
+    return kind == KIND_NUMBER && profile && profile->numbers &&
+                   is_numeric_date(name, table, column)
+               ? KIND_DATE
+               : kind;
+}

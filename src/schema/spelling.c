@@ -1,0 +1,211 @@
+#include "schema/spelling.h"
+
+#include "base/number.h"
+#include "base/unicode.h"
+#include "data/block.h"
+#include "parallel/communicator.h"
+
+/* Longer numbers in a category column are codes, whose digits a double would lose. */
+enum { LONGEST_NUMBER = 15, SHORT_CODE = 2 };
+
+/* Drops a last full stop, and makes each run of blanks one space. */
+static void tidy(struct buffer *text) {
+    size_t size = 0;
+    for (size_t i = 0; i < text->size; i++)
+        if (!is_blank(text->bytes[i]) || (size && text->bytes[size - 1] != ' '))
+            text->bytes[size++] = (char)(is_blank(text->bytes[i]) ? ' ' : text->bytes[i]);
+    size -= size > 1 && text->bytes[size - 1] == ' ';
+    text->size = size - (size > 1 && text->bytes[size - 1] == '.');
+}
+
+/* What all spellings of a value share. */
+static struct span make_key(const struct spelling *spelling, struct span text, bool fold_case,
+                            struct buffer *key) {
+    double number = 0;
+    key->size = 0;
+    if ((spelling->is_label || (text.size <= LONGEST_NUMBER && spelling->mode != SPELLING_EXACT)) &&
+        (number_parse(text.start, text.size, '.', &number) ||
+         (spelling->is_label && number_parse(text.start, text.size, ',', &number))) &&
+        number < 1e15 && number > -1e15) {
+        buffer_text(key, number_format(number).text);
+    } else if (spelling->mode == SPELLING_EXACT) {
+        buffer_add(key, text.start, text.size);
+    } else {
+        unicode_normalise(key, text,
+                          fold_case &&
+                              (unicode_length(text) <= SHORT_CODE || !unicode_inner_capital(text)));
+        tidy(key);
+    }
+    return span_of(buffer_string(key));
+}
+
+/* `a` and `b` have the same key. Short codes that differ in case may be two values, like genotypes.
+ */
+static percep_status check_case(const struct spelling *spelling, struct span a, struct span b,
+                                const struct dictionary *keys, percep_error *error) {
+    if (spelling->mode != SPELLING_AUTO)
+        return PERCEP_OK;
+    struct buffer first = {0}, second = {0};
+    struct span code = make_key(spelling, a, false, &first);
+    bool doubtful = unicode_length(code) <= SHORT_CODE &&
+                    !span_equal(code, make_key(spelling, b, false, &second)) &&
+                    !(span_among(code, "no") && dictionary_find(keys, span_of("yes")) != NONE);
+    bool failed = first.failed || second.failed;
+    buffer_free(&first);
+    buffer_free(&second);
+    TRY(need_memory(!failed, error));
+    if (doubtful)
+        return fail(
+            error, PERCEP_BAD_DATA,
+            "in column '%s', '%.*s' and '%.*s' differ only in case; use --spelling fold if they "
+            "are one value, or --spelling exact if they are two",
+            spelling->column, SPAN_SHOWN(a), SPAN_SHOWN(b));
+    return PERCEP_OK;
+}
+
+static int32_t code_at(const struct buffer *codes, size_t number) {
+    return ((const int32_t *)codes->bytes)[number];
+}
+
+/* Gives the spelling's key `*code` if it is new, and otherwise takes the key's code. */
+static percep_status add_key(struct spelling *spelling, struct span text, int32_t *code,
+                             percep_error *error) {
+    struct buffer key = {0};
+    size_t known = spelling->keys.size,
+           number = dictionary_add(&spelling->keys, make_key(spelling, text, true, &key), 0);
+    if (number == known)
+        BUFFER_PUSH(&spelling->key_codes, int32_t, *code);
+    bool failed = key.failed || number == NONE || spelling->key_codes.failed;
+    buffer_free(&key);
+    TRY(need_memory(!failed, error));
+    *code = code_at(&spelling->key_codes, number);
+    return PERCEP_OK;
+}
+
+percep_status spelling_seed(struct spelling *spelling, percep_error *error) {
+    spelling->known = spelling->values->size;
+    for (size_t i = 0; i < spelling->known; i++) {
+        int32_t code = (int32_t)i;
+        dictionary_entry(spelling->values, i)->count = 0;
+        TRY(add_key(spelling, dictionary_span(spelling->values, i), &code, error));
+    }
+    return PERCEP_OK;
+}
+
+percep_status spelling_add(struct spelling *spelling, struct span text, size_t count, int32_t *code,
+                           percep_error *error) {
+    struct dictionary *values = spelling->values;
+    size_t known = spelling->seen.size, number = dictionary_add(&spelling->seen, text, count);
+    TRY(need_memory(number != NONE, error));
+    if (number == known) {
+        *code = (int32_t)dictionary_find(values, text);
+        if (*code < 0) {
+            *code = (int32_t)values->size;
+            TRY(add_key(spelling, text, code, error));
+        }
+        if ((size_t)*code < spelling->known)
+            TRY(check_case(spelling, dictionary_span(values, (size_t)*code), text, &spelling->keys,
+                           error));
+        BUFFER_PUSH(&spelling->seen_codes, int32_t, *code);
+        TRY(need_memory(!spelling->seen_codes.failed && ((size_t)*code < values->size ||
+                                                         dictionary_add(values, text, 0) != NONE),
+                        error));
+    }
+    *code = code_at(&spelling->seen_codes, number);
+    dictionary_entry(values, (size_t)*code)->count += count;
+    return PERCEP_OK;
+}
+
+percep_status spelling_find(const struct spelling *spelling, struct span text, int32_t *code,
+                            percep_error *error) {
+    *code = (int32_t)dictionary_find(spelling->values, text);
+    if (*code >= 0)
+        return PERCEP_OK;
+    struct buffer key = {0};
+    size_t number = dictionary_find(&spelling->keys, make_key(spelling, text, true, &key));
+    bool failed = key.failed;
+    buffer_free(&key);
+    TRY(need_memory(!failed, error));
+    *code = number == NONE ? CODE_UNSEEN : code_at(&spelling->key_codes, number);
+    return *code < 0 ? PERCEP_OK
+                     : check_case(spelling, dictionary_span(spelling->values, (size_t)*code), text,
+                                  &spelling->keys, error);
+}
+
+struct settling {
+    struct dictionary keys, values;
+    struct buffer key, commonest; /* per key, a size_t into `seen` */
+};
+
+static percep_status find_commonest(struct spelling *spelling, struct settling *job,
+                                    const percep_listener *listener, percep_error *error) {
+    const struct dictionary *seen = &spelling->seen;
+    for (size_t i = 0; i < seen->size; i++) {
+        size_t number = dictionary_add(
+            &job->keys, make_key(spelling, dictionary_span(seen, i), true, &job->key), 0);
+        if (number == job->commonest.size / sizeof(size_t))
+            BUFFER_PUSH(&job->commonest, size_t, i);
+        TRY(need_memory(number != NONE && !job->key.failed && !job->commonest.failed, error));
+        size_t *best = (size_t *)job->commonest.bytes + number;
+        size_t count = dictionary_count(seen, i), most = dictionary_count(seen, *best);
+        if (count > most ||
+            (count == most && strcmp(dictionary_name(seen, i), dictionary_name(seen, *best)) < 0))
+            *best = i;
+    }
+    for (size_t i = 0, told = 0; job->keys.size < seen->size && i < seen->size; i++) {
+        struct span text = dictionary_span(seen, i);
+        size_t number = dictionary_find(&job->keys, make_key(spelling, text, true, &job->key));
+        TRY(need_memory(number != NONE, error));
+        struct span best = dictionary_span(seen, ((size_t *)job->commonest.bytes)[number]);
+        if (best.start == text.start)
+            continue;
+        TRY(check_case(spelling, best, text, &job->keys, error));
+        if (!told++)
+            notify(listener, "in column '%s', read '%.*s' as '%.*s'%s", spelling->column,
+                   SPAN_SHOWN(text), SPAN_SHOWN(best),
+                   seen->size > job->keys.size + 1 ? ", and folded other spellings" : "");
+    }
+    return PERCEP_OK;
+}
+
+static percep_status rename_values(struct spelling *spelling, struct settling *job,
+                                   percep_error *error) {
+    for (size_t code = 0; code < spelling->values->size; code++) {
+        struct span name = dictionary_span(spelling->values, code);
+        size_t number = dictionary_find(&job->keys, make_key(spelling, name, true, &job->key));
+        if (code >= spelling->known && number != NONE)
+            name = dictionary_span(&spelling->seen, ((size_t *)job->commonest.bytes)[number]);
+        TRY(need_memory(
+            dictionary_add(&job->values, name, dictionary_count(spelling->values, code)) == code &&
+                !job->key.failed,
+            error));
+    }
+    struct dictionary old = *spelling->values;
+    *spelling->values = job->values;
+    job->values = old;
+    return PERCEP_OK;
+}
+
+percep_status spelling_settle(struct spelling *spelling, const percep_options *options,
+                              percep_error *error) {
+    if (!communicator_present(&options->communicator) &&
+        spelling->seen.size <= spelling->values->size)
+        return PERCEP_OK;
+    TRY(communicator_merge_names(&options->communicator, &spelling->seen, error));
+    struct settling job = {0};
+    percep_status status = find_commonest(spelling, &job, &options->listener, error);
+    if (status == PERCEP_OK)
+        status = rename_values(spelling, &job, error);
+    dictionary_free(&job.keys);
+    dictionary_free(&job.values);
+    buffer_free(&job.key);
+    buffer_free(&job.commonest);
+    return status;
+}
+
+void spelling_free(struct spelling *spelling) {
+    dictionary_free(&spelling->seen);
+    dictionary_free(&spelling->keys);
+    buffer_free(&spelling->seen_codes);
+    buffer_free(&spelling->key_codes);
+}
