@@ -85,6 +85,8 @@ const struct option_entry option_table[] = {
     {{"specificity", "FRACTION", NULL, "set the threshold that clears this share of negative rows", TRAIN_CV}, REAL(specificity, SAVED, 1e-9, 1)},
     {{"folds", "N", "5", "folds of cross-validation", FIT}, COUNT(folds, SAVED, 2, 1e6)},
     {{"repeats", "N", "1", "times to repeat it with new folds", FOLDS}, COUNT(repeats, 0, 1, 1e4)},
+    {{"split", CHOICES(SPLITS), "auto", "how rows are held out: at random, in blocks, or later ones from earlier ones", FIT}, CHOICE(split, SAVED)},
+    {{"time", "COLUMN", NULL, "the column of dates or numbers that orders the rows; later rows are then held out", FIT}, TEXT(time, 0)},
 
     {{"trace", NULL, NULL, "report updates, errors and loss for each epoch", TRAIN}, SWITCH(trace, 0)},
     {{"plots", NULL, NULL, "gather what the plots of an HTML report need", FIT | PERCEP_EVALUATE}, SWITCH(plots, 0)},

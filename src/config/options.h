@@ -13,6 +13,9 @@
 #define HEADERS(X) X(HEADER_AUTO, "auto") X(HEADER_YES, "yes") X(HEADER_NO, "no")
 #define DECIMALS(X) X(DECIMAL_AUTO, "auto") X(DECIMAL_POINT, "point") X(DECIMAL_COMMA, "comma")
 #define SPELLINGS(X) X(SPELLING_AUTO, "auto") X(SPELLING_FOLD, "fold") X(SPELLING_EXACT, "exact")
+#define SPLITS(X)                                                                                  \
+    X(SPLIT_AUTO, "auto")                                                                          \
+    X(SPLIT_SHUFFLE, "shuffle") X(SPLIT_BLOCKS, "blocks") X(SPLIT_FORWARD, "forward")
 #define EXPORTS(X) X(EXPORT_C, "c") X(EXPORT_C_INT, "c-int")
 enum { KEEPS(AS_CONSTANT) };
 enum { MULTICLASSES(AS_CONSTANT) };
@@ -22,6 +25,7 @@ enum { SOLVERS(AS_CONSTANT) };
 enum { HEADERS(AS_CONSTANT) };
 enum { DECIMALS(AS_CONSTANT) };
 enum { SPELLINGS(AS_CONSTANT) };
+enum { SPLITS(AS_CONSTANT) };
 enum { EXPORTS(AS_CONSTANT) };
 
 enum { MOST_OPTIONS = 72, MOST_HIDDEN_LAYERS = 16 };
@@ -54,6 +58,10 @@ struct percep_options {
     bool calibrate;
     double sensitivity, specificity;
     size_t folds, repeats;
+    int split;
+    const char *time, *by, *metric;
+    size_t select, explain;
+    bool predictions;
 
     bool trace, plots, scores, proba, json, learn;
     int to;

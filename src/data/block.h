@@ -55,6 +55,14 @@ static inline const char *block_strings(const struct block *block, size_t row) {
     return PART(block, PART_TEXT, char) + PART(block, PART_TEXT_STARTS, size_t)[row];
 }
 
+/* Takes time in proportion to the strings before it. */
+static inline const char *block_string(const struct block *block, size_t row, size_t index) {
+    const char *string = block_strings(block, row);
+    for (; index; index--)
+        string += strlen(string) + 1;
+    return string;
+}
+
 /* Where a row's values begin, be they dense or sparse. */
 static inline size_t block_start(const struct block *block, size_t row) {
     return block_has(block, PART_STARTS) ? PART(block, PART_STARTS, size_t)[row]

@@ -23,6 +23,7 @@ struct percep_data {
     bool classes_in_order; /* the caller chose the order, so a model keeps it */
     struct dictionary groups;
     struct dictionary copied;          /* names of the cells that follow each row's free text */
+    size_t time_cell, subgroup_cell;   /* places among those, from 1; 0 if there is none */
     struct read_summary *read_summary; /* NULL unless the rows come from files */
     double read_seconds;
 
@@ -43,6 +44,16 @@ struct percep_data {
 /* About how large a row is; 1 while that is unknown. */
 static inline size_t data_row_bytes(const percep_data *data) {
     return data->lazy.scan ? 1 : data->bytes / (data->rows + 1) + 1;
+}
+
+/* One of a row's copied cells, counted from 1. */
+static inline const char *data_cell(const percep_data *data, const struct block *block, size_t row,
+                                    size_t cell) {
+    return block_string(block, row, data->schema.texts + cell - 1);
+}
+
+static inline const char *data_cell_name(const percep_data *data, size_t cell) {
+    return dictionary_name(&data->copied, cell - 1);
 }
 
 /* Predicting can read a matrix in column order as it is, so the copy in row order is put off until

@@ -154,6 +154,7 @@ percep_status select_roles(const struct dictionary *names, const percep_options 
         {"numeric", options->numeric, ROLE_NUMBER},
         {"categorical", options->categorical, ROLE_CATEGORY},
         {"ignore", options->ignore, ROLE_UNUSED},
+        {"time", options->time, ROLE_UNUSED},
     };
     memset(roles, NO_ROLE, names->size);
     struct buffer chosen = {0};

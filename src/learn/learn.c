@@ -24,12 +24,14 @@ static percep_status hold_out(struct training *training, struct view view, perce
         struct split split;
         training->rows.chosen = NULL;
         percep_status status =
-            split_share(&split, view, settings->validate,
+            split_share(&split, view, settings, settings->validate,
                         random_stream(settings->seed, RANDOM_VALIDATION, 0), error);
         if (status == PERCEP_OK)
             status = split_view(&split, 0, true, &training->held_out, error);
         if (status == PERCEP_OK)
             status = split_view(&split, 0, false, &training->rows, error);
+        if (status == PERCEP_OK)
+            split_tell(&split, &settings->listener);
         split_free(&split);
         TRY(status);
         if (!communicator_total(&settings->communicator, training->held_out.rows))

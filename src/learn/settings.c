@@ -79,6 +79,8 @@ static bool in_effect(const percep_options *settings, const struct option_entry 
         return false;
     if (!strcmp(name, "momentum"))
         return settings->solver == SOLVER_SGD;
+    if (!strcmp(name, "split"))
+        return options_given(settings, name);
     if (!strcmp(name, "patience"))
         return settings->validate > 0 || options_given(settings, "tolerance");
     return strcmp(name, "folds") != 0 || settings_need_folds(settings);

@@ -155,33 +155,40 @@ percep_status bind_columns(struct source *source, percep_error *error) {
     return PERCEP_OK;
 }
 
-static percep_status choose_copies(struct source *source, struct dictionary *copied,
-                                   percep_error *error) {
+/* `last`, if not NULL, gets the place of the option's one column among the copies, from 1. */
+static percep_status choose_copies(struct source *source, const char *option, const char *list,
+                                   struct dictionary *copied, size_t *last, percep_error *error) {
     struct table *table = &source->table;
     struct buffer chosen = {0};
-    percep_status status =
-        select_columns(&table->names, "copy", source->request->options->copy, &chosen, error);
-    for (size_t j = 0; j < table->names.size; j++)
-        source->binding.columns[j].copy = NONE;
+    percep_status status = select_columns(&table->names, option, list, &chosen, error);
+    if (status == PERCEP_OK && last && chosen.size > sizeof(size_t))
+        status = fail(error, PERCEP_BAD_USAGE, "--%s takes one column", option);
     for (size_t i = 0; status == PERCEP_OK && i < chosen.size / sizeof(size_t); i++) {
         size_t column = ((size_t *)chosen.bytes)[i], known = copied->size;
-        source->binding.columns[column].copy =
-            dictionary_add(copied, dictionary_span(&table->names, column), 0);
-        status = need_memory(source->binding.columns[column].copy != NONE, error);
+        size_t place = dictionary_add(copied, dictionary_span(&table->names, column), 0);
+        source->binding.columns[column].copy = place;
+        status = need_memory(place != NONE, error);
+        if (last)
+            *last = place + 1;
         if (source->request->file && copied->size > known)
-            status = fail(error, PERCEP_BAD_DATA,
-                          "--copy: %s has other columns than the first file", source->table.name);
+            status = fail(error, PERCEP_BAD_DATA, "--%s: %s has other columns than the first file",
+                          option, table->name);
     }
     buffer_free(&chosen);
     return status;
 }
 
-percep_status bind_finish(struct source *source, struct dictionary *copied, percep_error *error) {
+percep_status bind_finish(struct source *source, percep_data *data, percep_error *error) {
     struct table *table = &source->table;
     const size_t width = table->names.size;
     struct binding *binding = &source->binding;
-    TRY(choose_copies(source, copied, error));
-    binding->copies = copied->size;
+    const percep_options *options = source->request->options;
+    for (size_t j = 0; j < width; j++)
+        binding->columns[j].copy = NONE;
+    TRY(choose_copies(source, "copy", options->copy, &data->copied, NULL, error));
+    TRY(choose_copies(source, "time", options->time, &data->copied, &data->time_cell, error));
+    TRY(choose_copies(source, "by", options->by, &data->copied, &data->subgroup_cell, error));
+    binding->copies = data->copied.size;
     binding->labelled = table->indexed && is_wanted(source, ROLE_LABEL);
     for (size_t j = width; j--;) {
         struct destination *column = &source->binding.columns[j], *next = column + 1;

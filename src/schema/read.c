@@ -85,7 +85,7 @@ static percep_status bind_file(struct reader *reader, percep_error *error) {
     reader->parser.data->schema.indexed |= source->table.indexed;
     if (reader->request.model)
         groups_guess(grouping, source);
-    TRY(bind_finish(source, &reader->parser.data->copied, error));
+    TRY(bind_finish(source, reader->parser.data, error));
     source->binding.group_by_stem = grouping->by_stem;
     if (reader->request.file &&
         (reader->grouped != binding->grouped || reader->weighted != binding->weighted))

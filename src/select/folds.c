@@ -107,11 +107,13 @@ static percep_status run_repetition(struct repetition *run, percep_error *error)
     enum { WORK_PER_BYTE = 100 }; /* about the folds times the epochs */
     const percep_options *options = run->plan->learning.options;
     struct view view = run->plan->learning.view;
-    TRY(split_folds(&run->split, view, options->folds,
+    TRY(split_folds(&run->split, view, options, options->folds,
                     random_stream(options->seed, RANDOM_FOLDS, run->repeat), error));
     if (run->split.folds < 2)
         return fail(error, PERCEP_BAD_DATA, "folds need at least two %s",
                     view.data->groups.size ? "groups" : "rows");
+    if (!run->repeat)
+        split_tell(&run->split, &options->listener);
     run->cores = pipeline_workers(options->threads, view.data->bytes * WORK_PER_BYTE);
     run->workers = MIN(run->cores, run->split.folds);
     struct pipeline pipeline = {.context = run,

@@ -61,7 +61,8 @@ static percep_status open_svmlight(struct source *source, percep_error *error) {
     const percep_options *options = source->request->options;
 
     if (options->label || options->ignore || options->categorical || options->numeric ||
-        options->text || options->weight || options->group || options->copy)
+        options->text || options->weight || options->group || options->copy || options->time ||
+        options->by)
         return fail(error, PERCEP_BAD_USAGE,
                     "%s is in svmlight format, which has no columns for options to name",
                     source->table.name);
