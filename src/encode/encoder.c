@@ -60,10 +60,7 @@ percep_status encoder_copy(struct encoder *copy, const struct encoder *encoder,
         const struct transformer *source = encoder->transformers[t];
         copy->transformers[t]->slots = source->slots;
         copy->transformers[t]->wide = source->wide;
-        for (size_t i = 0; i < MOST_ARRAYS; i++)
-            if (source->arrays[i].size)
-                buffer_add(&copy->transformers[t]->arrays[i], source->arrays[i].bytes,
-                           source->arrays[i].size);
+        TRY(need_memory(arrays_copy(copy->transformers[t]->arrays, source->arrays), error));
     }
     return encoder_prepare(copy, error);
 }
@@ -73,8 +70,7 @@ void encoder_free(struct encoder *encoder) {
         struct transformer *transformer = encoder->transformers[t];
         if (transformer->transform->release)
             transformer->transform->release(transformer);
-        for (size_t i = 0; i < MOST_ARRAYS; i++)
-            buffer_free(&transformer->arrays[i]);
+        arrays_free(transformer->arrays);
         free(transformer);
     }
     schema_free(&encoder->schema);

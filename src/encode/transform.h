@@ -6,8 +6,28 @@
 #include "data/scan.h"
 #include "encode/features.h"
 
-enum { MOST_ARRAYS = 12 };
+enum { MOST_ARRAYS = 16 };
 enum { BYTES_PER_CHARACTER = 24 }; /* about what text grows to when encoded */
+
+/* How an array appears in the model file, where an empty one is left out. */
+struct array_name {
+    const char *name, *type;
+};
+
+static inline bool arrays_copy(struct buffer *copy, const struct buffer *arrays) {
+    bool copied = true;
+    for (size_t i = 0; i < MOST_ARRAYS; i++) {
+        if (arrays[i].size)
+            buffer_add(&copy[i], arrays[i].bytes, arrays[i].size);
+        copied &= !copy[i].failed;
+    }
+    return copied;
+}
+
+static inline void arrays_free(struct buffer *arrays) {
+    for (size_t i = 0; i < MOST_ARRAYS; i++)
+        buffer_free(&arrays[i]);
+}
 
 /* A fitted transform. All that fitting finds is in `arrays`, so one loop copies or saves it. */
 struct transformer {
@@ -62,9 +82,7 @@ struct binding {
 
 /* The operations after `list` are optional. */
 struct transform {
-    struct array_name {
-        const char *name, *type; /* in the model file */
-    } arrays[MOST_ARRAYS];
+    struct array_name arrays[MOST_ARRAYS];
     /* Of a struct that begins with the transformer, of `shared`, and of a worker's scratch. */
     size_t size, shared_size, scratch_size;
 

@@ -17,8 +17,16 @@ const struct model_kind linear_kind = {.name = "linear",
                                        .linear = true,
                                        .plain_layers = true};
 
+static const struct model_kind *const kinds[] = {MODEL_KINDS(LIST)};
+
+const struct model_kind *model_kind_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (!strcmp(kinds[i]->name, name))
+            return kinds[i];
+    return NULL;
+}
+
 const struct model_kind *model_kind_of(const percep_options *settings) {
-    static const struct model_kind *const kinds[] = {MODEL_KINDS(LIST)};
     const struct model_kind *const *kind = kinds;
     while ((*kind)->option && !options_given(settings, (*kind)->option))
         kind++;
@@ -99,7 +107,10 @@ percep_status model_copy(const percep_model *model, percep_model **copy, percep_
         TRY(model_need_state(twin, model->states[s].name, &layers, error));
         model_assign(twin, layers, model->states[s].layers);
     }
-    return PERCEP_OK;
+    TRY(need_memory(arrays_copy(twin->arrays, model->arrays), error));
+    for (size_t i = 0; i < model->member_count; i++)
+        TRY(model_copy(model->members[i], &twin->members[twin->member_count++], error));
+    return twin->kind->prepare ? twin->kind->prepare(twin, error) : PERCEP_OK;
 }
 
 /* `negative` multiplies the one output of two classes to give that of the negative class. */
@@ -163,6 +174,11 @@ size_t percep_model_features(const percep_model *model) {
 void percep_model_free(percep_model *model) {
     if (!model)
         return;
+    if (model->kind && model->kind->release)
+        model->kind->release(model);
+    arrays_free(model->arrays);
+    for (size_t i = 0; i < model->member_count; i++)
+        percep_model_free(model->members[i]);
     for (size_t i = 0; i < model->depth; i++) {
         layer_free(&model->layers[i]);
         for (size_t s = 0; s < model->state_count; s++)

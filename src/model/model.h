@@ -4,7 +4,7 @@
 #include "encode/encoder.h"
 #include "model/layer.h"
 
-enum { MOST_LAYERS = MOST_HIDDEN_LAYERS + 1 };
+enum { MOST_LAYERS = MOST_HIDDEN_LAYERS + 1, MOST_MEMBERS = 8 };
 
 struct scored;
 
@@ -22,6 +22,12 @@ struct model_kind {
     /* Turns the first layer's scores of these rows into the model's. NULL if it is linear. */
     percep_status (*forward)(const percep_model *model, size_t rows, struct scored *scored,
                              percep_error *error);
+
+    struct array_name arrays[MOST_ARRAYS]; /* what it keeps in the model's `arrays` */
+    /* Both optional. The first checks the arrays and members of a model that was loaded or copied,
+     * and may set `derived`, which the second releases. */
+    percep_status (*prepare)(percep_model *model, percep_error *error);
+    void (*release)(percep_model *model);
 };
 
 /* Arrays in the shape of the layers, which a learner keeps under names of its own. */
@@ -73,6 +79,11 @@ struct percep_model {
     size_t depth;            /* how many layers */
     struct layer layers[MOST_LAYERS];
     struct decision decision;
+    struct buffer arrays[MOST_ARRAYS]; /* the kind's own */
+    size_t member_count;
+    percep_model
+        *members[MOST_MEMBERS]; /* of a blend, which owns them; they have none themselves */
+    void *derived;
 
     struct progress progress;
     size_t state_count;
@@ -93,6 +104,8 @@ static inline size_t scores_for(size_t classes) {
 
 /* The kind that the settings ask for. */
 const struct model_kind *model_kind_of(const percep_options *settings);
+/* NULL if there is none. */
+const struct model_kind *model_kind_named(const char *name);
 /* The outputs of each layer, for a model of these settings and classes. */
 percep_status model_shape(const percep_options *settings, size_t classes, size_t sizes[MOST_LAYERS],
                           size_t *depth, percep_error *error);

@@ -34,6 +34,18 @@ static void add_layers(struct buffer *tensors, const percep_model *model, const 
     }
 }
 
+static void add_arrays(struct buffer *tensors, const struct array_name *names,
+                       const struct buffer *arrays) {
+    for (size_t i = 0; i < MOST_ARRAYS && names[i].name; i++)
+        add_row(tensors, "", names[i].name, names[i].type, arrays[i].bytes, arrays[i].size);
+}
+
+struct tensor layout_member(size_t index, percep_bytes bytes) {
+    struct tensor tensor = {"", "U8", bytes.bytes, 1, bytes.size, 0};
+    (void)snprintf(tensor.name, sizeof tensor.name, "member%zu", index);
+    return tensor;
+}
+
 void layout_list(const percep_model *model, const struct saved_progress *progress, bool with_state,
                  struct buffer *tensors) {
     add_row(tensors, "", "decision", "F64", &model->decision, sizeof model->decision);
@@ -43,9 +55,7 @@ void layout_list(const percep_model *model, const struct saved_progress *progres
         add_layers(tensors, model, model->states[s].name, model->states[s].layers);
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         const struct transformer *transformer = model->encoder.transformers[t];
-        const struct array_name *names = transformer->transform->arrays;
-        for (size_t i = 0; i < MOST_ARRAYS && names[i].name; i++)
-            add_row(tensors, "", names[i].name, names[i].type, transformer->arrays[i].bytes,
-                    transformer->arrays[i].size);
+        add_arrays(tensors, transformer->transform->arrays, transformer->arrays);
     }
+    add_arrays(tensors, model->kind->arrays, model->arrays);
 }

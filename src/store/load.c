@@ -10,6 +10,25 @@ static percep_status require(bool holds, const char *part, percep_error *error) 
                  : fail(error, PERCEP_BAD_MODEL, "the model is damaged in its %s", part);
 }
 
+/* New kinds, transforms and settings keep the format's version, so this is how they show. */
+static percep_status refuse_unknown(const char *what, const char *name, percep_error *error) {
+    return fail(error, PERCEP_BAD_MODEL,
+                "the model has %s '%.60s', which this Percep does not know; upgrade Percep", what,
+                name);
+}
+
+static bool load_arrays(const struct tensor_file *file, const struct array_name *names,
+                        struct buffer *arrays) {
+    bool loaded = true;
+    for (size_t i = 0; i < MOST_ARRAYS && names[i].name; i++) {
+        struct span bytes = tensors_find(file, names[i].name);
+        if (bytes.size)
+            buffer_add(&arrays[i], bytes.start, bytes.size);
+        loaded &= !arrays[i].failed;
+    }
+    return loaded;
+}
+
 static percep_status load_names(const json_t *list, struct dictionary *names, percep_error *error) {
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *name = json_string_value(json_array_get(list, i));
@@ -54,11 +73,8 @@ static percep_status load_encoder(const struct tensor_file *file, struct encoder
     numbers->slots = json_count_at(file->model, "number_slots");
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         struct transformer *transformer = encoder->transformers[t];
-        for (size_t i = 0; i < MOST_ARRAYS && transformer->transform->arrays[i].name; i++) {
-            struct span bytes = tensors_find(file, transformer->transform->arrays[i].name);
-            if (bytes.size)
-                buffer_add(&transformer->arrays[i], bytes.start, bytes.size);
-        }
+        TRY(need_memory(load_arrays(file, transformer->transform->arrays, transformer->arrays),
+                        error));
     }
     return encoder_prepare(encoder, error);
 }
@@ -95,6 +111,31 @@ static percep_status load_progress(percep_model *model, const struct saved_progr
     return PERCEP_OK;
 }
 
+static percep_status read_listed(const struct tensor_file *file, const struct buffer *list,
+                                 percep_error *error) {
+    struct tensor *tensors = (struct tensor *)list->bytes;
+    for (size_t i = 0; i < list->size / sizeof *tensors; i++) {
+        if (!strcmp(tensors[i].name, "course"))
+            tensors[i].columns =
+                MIN(tensors[i].columns, MAX(tensors_find(file, "course").size / sizeof(double),
+                                            FIRST_PROGRESS_NUMBERS));
+        TRY(require(tensors_read(file, &tensors[i]), "weights", error));
+        json_object_del(file->header, tensors[i].name);
+    }
+    return PERCEP_OK;
+}
+
+/* Reading takes each array out of the header. To ignore one would be to predict wrongly. */
+static percep_status check_all_read(const struct tensor_file *file, percep_error *error) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(file->header, name, value) {
+        if (!span_among(span_of(name), "__metadata__|checksum"))
+            return refuse_unknown("the array", name, error);
+    }
+    return PERCEP_OK;
+}
+
 static percep_status load_tensors(const struct tensor_file *file, percep_model *model,
                                   percep_error *error) {
     const char *name = NULL;
@@ -110,21 +151,47 @@ static percep_status load_tensors(const struct tensor_file *file, percep_model *
     struct saved_progress progress = {0};
     struct buffer list = {0};
     layout_list(model, &progress, true, &list);
-    percep_status status = need_memory(!list.failed, error);
-    for (size_t i = 0; status == PERCEP_OK && i < list.size / sizeof(struct tensor); i++)
-        status = require(tensors_read(file, (struct tensor *)list.bytes + i), "weights", error);
+    percep_status status = list.failed ? fail_memory(error) : read_listed(file, &list, error);
     buffer_free(&list);
     TRY(status);
     return load_progress(model, &progress, error);
 }
 
-static percep_status load(const struct tensor_file *file, percep_model *model,
+static percep_status open_model(struct span bytes, bool member, percep_model **model,
+                                percep_error *error);
+
+static percep_status load_members(const struct tensor_file *file, percep_model *model,
+                                  percep_error *error) {
+    for (size_t i = 0; i < MOST_MEMBERS; i++) {
+        const struct tensor member = layout_member(i, (percep_bytes){0});
+        const struct span bytes = tensors_find(file, member.name);
+        if (!bytes.size)
+            break;
+        TRY(open_model(bytes, true, &model->members[model->member_count++], error));
+        json_object_del(file->header, member.name);
+    }
+    return PERCEP_OK;
+}
+
+static bool is_option(const char *name) {
+    for (size_t i = 0; i < option_count; i++)
+        if (!strcmp(option_table[i].about.name, name))
+            return true;
+    return false;
+}
+
+static percep_status load(const struct tensor_file *file, bool member, percep_model *model,
                           percep_error *error) {
+    const char *kind = json_text_at(file->model, "kind");
+    if (file->version > 1 && !model_kind_named(kind))
+        return refuse_unknown("the kind", kind, error);
     json_t *settings = json_object_get(file->model, "settings"), *value = NULL;
     const char *name = NULL;
     model->positive = json_count_at(file->model, "positive");
     TRY(require(json_is_object(settings) && model->positive < 2, "settings", error));
     json_object_foreach(settings, name, value) {
+        if (!is_option(name))
+            return refuse_unknown("the setting", name, error);
         percep_status status = options_put(&model->settings, name, json_string_value(value), error);
         TRY(status == PERCEP_BAD_USAGE ? require(false, "settings", error) : status);
     }
@@ -132,25 +199,36 @@ static percep_status load(const struct tensor_file *file, percep_model *model,
     TRY(load_encoder(file, &model->encoder, error));
     TRY(check_size(file, model, error));
     TRY(model_add_layers(model, &model->settings, error));
-    return load_tensors(file, model, error);
+    TRY(require(file->version == 1 || model->kind == model_kind_named(kind), "settings", error));
+    TRY(need_memory(load_arrays(file, model->kind->arrays, model->arrays), error));
+    TRY(load_tensors(file, model, error));
+    if (!member)
+        TRY(load_members(file, model, error));
+    TRY(check_all_read(file, error));
+    return model->kind->prepare ? model->kind->prepare(model, error) : PERCEP_OK;
 }
 
-percep_status percep_model_from_bytes(const void *bytes, size_t size, percep_model **model,
-                                      percep_error *error) {
+static percep_status open_model(struct span bytes, bool member, percep_model **model,
+                                percep_error *error) {
     *model = NULL;
     struct tensor_file file;
 
-    percep_status status = tensors_open(&file, (struct span){bytes, size}, error);
+    percep_status status = tensors_open(&file, bytes, error);
     if (status == PERCEP_OK)
         status = model_new(model, error);
     if (status == PERCEP_OK)
-        status = load(&file, *model, error);
+        status = load(&file, member, *model, error);
     tensors_close(&file);
     if (status != PERCEP_OK) {
         percep_model_free(*model);
         *model = NULL;
     }
     return status;
+}
+
+percep_status percep_model_from_bytes(const void *bytes, size_t size, percep_model **model,
+                                      percep_error *error) {
+    return open_model((struct span){bytes, size}, false, model, error);
 }
 
 /* Stops early at a file that does not begin as a model does, such as data given by mistake. */

@@ -10,6 +10,7 @@ static json_t *describe(const percep_model *model) {
     for (size_t i = 0; i < option_count; i++)
         if (model->settings.given[i])
             json_put(&settings, option_table[i].about.name, json_string(model->settings.given[i]));
+    json_put(&root, "kind", json_string(model->kind->name));
     json_put(&root, "classes", json_names(&schema->classes));
     json_put(&root, "positive", json_count(model->positive));
     json_put(&root, "settings", settings);
@@ -36,10 +37,19 @@ percep_status percep_model_to_bytes(const percep_model *model, bool resumable, p
         at->best_loss,   at->record,         (double)at->stale_epochs};
     layout_list(model, &progress, resumable || weights <= MOST_WEIGHTS_WITH_STATE, &tensors);
     *bytes = (percep_bytes){0};
-    percep_status status = tensors.failed
-                               ? fail_memory(error)
-                               : tensors_write(describe(model), (struct tensor *)tensors.bytes,
-                                               tensors.size / sizeof(struct tensor), bytes, error);
+    percep_bytes members[MOST_MEMBERS] = {0};
+    percep_status status = PERCEP_OK;
+    for (size_t i = 0; status == PERCEP_OK && i < model->member_count; i++) {
+        status = percep_model_to_bytes(model->members[i], resumable, &members[i], error);
+        const struct tensor member = layout_member(i, members[i]);
+        buffer_add(&tensors, &member, sizeof member);
+    }
+    if (status == PERCEP_OK)
+        status = tensors.failed ? fail_memory(error)
+                                : tensors_write(describe(model), (struct tensor *)tensors.bytes,
+                                                tensors.size / sizeof(struct tensor), bytes, error);
+    for (size_t i = 0; i < model->member_count; i++)
+        free(members[i].bytes);
     buffer_free(&tensors);
     return status;
 }

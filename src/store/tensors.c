@@ -40,8 +40,8 @@ static json_t *make_header(json_t *model, const struct tensor *tensors, size_t c
     return header;
 }
 
-percep_status tensors_write(json_t *model, const struct tensor *tensors, size_t count,
-                            percep_bytes *bytes, percep_error *error) {
+static percep_status write_in_order(json_t *model, const struct tensor *tensors, size_t count,
+                                    percep_bytes *bytes, percep_error *error) {
     struct buffer out = {0};
     size_t size = 0;
     json_t *header = make_header(model, tensors, count, &size);
@@ -60,6 +60,22 @@ percep_status tensors_write(json_t *model, const struct tensor *tensors, size_t 
         BUFFER_PUSH(&out, uint64_t, XXH3_64bits(out.bytes, out.size));
     }
     return buffer_release(&out, bytes, error);
+}
+
+percep_status tensors_write(json_t *model, const struct tensor *tensors, size_t count,
+                            percep_bytes *bytes, percep_error *error) {
+    struct tensor *ordered = NULL;
+    if (!NEW(ordered, count)) {
+        json_decref(model);
+        return fail_memory(error);
+    }
+    for (size_t item_size = WORD, placed = 0; item_size; item_size /= 2)
+        for (size_t i = 0; i < count; i++)
+            if (tensor_item_size(tensors[i].type) == item_size)
+                ordered[placed++] = tensors[i];
+    percep_status status = write_in_order(model, ordered, count, bytes, error);
+    free(ordered);
+    return status;
 }
 
 static percep_status parse(struct span text, json_t **value, percep_error *error) {
@@ -95,6 +111,7 @@ percep_status tensors_open(struct tensor_file *file, struct span bytes, percep_e
                     intact ? "" : "is damaged, or ", version_text, FORMAT_VERSION);
     if (!intact)
         return fail(error, PERCEP_BAD_MODEL, "the model is damaged: its checksum does not match");
+    file->version = version < 2 ? 1 : (int)version;
     file->data = span_after(bytes, WORD + header_size);
     return parse(span_of(json_text_at(metadata, "model")), &file->model, error);
 }

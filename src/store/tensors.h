@@ -4,7 +4,7 @@
 
 #include "store/json.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 /* A matrix whose rows lie `stride` items apart in memory, and side by side in the file. */
 struct tensor {
@@ -16,13 +16,14 @@ struct tensor {
 
 size_t tensor_item_size(const char *type);
 
-/* Consumes `model`, the JSON that describes it. */
+/* Consumes `model`, the JSON that describes it. Larger items go first, so each array is aligned. */
 percep_status tensors_write(json_t *model, const struct tensor *tensors, size_t count,
                             percep_bytes *bytes, percep_error *error);
 
 struct tensor_file {
     json_t *header, *model;
     struct span data;
+    int version;
 };
 
 /* Checks the checksum and the version. The bytes must outlive the file. */

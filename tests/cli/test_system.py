@@ -134,10 +134,10 @@ def test_a_terminal_gets_a_progress_bar():
 
 
 def test_a_newer_format_is_refused_by_name(model):
-    write("newer", model.read_bytes().replace(b'"version":"1"', b'"version":"7"'))
+    write("newer", model.read_bytes().replace(b'"version":"2"', b'"version":"7"'))
     message = refusal("show", "newer")
     assert "version 7" in message
-    assert "version 1" in message
+    assert "version 2" in message
     assert "not a Percep model" in refusal("show", IRIS)
 
 
