@@ -56,7 +56,7 @@ const struct option_entry option_table[] = {
     {{"batch", "N|all", NULL, "rows scored before their updates are applied (default: 1; with hidden layers, 200)", TRAIN_CV}, COUNT(batch, SAVED, 1, 1e15)},
     {{"init", "zero|random|W1,...,B", "zero", "the starting weights and bias", TRAIN_CV}, TEXT(init, LINEAR)},
     {{"no-bias", NULL, NULL, "make the boundary pass through the origin", NEW_DATA}, SWITCH(no_bias, FIXED | LINEAR)},
-    {{"keep", CHOICES(KEEPS), "average", "which weights become the model", TRAIN_CV}, CHOICE(keep, FIXED | LINEAR)},
+    {{"keep", CHOICES(KEEPS), "average", "which weights become the model", TRAIN_CV}, CHOICE(keep, FIXED)},
     {{"multiclass", CHOICES(MULTICLASSES), "joint", "learn all classes together, or each against the rest", FIT}, CHOICE(multiclass, SAVED | LINEAR)},
     {{"l1", "X", "0", "the L1 penalty", FIT}, REAL(l1, SAVED | LINEAR, 0, 1e30)},
     {{"l2", "X", "0", "the L2 penalty; with hidden layers it starts as 1 / rows, at most 0.001", FIT}, REAL(l2, SAVED, 0, 1e30)},

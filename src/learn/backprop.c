@@ -239,7 +239,7 @@ static struct descent plan_descent(const struct backprop *backprop, size_t rows)
     const percep_options *settings = backprop->settings;
     const double step = backprop->model->progress.counters.steps + 1;
     struct descent descent = {.scale = 1 / (double)backprop->full_batch,
-                              .l2 = settings->l2 * ((double)rows / (double)backprop->full_batch),
+                              .l2 = backprop->l2 * ((double)rows / (double)backprop->full_batch),
                               .rate = settings->rate,
                               .momentum = settings->momentum};
     if (settings->solver == SOLVER_ADAM) { /* Kingma and Ba (2015), end of section 2 */
@@ -334,6 +334,7 @@ percep_status backprop_open(struct backprop *backprop, struct training *training
                                   .weights = model_state(model, STATE_CURRENT),
                                   .settings = &training->settings,
                                   .full_batch = MIN(training->settings.batch, training->rows.rows),
+                                  .l2 = training->settings.l2,
                                   .bias_simd = simd_choose(true),
                                   .workers = workers_worth_having(training, rows)};
     TRY(model_need_state(model, STATE_MOMENTUM, &backprop->momentum, error));

@@ -37,6 +37,7 @@ struct backprop {
     const percep_options *settings;
     const struct simd *bias_simd; /* a bias is always a double */
     size_t full_batch;
+    double l2;
     struct stage stages[MOST_LAYERS];
     uint64_t *touched; /* a bit for each slot that the batch has used */
     size_t slot_shares;

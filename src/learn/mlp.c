@@ -2,11 +2,17 @@
 #include "learn/mlp_start.h"
 
 #include "learn/backprop.h"
+#include "learn/totals.h"
+#include "model/mlp.h"
 
 #include <math.h>
 
+#define STATE_AVERAGE "average"
+
 struct mlp {
     struct backprop backprop;
+    struct layer *average;       /* NULL unless that is what is kept */
+    struct mlp_penalty *penalty; /* NULL unless it is automatic */
     /* One fills while the threads are still busy with the other. */
     struct micro_batch portions[2], *filling;
     size_t micro_batch_rows; /* that each has room for */
@@ -14,35 +20,34 @@ struct mlp {
     double mean_weight;
 };
 
-static percep_status add_weights(void *context, size_t worker, const struct rows *rows,
-                                 percep_error *error) {
-    const struct training *training = context;
+/* Dividing by a batch's own weight would cancel the weights of a batch of like rows. */
+static percep_status weigh_rows(struct training *training, percep_error *error) {
     struct mlp *mlp = training->learner_state;
-    const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
-    for (size_t i = 0; i < rows->count; i++) {
-        const int32_t class = training->class_of_label[labels[rows->index[i]]];
-        mlp->mean_weight += block_weight(rows->block, rows->index[i]) *
-                            (training->class_weights ? training->class_weights[class] : 1);
+    percep_model *model = training->model;
+    const percep_options *settings = &training->settings;
+    struct class_totals totals;
+    TRY(class_totals_of(training, &totals, error));
+    mlp->mean_weight = totals.weight / (double)training->rows.rows;
+    if (mlp_adapts_penalty(training) && totals.entropy > 0) {
+        buffer_add(model->arrays,
+                   &(struct mlp_penalty){mlp_most_penalty(training), totals.entropy, 0},
+                   sizeof *mlp->penalty);
+        TRY(need_memory(!model->arrays->failed, error));
     }
+    if (options_given(settings, "l2"))
+        buffer_free(model->arrays);
+    mlp->penalty = mlp_penalty_of(model);
     return PERCEP_OK;
 }
 
-/* Dividing by a batch's own weight would cancel the weights of a batch of like rows. */
-static percep_status find_mean_weight(struct training *training, percep_error *error) {
+static percep_status open_average(struct training *training, percep_error *error) {
     struct mlp *mlp = training->learner_state;
-    const percep_data *data = training->rows.data;
-    if (!training->class_weights && !data->spool && !block_has(&data->block, PART_WEIGHTS)) {
-        mlp->mean_weight = 1;
+    percep_model *model = training->model;
+    if (training->settings.keep != KEEP_AVERAGE ||
+        (mlp->average = model_state(model, STATE_AVERAGE)))
         return PERCEP_OK;
-    }
-    struct scan scan = scan_plan(training->rows, &training->settings, NULL, 1);
-    scan.workers = 1;
-    scan.context = training;
-    scan.commit = add_weights;
-    TRY(scan_run(&scan, error));
-    mlp->mean_weight /= (double)training->rows.rows;
-    if (!(mlp->mean_weight > 0 && isfinite(mlp->mean_weight)))
-        return fail(error, PERCEP_BAD_DATA, "the rows' weights must have a finite sum above 0");
+    TRY(model_need_state(model, STATE_AVERAGE, &mlp->average, error));
+    model_assign(model, mlp->average, model->layers);
     return PERCEP_OK;
 }
 
@@ -65,9 +70,13 @@ static percep_status open_learner(struct training *training, percep_error *error
     mlp->filling = mlp->portions;
     for (size_t i = 0; i < COUNT_OF(mlp->portions); i++)
         TRY(need_memory(open_micro_batch(&mlp->portions[i], training->model, rows), error));
-    TRY(find_mean_weight(training, error));
+    TRY(weigh_rows(training, error));
+    TRY(open_average(training, error));
     training->objective.loss = &cross_entropy_loss;
-    return backprop_open(&mlp->backprop, training, rows, error);
+    TRY(backprop_open(&mlp->backprop, training, rows, error));
+    if (mlp->penalty)
+        mlp->backprop.l2 = mlp->penalty->present;
+    return PERCEP_OK;
 }
 
 static bool gather_sparse(struct micro_batch *micro_batch, const struct tile *source, size_t first,
@@ -139,6 +148,29 @@ static percep_status learn(struct training *training, const struct labelled_batc
     return PERCEP_OK;
 }
 
+/* Late epochs count most. The shares do not depend on how many are to come, so a run can be
+ * lengthened. */
+static void update_average(const struct mlp *mlp, const percep_model *model) {
+    const double share = fmax(4 / ((double)model->progress.epochs + 4), 0.1);
+    for (size_t i = 0; i < model->depth; i++) {
+        const struct layer *average = &mlp->average[i], *current = &mlp->backprop.weights[i];
+        model->encoder.simd->combine(average->weights, 1 - share, average->weights, share,
+                                     current->weights, 1, current->count);
+        mlp->backprop.bias_simd->combine(average->bias, 1 - share, average->bias, share,
+                                         current->bias, 1, current->outputs);
+    }
+}
+
+/* As in the square-root lasso, the noise sets the penalty, so no rows need be held out. It comes in
+ * gradually, as at full strength it would crush an interaction before that was found. */
+static void update_penalty(struct mlp *mlp, const struct training *training) {
+    struct mlp_penalty *penalty = mlp->penalty;
+    const double loss = training->objective.total / (double)training->rows.rows;
+    const double onset = fmin(training->model->progress.counters.steps / 30, 1);
+    mlp->backprop.l2 = penalty->present =
+        onset * penalty->most * sqrt(fmin(loss / penalty->constant_loss, 1));
+}
+
 static percep_status end_epoch(struct training *training, percep_error *error) {
     struct mlp *mlp = training->learner_state;
     if (mlp->batch_rows)
@@ -147,12 +179,17 @@ static percep_status end_epoch(struct training *training, percep_error *error) {
     if (!isfinite(training->objective.total))
         return fail(error, PERCEP_BAD_DATA,
                     "the loss grew too large to hold; lower --rate, or use --scale auto");
+    if (mlp->average)
+        update_average(mlp, training->model);
+    if (mlp->penalty)
+        update_penalty(mlp, training);
     return PERCEP_OK;
 }
 
 static void publish(struct training *training) {
+    const struct mlp *mlp = training->learner_state;
     percep_model *model = training->model;
-    model_assign(model, model->layers, model_state(model, STATE_CURRENT));
+    model_assign(model, model->layers, mlp->average ? mlp->average : mlp->backprop.weights);
 }
 
 static void close_learner(struct training *training) {

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "learn/backprop.h"
+#include "model/mlp.h"
 
 #include <math.h>
 
@@ -17,41 +18,75 @@ static double two_digits(double fraction) {
     return round(fraction * scale) / scale;
 }
 
-/* Adam moves every weight by about the rate, so the more inputs a unit has, the more it feels. */
+/* With a weight for every rare word, the rows are learnt by heart in a few hundred steps. */
+static bool mostly_rare_features(const struct training *training) {
+    return training->model->encoder.slots > MAX(training->total_rows, MOST_EAGER_SLOTS);
+}
+
+/* The rows of one batch among many say nothing of how many will come, or of their noise. */
+static bool chooses_penalty(const struct training *training) {
+    return !options_given(&training->settings, "l2") && !training->settings.more_epochs;
+}
+
+bool mlp_adapts_penalty(const struct training *training) {
+    return chooses_penalty(training) && !training->model->progress.epochs &&
+           !mostly_rare_features(training);
+}
+
+/* Adam moves every weight by about the rate, so the more inputs a unit has, the more it feels. An
+ * average takes out the noise of long steps. */
 static double usual_rate(const struct training *training) {
+    const percep_options *settings = &training->settings;
     const double norm = training->facts.mean_squared_norm;
-    const double rate = training->settings.solver == SOLVER_ADAM
-                            ? clamp(0.025 / sqrt(norm), 0.001, 0.003)
-                            : clamp(10 / norm, 0.01, 0.1);
-    return two_digits(rate);
+    if (settings->solver == SOLVER_SGD)
+        return two_digits(clamp(10 / norm, 0.01, 0.1));
+    if (settings->keep != KEEP_AVERAGE)
+        return two_digits(clamp(0.025 / sqrt(norm), 0.001, 0.003));
+    return two_digits(clamp(2 / norm, 0.001, 0.025));
 }
 
 static size_t usual_epochs(const struct training *training) {
     const double rows = (double)training->total_rows;
-    /* With a weight for every rare word, the rows are learnt by heart in a few hundred steps. */
-    if (training->model->encoder.slots > MAX(training->total_rows, MOST_EAGER_SLOTS))
+    if (mostly_rare_features(training))
         return (size_t)clamp(40000 / rows, 10, 100);
-    /* The fewer units feed the scores, the less a step changes them. */
+    /* The fewer units feed the scores, or the lower the rate, the less a step changes them. */
     const percep_model *model = training->model;
-    const double steps = 12800 / (double)model->layers[model->depth - 2].outputs;
+    const double units = (double)model->layers[model->depth - 2].outputs;
+    const double slowness = training->settings.solver == SOLVER_SGD
+                                ? 2.5
+                                : clamp(0.01 / training->settings.rate, 1, 2.5);
     const double batches = ceil(rows / (double)training->settings.batch);
-    const double least = fmin(fmax(16000 / rows, steps / batches), 1000);
-    return (size_t)fmax(clamp(1000000 / rows, 20, 100), least);
+    const double steps = fmax(6400 / units, 400);
+    return (size_t)fmax(clamp(40 * slowness * fmin(10000 / rows, 1), 20, 100),
+                        fmin(steps * slowness / batches, 1000));
 }
 
 void mlp_choose(struct training *training) {
-    enum { USUAL_BATCH = 200 };
     percep_options *settings = &training->settings;
+    /* Without a penalty that keeps up, long steps only learn the noise sooner. */
+    if (!options_given(settings, "keep"))
+        settings->keep = mlp_adapts_penalty(training) ? KEEP_AVERAGE : KEEP_LAST;
     if (!settings->batch)
-        settings->batch = USUAL_BATCH;
+        settings->batch = settings->keep == KEEP_AVERAGE
+                              ? (size_t)clamp((double)training->total_rows / 16, 64, 200)
+                              : 200;
     if (settings->rate == 0)
         settings->rate = usual_rate(training);
-    /* A unit normal prior on the weights, eased for small tables. The rows of one batch among many
-     * say nothing of how many will come. */
-    if (!options_given(settings, "l2") && !settings->more_epochs)
+    /* A unit normal prior on the weights, eased for small tables. */
+    if (chooses_penalty(training) && !mlp_adapts_penalty(training) &&
+        !mlp_penalty_of(training->model))
         settings->l2 = two_digits(fmin(1 / (double)training->total_rows, 0.001));
     if (!settings->epochs)
         settings->epochs = usual_epochs(training);
+}
+
+/* Noise can be learnt in more ways the more inputs and layers there are. A handful of rows is a
+ * truth table rather than a sample, and is meant to be learnt by heart. */
+double mlp_most_penalty(const struct training *training) {
+    const double rows = (double)training->total_rows, sample = fmin(rows / 64, 1);
+    const double hidden_layers = (double)training->model->depth - 1;
+    return 2 * hidden_layers * sqrt(training->facts.mean_squared_norm) / rows * (sample * sample) *
+           (sample * sample);
 }
 
 /* Uniform weights as in Glorot and Bengio (2010). */

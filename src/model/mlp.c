@@ -1,4 +1,6 @@
 /* The multilayer perceptron: its shape, and its forward pass. */
+#include "model/mlp.h"
+
 #include "base/number.h"
 #include "model/score.h"
 
@@ -60,6 +62,14 @@ static percep_status forward(const percep_model *model, size_t rows, struct scor
     return PERCEP_OK;
 }
 
+static percep_status prepare(percep_model *model, percep_error *error) {
+    const struct mlp_penalty *penalty = mlp_penalty_of(model);
+    if (!penalty || (model->arrays[0].size == sizeof *penalty && penalty->most >= 0 &&
+                     penalty->constant_loss > 0 && penalty->present >= 0))
+        return PERCEP_OK;
+    return fail(error, PERCEP_BAD_MODEL, "the model is damaged in its penalty");
+}
+
 const struct model_kind mlp_kind = {.name = "mlp",
                                     .title = "multilayer perceptron",
                                     .option = "hidden",
@@ -67,4 +77,6 @@ const struct model_kind mlp_kind = {.name = "mlp",
                                     .plain_layers = true,
                                     .probabilities = true,
                                     .hidden_sizes = hidden_sizes,
-                                    .forward = forward};
+                                    .forward = forward,
+                                    .arrays = {{"penalty", "F64"}},
+                                    .prepare = prepare};

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
+
 
 from command import (
     EXAMPLES,
@@ -49,13 +51,46 @@ def test_a_bent_boundary_is_learnt(options):
     assert run_json("eval", "model.percep", rings("new.csv", seed=1))["accuracy"] > 0.93
 
 
-@pytest.mark.parametrize(
-    ("rows", "options", "penalty"), [(50, [], 0.001), (4000, [], 0.00025), (50, ["--l2", 0], 0)]
-)
-def test_the_penalty_follows_the_rows_unless_given(rows, options, penalty):
-    run("train", rings(rows=rows), "--hidden", 2, "--epochs", 1, *options, "-o", "model.percep")
-    report = run_json("train", rings(rows=2000), "--resume", "model.percep")
-    assert float(report["settings"]["l2"]) == penalty
+def test_the_penalty_follows_the_noise_unless_given():
+    def penalty(noise, *options):
+        run("train", rings(noise=noise), "--hidden", 32, *options, "-o", "model.percep")
+        return load_file("model.percep").get("penalty")
+
+    assert penalty(0.3)[0, -1] > 2 * penalty(0)[0, -1] > 0
+    assert penalty(0.3, "--l2", 0) is None
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(200, 20), (1500, 5)])
+def test_noise_is_not_learnt(rows, columns):
+    report = run_json("cv", rings(rows=rows, columns=columns, noise=0.5), "--hidden", 64)
+    assert report["log_loss"] < np.log(2) + columns / rows / 2 + 0.01  # a linear fit's excess
+
+
+def test_a_clinical_table_gets_the_log_loss_of_logistic_regression(data):
+    table = data / "clinical/pbc.csv"
+    linear = run_json("cv", table, "--calibrate")["log_loss"]
+    assert run_json("cv", table, "--hidden", 16)["log_loss"] < 1.05 * linear
+
+
+def test_the_average_is_that_of_the_epochs():
+    def bias(*options):
+        run(
+            "train",
+            rings(),
+            "--hidden",
+            5,
+            "--rate",
+            0.01,
+            "--batch",
+            50,
+            *options,
+            "-o",
+            "model.percep",
+        )
+        return load_file("model.percep")["layer0.bias"]
+
+    first, second = (bias("--keep", "last", "--epochs", epochs) for epochs in (1, 2))
+    np.testing.assert_allclose(bias("--epochs", 2), 0.2 * first + 0.8 * second)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -123,9 +158,7 @@ def test_training_goes_on_with_a_new_class():
     assert report["train_errors"] <= 5
 
 
-@pytest.mark.parametrize(
-    "option", [["--rule", "pa"], ["--margin", 2], ["--l1", 1], ["--keep", "last"], ["--no-bias"]]
-)
+@pytest.mark.parametrize("option", [["--rule", "pa"], ["--margin", 2], ["--l1", 1], ["--no-bias"]])
 def test_options_of_linear_models_are_refused(option):
     assert option[0] in refusal("train", XOR, "--hidden", 4, *option, status=2)
 

@@ -32,9 +32,10 @@ def test_perceptron(estimator, check):
 @parametrize_with_checks([MultilayerPerceptron()])
 def test_multilayer_perceptron(estimator, check):
     # Only in full batches is a weight the same as copies. scikit-learn tests its own class so too.
+    # The automatic penalty counts rows, so that the scale of the weights leaves no mark.
     if check.func.__name__ in WEIGHTS_ARE_NOT_COPIES:
         estimator = MultilayerPerceptron(
-            batch_size="all", max_iter=50, scale="none", precision="double"
+            alpha=0, batch_size="all", max_iter=50, scale="none", precision="double"
         )
     check(estimator)
 

@@ -1,0 +1,16 @@
+/* What a multilayer perceptron keeps beside its layers. */
+#pragma once
+
+#include "model/model.h"
+
+/* The automatic L2 penalty. It is `most` times the root of the loss over `constant_loss`, which is
+ * that of a model without inputs. */
+struct mlp_penalty {
+    double most, constant_loss;
+    double present; /* from the last epoch's loss */
+};
+
+/* NULL if the model's penalty is the setting "l2". */
+static inline struct mlp_penalty *mlp_penalty_of(const percep_model *model) {
+    return model->arrays[0].size ? (struct mlp_penalty *)model->arrays[0].bytes : NULL;
+}
