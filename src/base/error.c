@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-#include "base/unicode.h"
+#include "base/printable.h"
 
 #include <errno.h>
 #include <stdarg.h>

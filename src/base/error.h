@@ -3,6 +3,7 @@
 
 #include "percep.h"
 
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 #define TRY(call)                                                                                  \
