@@ -98,6 +98,13 @@ struct descent {
     double scale, l2, rate, momentum, memory, epsilon;
 };
 
+/* AdaGrad: a weight's own rate is `rate` over the root of `damping` plus its squared gradients. */
+struct adagrad {
+    double rate, damping;
+    double l1, l2;      /* the penalties of all the rows in this step */
+    double least_error; /* that is worth a step on sparse features */
+};
+
 /* What two classes ask of a score: above `margin` for the positive one, else below -`margin`. */
 struct margin_test {
     const int32_t *classes;
@@ -169,6 +176,30 @@ struct simd {
     /* out = (a * x + b * y) / divisor, computed in double precision. */
     void (*combine)(void *out, double a, const void *x, double b, const void *y, double divisor,
                     size_t count);
+
+    /* On entry `errors` has each target's weight, negated for a target of 0. Writes the slope and
+     * the value of each weighted cross-entropy. The arrays have MOST_LANES items to spare. */
+    void (*sigmoid_errors)(const double *scores, void *errors, void *losses, size_t count);
+    /* The same for a softmax, with a loss for each row. `weights` may be NULL. */
+    void (*softmax_errors)(const double *scores, size_t outputs, const int32_t *classes,
+                           const double *weights, const struct units *errors, void *losses);
+    /* sums[k][j] += left[r][k] * right[r][j] for each row r in turn, and j below `columns`, which
+     * is whole lines. */
+    void (*add_outer_products)(const struct units *sums, size_t columns, const struct units *left,
+                               const struct units *right);
+    /* The same for the sparse parts of the rows from `first` on. `errors` is `stride` wide. */
+    void (*add_entries)(const struct layer *gradient, const struct tile *tile, size_t first,
+                        const struct units *errors);
+    /* Steps down `gradient`, if any, and zeroes it. Then takes the proximal step of the penalties.
+     */
+    void (*adagrad)(const struct adagrad *step, void *weights, void *squares, void *gradient,
+                    size_t count);
+    /* A step on the sparse part of one row, with no penalty. The damping is per squared value. */
+    void (*adagrad_row)(const struct adagrad *step, const struct layer *layer,
+                        const struct layer *squares, const struct tile *tile, size_t row,
+                        const void *errors);
+    double (*dot)(const void *a, const void *b, size_t count);
+    void (*add_scaled)(void *target, double times, const void *source, size_t count);
 
     /* Turns weighted sums into outputs. */
     void (*activate)(int activation, const struct units *units, const void *bias);

@@ -69,7 +69,7 @@ INLINE real sparse_dot(const real *w, const uint32_t *slots, const real *values,
 /* Adds to `dots` the products for a constant number of lines of outputs, from output `first`. */
 INLINE void sparse_dots(const struct layer *layer, size_t first, size_t lines,
                         const struct tile *tile, size_t row, double *dots) {
-    enum { SLOTS_AHEAD = 12 };
+    enum { ENTRIES_AHEAD = 12 };
     const real *w = (const real *)layer->weights + layer_sparse_at(layer, first, 0);
     const real *values = tile->values;
     const size_t stride = layer->stride, end = tile->starts[row + 1];
@@ -78,7 +78,7 @@ INLINE void sparse_dots(const struct layer *layer, size_t first, size_t lines,
     UNROLLED for (size_t v = 0; v < lines * PARTS; v++) sums[v] = (vector){0};
     for (size_t i = tile->starts[row]; i < end; i++) {
         const real *later =
-            w + tile->slots[i + SLOTS_AHEAD < last ? i + SLOTS_AHEAD : last] * stride;
+            w + tile->slots[i + ENTRIES_AHEAD < last ? i + ENTRIES_AHEAD : last] * stride;
         const real *weights = w + tile->slots[i] * stride;
         UNROLLED for (size_t line = 0; line < lines; line++)
             __builtin_prefetch(later + line * LINE);

@@ -1,5 +1,7 @@
-/* Compiled once per instruction set and precision; the build names the table with KERNELS. */
+/* Compiled once per instruction set and precision; the build names the table with SIMD. */
+#include "simd/gradient_loops.h"
 #include "simd/input_loops.h"
+#include "simd/loss_loops.h"
 #include "simd/panel_loops.h"
 #include "simd/penalty_loops.h"
 #include "simd/row_loops.h"
@@ -25,6 +27,14 @@ const struct simd SIMD = {
     .add = add,
     .clip = clip,
     .combine = combine,
+    .sigmoid_errors = sigmoid_errors,
+    .softmax_errors = softmax_errors,
+    .add_outer_products = add_outer_products,
+    .add_entries = add_entries,
+    .adagrad = adagrad,
+    .adagrad_row = adagrad_row,
+    .dot = dot,
+    .add_scaled = add_scaled,
     .activate = activate,
     .differentiate = differentiate,
     .output_errors = output_errors,

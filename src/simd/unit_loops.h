@@ -1,50 +1,7 @@
 /* Kernels of back-propagation, between the matrix products. */
 #pragma once
 
-#include "simd/vector.h"
-
-#include <math.h>
-
-/* Arithmetic on denormal numbers is very slow. Values below NEGLIGIBLE become 0, and e is raised
- * to nothing beyond EXPONENT_LIMIT, so that no product of two results is denormal. */
-#if REAL_BYTES == 4
-#define NEGLIGIBLE 1e-15F
-#define ROOT sqrtf
-#define LOGARITHM logf
-#define MAGNITUDE fabsf
-enum { EXPONENT_LIMIT = 40, FRACTION_BITS = 23, EXPONENT_BIAS = 127, SERIES_TERMS = 7 };
-#else
-#define NEGLIGIBLE 1e-100
-#define ROOT sqrt
-#define LOGARITHM log
-#define MAGNITUDE fabs
-enum { EXPONENT_LIMIT = 200, FRACTION_BITS = 52, EXPONENT_BIAS = 1023, SERIES_TERMS = 13 };
-#endif
-
-INLINE vector every_lane(real value) {
-    return (vector){0} + value;
-}
-
-INLINE vector flush_lanes(vector x) {
-    return choose((x < NEGLIGIBLE) & (x > -NEGLIGIBLE), (vector){0}, x);
-}
-
-INLINE real flush(real x, real least) {
-    return MAGNITUDE(x) < least ? 0 : x;
-}
-
-/* e^x = 2^n e^r, with n whole and r small enough for a short Taylor series. */
-INLINE vector exponential(vector x) {
-    const real limit = EXPONENT_LIMIT, rounder = (real)((real_bits)3 << (FRACTION_BITS - 1));
-    const real ln2_head = (real)0.693359375, ln2_tail = (real)-2.121944400546905827679e-4;
-    x = choose(x < -limit, every_lane(-limit), choose(x > limit, every_lane(limit), x));
-    const vector rounded = x * (real)M_LOG2E + rounder, n = rounded - rounder;
-    const vector r = x - n * ln2_head - n * ln2_tail;
-    vector sum = every_lane(1);
-    UNROLLED for (int term = SERIES_TERMS; term > 0; term--) sum = 1 + sum * (r * ((real)1 / term));
-    return sum *
-           (vector)((((mask)rounded + EXPONENT_BIAS) & (2 * EXPONENT_BIAS + 1)) << FRACTION_BITS);
-}
+#include "simd/elementary_loops.h"
 
 INLINE vector unit_output(int activation, vector x) {
     if (activation == ACTIVATION_RELU)
@@ -83,89 +40,6 @@ static void differentiate(int activation, const struct units *units, void *error
                                      : activation == ACTIVATION_TANH ? above * (1 - y * y)
                                                                      : above * (y * (1 - y))));
     }
-}
-
-/* Adds the bias, and takes off the largest score so that no exponential overflows. */
-INLINE void lower_scores(real *scores, const real *bias, size_t width) {
-    vector tops = every_lane(-INFINITY);
-    for (size_t k = 0; k < width; k += LANES) {
-        const vector sum = load(scores + k) + load(bias + k);
-        store(scores + k, sum);
-        tops = choose(sum > tops, sum, tops);
-    }
-    real top = tops[0];
-    UNROLLED for (size_t lane = 1; lane < LANES; lane++) top = tops[lane] > top ? tops[lane] : top;
-    for (size_t k = 0; k < width; k += LANES)
-        store(scores + k, load(scores + k) - top);
-}
-
-/* Gives their sum. */
-INLINE real raise_scores(real *scores, size_t width) {
-    vector sums[PARTS] = {0};
-    for (size_t k = 0; k < width; k += LINE) {
-        UNROLLED for (size_t p = 0; p < PARTS; p++) {
-            const vector power = exponential(load(scores + k + p * LANES));
-            store(scores + k + p * LANES, power);
-            sums[p] += power;
-        }
-    }
-    return fold(sums);
-}
-
-/* Each stage covers several rows, whose long chains of arithmetic then overlap. */
-static double softmax_errors(const struct units *units, const void *bias, const int32_t *classes,
-                             const double *weights) {
-    enum { GROUP = 32 };
-    const size_t width = units->width;
-    double loss = 0;
-    for (size_t first = 0; first < units->rows; first += GROUP) {
-        const size_t rows = units->rows - first < GROUP ? units->rows - first : GROUP;
-        real *scores = (real *)units->values + first * width, own[GROUP], sums[GROUP];
-        for (size_t i = 0; i < rows; i++)
-            lower_scores(scores + i * width, bias, width);
-        for (size_t i = 0; i < rows; i++) {
-            own[i] = scores[i * width + (size_t)classes[first + i]];
-            sums[i] = raise_scores(scores + i * width, width);
-        }
-        for (size_t i = 0; i < rows; i++) {
-            real *errors = scores + i * width;
-            const real weight = (real)weights[first + i], share = weight / sums[i];
-            const real own_error = (errors[classes[first + i]] - sums[i]) * share;
-            for (size_t k = 0; k < width; k += LANES)
-                store(errors + k, flush_lanes(load(errors + k) * share));
-            errors[classes[first + i]] = own_error;
-            loss += weight * (LOGARITHM(sums[i]) - own[i]);
-        }
-    }
-    return loss;
-}
-
-/* The one score of each row is gathered into a line, so that the lanes serve different rows. */
-static double logistic_errors(const struct units *units, real bias, const int32_t *classes,
-                              const double *weights) {
-    const size_t width = units->width;
-    double loss = 0;
-    for (size_t first = 0; first < units->rows; first += LINE) {
-        const size_t rows = units->rows - first < LINE ? units->rows - first : LINE;
-        real *scores = (real *)units->values + first * width, leads[LINE] = {0}, odds[LINE];
-        for (size_t i = 0; i < rows; i++)
-            leads[i] = (scores[i * width] + bias) * (real)(2 * classes[first + i] - 1);
-        for (size_t i = 0; i < LINE; i += LANES)
-            store(odds + i, exponential(-load(leads + i)));
-        for (size_t i = 0; i < rows; i++) {
-            const real weight = (real)weights[first + i], doubt = odds[i] / (1 + odds[i]);
-            scores[i * width] =
-                flush(weight * doubt * (real)(1 - 2 * classes[first + i]), NEGLIGIBLE);
-            loss += weight * (leads[i] < -EXPONENT_LIMIT ? -leads[i] : LOGARITHM(1 + odds[i]));
-        }
-    }
-    return loss;
-}
-
-static double output_errors(const struct units *units, size_t outputs, const void *bias,
-                            const int32_t *classes, const double *weights) {
-    return outputs == 1 ? logistic_errors(units, *(const real *)bias, classes, weights)
-                        : softmax_errors(units, bias, classes, weights);
 }
 
 static void sum_rows(const struct units *units, double *sums, size_t count) {
