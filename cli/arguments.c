@@ -62,7 +62,7 @@ static percep_status take_flag(struct run *run, const percep_option *flag, const
                                      : PERCEP_OK;
         }
     run->json |= strcmp(flag->name, "json") == 0;
-    run->trace |= strcmp(flag->name, "trace") == 0;
+    run->trace |= strcmp(flag->name, "trace") == 0 || strcmp(flag->name, "steps") == 0;
     run->named |= strcmp(flag->name, "name") == 0;
     if (strcmp(flag->name, "labels") == 0)
         run->labels = value;

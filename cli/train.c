@@ -55,7 +55,7 @@ const struct command train_command = {
     .usage = "DATA [-o MODEL]",
     .summary = "learn a model from labelled rows",
     .examples = "  percep train patients.csv --label diagnosis -o model.percep\n"
-                "  percep train and.csv --rule classic --rate 1 --init zero --trace\n"
+                "  percep train and.csv --rule classic --rate 1 --init zero --steps\n"
                 "  percep train part-*.svm.gz --stream --checkpoint run.percep -o model.percep\n",
     .run = train,
 };

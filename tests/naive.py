@@ -55,7 +55,7 @@ def train(settings, rows, labels, row_weights):
     classes = max(labels) + 1
     weights = np.zeros((1 if classes == 2 else classes, rows.shape[1]))
     total, pending, paid = (np.zeros_like(weights) for _ in range(3))
-    pocket, fewest, owed, history = None, np.inf, 0, []
+    pocket, fewest, owed, history = weights.copy(), count_errors(weights, rows, labels), 0, []
     for epoch in range(1, settings.epochs + 1):
         history.append(0)
         for i, (x, label) in enumerate(zip(rows, labels, strict=True)):
@@ -72,8 +72,8 @@ def train(settings, rows, labels, row_weights):
                     weights[k, j] = sign * max(0, abs(before) - (owed + sign * paid[k, j]))
                     paid[k, j] += weights[k, j] - before
             total += weights
-        if count_errors(weights, rows, labels) < fewest:
-            pocket, fewest = weights.copy(), count_errors(weights, rows, labels)
+            if count_errors(weights, rows, labels) < fewest:
+                pocket, fewest = weights.copy(), count_errors(weights, rows, labels)
         kept = {"last": weights, "average": total / (epoch * len(rows)), "best": pocket}[
             settings.keep
         ]

@@ -44,6 +44,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     random_state: int | np.random.RandomState | None
     scale: str | None
     shuffle: bool | None
+    steps: bool = False
     tol: float | None
     trace: bool
     validation_fraction: float
@@ -52,6 +53,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     classes_: NDArray[Any]
     _model: _core.Model | None = None
+    _reads_report = False
 
     @abstractmethod
     def _own_options(self, rows: int) -> Options: ...
@@ -83,6 +85,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             patience=self.n_iter_no_change if early or self.tol is not None else None,
             seed=_options.seed(self.random_state),
             trace=switch("trace", self.trace),
+            steps=switch("steps", self.steps),
             **{"class-weight": _options.class_weights(self.class_weight, names)},
         )
         if self.shuffle is not None:
@@ -140,15 +143,20 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 raise ValueError(f"{parameter} cannot change when training goes on from a model")
         for option, value in options.items():
             call.set(option, value)
-        model, report = _core.train(start, rows.data, call, bool(self.trace or self.verbose))
+        wants_report = bool(self.trace or self.steps or self.verbose or self._reads_report)
+        model, report = _core.train(start, rows.data, call, wants_report)
 
         if not start:
             self._set_columns(rows.columns, rows.names)
         self._adopt(model, classes, start.about["epochs"] if start else 0)
-        self.history_ = report.findings()["history"] if report and self.trace else None
+        self._keep_findings(report.findings() if report else {}, bool(start))
         if report and self.verbose:
             print(report.text(), end="")
         return self
+
+    def _keep_findings(self, findings: dict[str, Any], resumed: bool) -> None:
+        self.history_ = findings.get("history")
+        self.steps_ = findings.get("steps")
 
     def _encode_labels(
         self, start: _core.Model | None, y: ArrayLike, declared: ArrayLike | None
@@ -156,6 +164,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """All classes so far, the code of each row, and the library's name for each class."""
         present, codes = _labels.encode(y)
         classes = present
+        if self.steps and not start and declared is None and present.tolist() in ([0], [1], [-1]):
+            declared = np.array([min(present[0], 0), 1], present.dtype)  # An exercise on one row.
         if declared is not None:
             classes = _labels.join(_labels.encode(declared)[0], classes)
         known = {}
@@ -204,7 +214,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         inputs = _inputs.input_names(model)
         self._set_columns(model.about["inputs"], inputs if model.about["named"] else None)
         self._adopt(model, classes, 0)
-        self.history_ = None
+        self._keep_findings({}, False)
         return self
 
     def _fitted(self) -> _core.Model:

@@ -26,15 +26,16 @@ class Perceptron(Classifier):
     penalty, alpha, l1_ratio, fit_intercept, max_iter, tol, shuffle, verbose, eta0, n_jobs, \
 random_state, early_stopping, validation_fraction, n_iter_no_change, class_weight, warm_start
         As in `sklearn.linear_model.Perceptron`.
-    rule : "margin", "classic" or "pa"
-        When a row causes an update. "classic" also brings the textbook's defaults.
+    rule : "margin", "classic", "pa", "delta" or "winnow"
+        How a row moves the weights. "classic", "delta" and "winnow" also bring
+        the textbook's defaults.
     margin : float
         How far on the right side a row must lie to cause no update.
     batch_size : int or "all"
         Rows scored before their updates are applied.
     init : "zero" or "random"
         The starting weights.
-    keep : "average", "last" or "best"
+    keep : "average", "last", "best" or "voted"
         Which weights become the model.
     scale : "auto" or "none"
         Whether numeric columns are standardised.
@@ -46,6 +47,8 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         Fit probabilities on out-of-fold scores, which gives `predict_proba`.
     trace : bool
         Record each epoch in `history_`.
+    steps : bool
+        Record each row's step in `steps_`.
 
     Attributes
     ----------
@@ -57,6 +60,8 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         Why training ended.
     history_ : list of dict, or None without `trace`
         The `epoch`, `updates`, `errors` and `loss` of each epoch of the last call.
+    steps_ : list of dict, or None without `steps`
+        The `epoch`, `row`, `inputs`, `target`, `score`, `verdict`, and new `weights` and `bias`.
     """
 
     def __init__(
@@ -88,6 +93,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         precision: str | None = None,
         calibrate: bool = False,
         trace: bool = False,
+        steps: bool = False,
     ) -> None:
         self.penalty = penalty
         self.alpha = alpha
@@ -115,6 +121,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         self.precision = precision
         self.calibrate = calibrate
         self.trace = trace
+        self.steps = steps
 
     def fit(
         self,
@@ -145,6 +152,8 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         return self._weights(1)
 
     def _weights(self, part: int) -> NDArray[np.float64]:
+        if self._fitted().about["settings"].get("keep") == "voted":
+            raise AttributeError("a voted perceptron has no one weight for each feature")
         weights = self._fitted().weights()[part]
         return weights if self._sign() > 0 else -weights
 

@@ -33,17 +33,22 @@ class MultilayerPerceptron(Classifier):
 shuffle, random_state, tol, verbose, warm_start, momentum, early_stopping, validation_fraction, \
 n_iter_no_change
         As in `sklearn.neural_network.MLPClassifier`. `activation` is "relu", "tanh" or "logistic",
-        and `solver` is "adam" or "sgd".
-    class_weight, n_jobs, scale, precision, trace
+        and `solver` is "adam", "sgd", or "delta" for the textbook's back-propagation.
+    class_weight, n_jobs, scale, precision, trace, steps
         As in `Perceptron`.
 
     Attributes
     ----------
     coefs_, intercepts_ : lists of arrays
         The weights of each layer of a model on numbers alone; the first is in the units of X.
-    classes_, n_features_in_, feature_names_in_, n_iter_, stop_, history_
+    classes_, n_features_in_, feature_names_in_, n_iter_, stop_, history_, steps_
         As in `Perceptron`.
+    loss_, best_loss_, loss_curve_, validation_scores_, best_validation_score_, t_, n_layers_, \
+n_outputs_, out_activation_
+        As in `MLPClassifier`, but a loss leaves out the penalty.
     """
+
+    _reads_report = True
 
     def __init__(
         self,
@@ -69,6 +74,7 @@ n_iter_no_change
         scale: str | None = "auto",
         precision: str | None = "single",
         trace: bool = False,
+        steps: bool = False,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -91,10 +97,49 @@ n_iter_no_change
         self.scale = scale
         self.precision = precision
         self.trace = trace
+        self.steps = steps
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learns from the rows."""
-        return self._fit(X, y, sample_weight, {})
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        coefs_init: Sequence[ArrayLike] | None = None,
+        intercepts_init: Sequence[ArrayLike] | None = None,
+    ) -> Self:
+        """Learns from the rows. The "delta" solver can start from `coefs_` and `intercepts_`."""
+        if coefs_init is None and intercepts_init is None:
+            return self._fit(X, y, sample_weight, {})
+        if coefs_init is None or intercepts_init is None or self.solver != "delta":
+            raise ValueError('coefs_init and intercepts_init go together, with solver="delta"')
+        layers = [np.vstack(pair).T for pair in zip(coefs_init, intercepts_init, strict=True)]
+        sizes = [len(layer) for layer in layers[:-1]]
+        if sizes != np.ravel(self.hidden_layer_sizes).tolist():
+            raise ValueError("coefs_init needs the shapes of coefs_: inputs by units")
+        start = [value for layer in layers for value in layer.ravel().tolist()]
+        return self._fit(X, y, sample_weight, {"init": ",".join(map(str, start))})
+
+    def _keep_findings(self, findings: dict[str, Any], resumed: bool) -> None:
+        super()._keep_findings(findings, resumed)
+        about = self._fitted().about
+        two_classes = len(self.classes_) == 2
+        self.n_layers_ = about["settings"]["hidden"].count(",") + 3
+        self.n_outputs_ = 1 if two_classes else len(self.classes_)
+        self.out_activation_ = "logistic" if two_classes or self.solver == "delta" else "softmax"
+        if not resumed:
+            self.t_ = 0
+            self.loss_curve_: list[float] = []
+            self.validation_scores_: list[float] | None = [] if self.early_stopping else None
+        losses = findings.get("loss_curve", [])
+        self.t_ += len(losses) * findings.get("training_rows", 0)
+        self.loss_curve_ = self.loss_curve_ + losses
+        if "validation_scores" in findings:
+            earlier = self.validation_scores_ or []
+            self.validation_scores_ = earlier + findings["validation_scores"]
+        self.loss_ = self.loss_curve_[-1] if self.loss_curve_ else None
+        self.best_loss_ = None if self.early_stopping else min(self.loss_curve_, default=None)
+        self.best_validation_score_ = max(self.validation_scores_ or [], default=None)
 
     @property
     def coefs_(self) -> list[NDArray[np.float64]]:
@@ -110,7 +155,7 @@ n_iter_no_change
         return Network(self._fitted(), self._sign()).raw_layers()
 
     def _has_probabilities(self) -> bool:
-        return True
+        return bool(self._model.about["probabilities"]) if self._model else True
 
     def _own_options(self, rows: int) -> Options:
         if self.alpha is not None and not isinstance(self.alpha, Real):
@@ -119,7 +164,7 @@ n_iter_no_change
         return given(
             hidden=",".join(map(str, np.ravel(self.hidden_layer_sizes))),
             activation=self.activation,
-            solver=self.solver,
+            **{"rule" if self.solver == "delta" else "solver": self.solver},
             l2=None if self.alpha is None else self.alpha / batch,
             rate=self.learning_rate_init,
             momentum=self.momentum if self.solver == "sgd" else None,
@@ -130,7 +175,7 @@ n_iter_no_change
         return {
             "hidden_layer_sizes": tuple(int(float(n)) for n in settings["hidden"].split(",")),
             "activation": settings.get("activation"),
-            "solver": settings.get("solver"),
+            "solver": "delta" if settings.get("rule") == "delta" else settings.get("solver"),
             "alpha": (number(settings, "l2") or 0) * _penalty_rows(number(settings, "batch")),
             "learning_rate_init": number(settings, "rate"),
             "momentum": number(settings, "momentum"),

@@ -62,9 +62,10 @@ static void write_separate_updates(struct writer *writer, const percep_model *mo
          "        const int wanted = class_index == %s;\n"
          "        const float lead = wanted ? scores[k] : -scores[k];\n"
          "        const float step = $_step(inputs, lead, (scores[k] >= 0) != wanted);\n"
-         "        if (step > 0)\n"
+         "        if (step > 0 || step < 0) {\n"
          "            $_update(inputs, k, wanted ? step : -step);\n"
-         "        moved |= step > 0;\n"
+         "            moved = 1;\n"
+         "        }\n"
          "    }\n"
          "    return moved;\n",
          percep_model_scores(model) > 1 ? "k"

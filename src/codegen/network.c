@@ -97,6 +97,11 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
                     "%s takes numbers and categories, and column '%s' is free text; train with "
                     "--ignore or --categorical for it, or link with libpercep",
                     purpose, text ? text : "text");
+    if (model->settings.keep == KEEP_VOTED)
+        return fail(error, PERCEP_BAD_MODEL,
+                    "%s takes one set of weights, and a voted model has one for every update; "
+                    "--keep average predicts much the same",
+                    purpose);
     bool expressible = model->kind->plain_layers;
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         const struct transformer *other = model->encoder.transformers[t];

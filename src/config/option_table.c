@@ -89,6 +89,7 @@ const struct option_entry option_table[] = {
     {{"time", "COLUMN", NULL, "the column of dates or numbers that orders the rows; later rows are then held out", FIT}, TEXT(time, 0)},
 
     {{"trace", NULL, NULL, "report updates, errors and loss for each epoch", TRAIN}, SWITCH(trace, 0)},
+    {{"steps", NULL, NULL, "report each row's step: inputs, target, score, verdict and new weights", TRAIN}, SWITCH(steps, LINEAR)},
     {{"plots", NULL, NULL, "gather what the plots of an HTML report need", FIT | PERCEP_EVALUATE}, SWITCH(plots, 0)},
     {{"scores", NULL, NULL, "add each row's scores", PERCEP_PREDICT}, SWITCH(scores, 0)},
     {{"proba", NULL, NULL, "add the probability of each class", PERCEP_PREDICT}, SWITCH(proba, 0)},

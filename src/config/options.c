@@ -114,7 +114,8 @@ percep_options options_with_defaults(const percep_options *options) {
         settings.scale = SCALE_NONE;
     if (!options_given(&settings, "keep"))
         settings.keep = KEEP_LAST;
-    if (!options_given(&settings, "epochs") && !settings.epochs)
+    /* A voted model grows with every epoch. */
+    if (!options_given(&settings, "epochs") && !settings.epochs && settings.keep != KEEP_VOTED)
         settings.epochs = 1000;
     if (!options_given(&settings, "precision"))
         settings.precision = PRECISION_DOUBLE;

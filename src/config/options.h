@@ -5,7 +5,8 @@
 #include "simd/simd.h"
 
 /* One list gives both a choice's constant and its spelling. */
-#define KEEPS(X) X(KEEP_AVERAGE, "average") X(KEEP_LAST, "last") X(KEEP_BEST, "best")
+#define KEEPS(X)                                                                                   \
+    X(KEEP_AVERAGE, "average") X(KEEP_LAST, "last") X(KEEP_BEST, "best") X(KEEP_VOTED, "voted")
 #define MULTICLASSES(X) X(MULTICLASS_JOINT, "joint") X(MULTICLASS_OVR, "ovr")
 #define SCALES(X) X(SCALE_AUTO, "auto") X(SCALE_NONE, "none")
 #define PRECISIONS(X) X(PRECISION_SINGLE, "single") X(PRECISION_DOUBLE, "double")
@@ -63,7 +64,7 @@ struct percep_options {
     size_t select, explain;
     bool predictions;
 
-    bool trace, plots, scores, proba, json, learn;
+    bool trace, steps, plots, scores, proba, json, learn;
     int to;
     const char *name;
 };

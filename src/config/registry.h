@@ -18,16 +18,20 @@
     X(categories) \
     X(text)
 
-/* A `struct model_kind NAME_kind` and a `struct learner NAME_learner` each. The first whose option
- * is given is the one trained. */
+/* A `struct model_kind NAME_kind` and a `struct learner NAME_learner` each. The first that the
+ * settings ask for is the one trained. */
 #define MODEL_KINDS(X) \
+    X(plain_mlp) \
     X(mlp) \
+    X(voted) \
     X(linear)
 
 /* A `struct rule NAME_rule` each, and whether it brings the textbook's defaults. */
 #define RULES(X) \
     X(margin, false) \
     X(classic, true) \
-    X(pa, false)
+    X(pa, false) \
+    X(delta, true) \
+    X(winnow, true)
 
 // clang-format on

@@ -52,6 +52,13 @@ percep_status classes_count(struct view view, const percep_options *settings,
     return status;
 }
 
+bool classes_add_opposite(struct dictionary *classes) {
+    if (classes->size != 1 || !span_among(dictionary_span(classes, 0), "0|1|-1|+1"))
+        return true;
+    const char *opposite = span_among(dictionary_span(classes, 0), "0|-1") ? "1" : "0";
+    return dictionary_add(classes, span_of(opposite), 0) != NONE && dictionary_sort(classes);
+}
+
 percep_status classes_need_two(const struct dictionary *classes, percep_error *error) {
     size_t present = 0, last = 0;
     for (size_t i = 0; i < classes->size; i++)

@@ -7,6 +7,8 @@
 percep_status classes_count(struct view view, const percep_options *settings,
                             struct dictionary *classes, percep_error *error);
 /* Refuses rows that are all of one class, or none. */
+/* Gives a lone class 0, 1 or -1 its opposite, with no rows. False if out of memory. */
+bool classes_add_opposite(struct dictionary *classes);
 percep_status classes_need_two(const struct dictionary *classes, percep_error *error);
 /* The class that the option "positive" names, or else the second. */
 percep_status classes_positive(const percep_schema *schema, const char *name, size_t *positive,

@@ -18,6 +18,7 @@ struct loop {
     } * scratch;
     struct buffer *history; /* NULL unless tracing */
     bool traces_weights;
+    struct training_log *curves; /* NULL unless it takes the loss of each epoch */
     struct persistent_pool persistent;
 };
 
@@ -50,7 +51,7 @@ static percep_status learn_batch(void *context, size_t worker, const struct rows
     const struct label_scratch *scratch = &loop->scratch[worker];
     struct labelled_batch labelled = {&training->batch_encoder.scratch[worker].tile,
                                       (const int32_t *)scratch->classes.bytes,
-                                      (const double *)scratch->weights.bytes};
+                                      (const double *)scratch->weights.bytes, rows};
     return training->learner->learn(training, &labelled, error);
 }
 
@@ -154,12 +155,23 @@ static bool out_of_patience(struct training *training, double badness) {
     return progress->stale_epochs >= training->settings.patience;
 }
 
-static percep_status decide_stop(struct training *training, percep_error *error) {
+static percep_status log_curves(const struct loop *loop, double risk, percep_error *error) {
+    struct training_log *log = loop->curves;
+    BUFFER_PUSH(&log->losses, double, loop->training->loss);
+    if (loop->training->settings.validate > 0)
+        BUFFER_PUSH(&log->validation_scores, double, 1 - risk);
+    return need_memory(!log->losses.failed && !log->validation_scores.failed, error);
+}
+
+static percep_status decide_stop(const struct loop *loop, percep_error *error) {
+    struct training *training = loop->training;
     const percep_options *settings = &training->settings;
     struct progress *progress = &training->model->progress;
     double risk = 0;
     if (settings->validate > 0 || settings->keep == KEEP_BEST)
         TRY(keep_if_best(training, &risk, error));
+    if (loop->curves)
+        TRY(log_curves(loop, risk, error));
     /* A penalty goes on moving the weights, and an average may not have caught up. */
     if (!training->updates && settings->l1 == 0 && settings->l2 == 0) {
         struct measure measure;
@@ -211,7 +223,7 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
         TRY(run_epoch(loop, error));
         if (progress->earlier_epochs > 0 && progress->epochs == progress->earlier_epochs + 1)
             batch_encoder_notify(&training->batch_encoder, listener);
-        TRY(decide_stop(training, error));
+        TRY(decide_stop(loop, error));
         if (loop->history || listener->checkpoint)
             TRY(publish_kept(training, error));
         if (loop->history)
@@ -238,6 +250,7 @@ static percep_status log_end(struct loop *loop, struct training_log *log, percep
 percep_status run_epochs(struct training *training, struct training_log *log, percep_error *error) {
     bool tracing = log && (training->settings.trace || training->settings.plots);
     struct loop loop = {.training = training, .history = tracing ? &log->history : NULL};
+    loop.curves = training->model->depth > 1 ? log : NULL;
     if (tracing && training->model->kind->linear) {
         size_t features = features_seen(&training->model->encoder);
         loop.traces_weights =

@@ -45,8 +45,9 @@ static percep_status hold_out(struct training *training, struct view view, perce
 static percep_status begin_model(struct training *training, const struct dictionary *classes,
                                  percep_error *error) {
     const percep_options *settings = &training->settings;
-    /* The first of many small batches may hold only one of the declared classes. */
-    if (!settings->more_epochs || classes->size < 2 || !training->total_rows)
+    /* The first of many small batches may hold only one of the declared classes, and so may an
+     * exercise. */
+    if (!(settings->more_epochs || settings->steps) || classes->size < 2 || !training->total_rows)
         TRY(classes_need_two(classes, error));
     TRY(model_new(&training->model, error));
     percep_model *model = training->model;
@@ -158,6 +159,8 @@ static percep_status prepare_and_run(struct training *training, const struct lea
                                      struct dictionary *counts, percep_error *error) {
     training->learner = learner_of(model_kind_of(&training->settings));
     TRY(classes_count(learning->view, &training->settings, counts, error));
+    if (training->settings.steps && !learning->start && !learning->view.data->classes_in_order)
+        TRY(need_memory(classes_add_opposite(counts), error));
     TRY(hold_out(training, learning->view, error));
     TRY(learning->start ? continue_model(training, learning->start, counts, error)
                         : begin_model(training, counts, error));
@@ -165,7 +168,10 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     TRY(progress_set(training, error));
     training->learner->choose(training);
     TRY(open_rows(training, counts, error));
+    training->steps = learning->log && training->settings.steps ? &learning->log->steps : NULL;
     TRY(open_learner(training, error));
+    if (training->steps)
+        TRY(step_log_open(training->steps, training->model, &training->settings, error));
     if (learning->log)
         TRY(log_rows(training, counts, learning->log, error));
     return run_epochs(training, learning->log, error);

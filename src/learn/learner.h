@@ -4,6 +4,8 @@
 #include "model/score.h"
 #include "objective/objective.h"
 
+struct step_log;
+
 struct training {
     percep_model *model;
     percep_options settings; /* resolved, but for what `learner->choose` fills in */
@@ -16,7 +18,8 @@ struct training {
     struct batch_encoder batch_encoder;
     struct encoder_facts facts; /* zero when training goes on from a model */
     int32_t *class_of_label;
-    double *class_weights; /* NULL if all are 1 */
+    struct step_log *steps; /* NULL unless the user asked to see them */
+    double *class_weights;  /* NULL if all are 1 */
 
     /* A learner adds to this and to the objective's total; each epoch starts them from 0. */
     size_t updates;

@@ -1,6 +1,7 @@
 /* The linear learner: its settings, its state between epochs, and mixing over ranks. */
 #include "learn/linear_rows.h"
 #include "learn/linear_start.h"
+#include "learn/multiplicative.h"
 #include "objective/rule.h"
 
 #include "parallel/communicator.h"
@@ -19,7 +20,11 @@ static void choose(struct training *training) {
     enum { USUAL_EPOCHS = 20, MOST_EPOCHS = 1000, LEAST_ROWS_VISITED = 8000 };
     percep_options *settings = &training->settings;
     bool automatic = settings->rate == 0;
-    if (automatic) {
+    const struct rule *rule = rule_named(settings->rule);
+    if (automatic && rule->usual_rate) {
+        settings->rate = (float)rule->usual_rate(training->facts.mean_squared_norm,
+                                                 MIN(settings->batch, training->total_rows));
+    } else if (automatic) {
         double norm = training->facts.mean_squared_norm;
         /* Rounded, so that the order in which the norm was summed leaves no mark. */
         settings->rate = norm > 1e-30 && norm < 1e30 ? (float)(1 / norm) : norm > 0 ? 1 / norm : 1;
@@ -80,7 +85,8 @@ static percep_status open_learner(struct training *training, percep_error *error
     objective->rule = rule_named(settings->rule);
     objective->loss = objective->rule->loss;
     objective->joint = learns_jointly(training);
-    *linear = (struct linear){.batch = settings->batch,
+    *linear = (struct linear){.multiplier = objective->rule->multiply ? objective->rule : NULL,
+                              .batch = settings->batch,
                               .decay = fmax(0, 1 - settings->rate * settings->l2),
                               .l1 = settings->rate * settings->l1};
     if (communicator_present(&settings->communicator) && settings->batch != BATCH_ALL)
@@ -88,7 +94,10 @@ static percep_status open_learner(struct training *training, percep_error *error
     TRY(need_memory(NEW(linear->scores, ROWS_AHEAD * objective->outputs) &&
                         NEW(linear->updates, objective->outputs),
                     error));
-    return open_weights(training, &linear->lazy, error);
+    TRY(open_weights(training, &linear->lazy, error));
+    if (linear->multiplier)
+        TRY(multiplicative_check_weights(training, error));
+    return stepwise_open(&linear->stepwise, training, &linear->lazy, error);
 }
 
 /* Iterative parameter mixing (McDonald, Hall and Mann, 2010). */
@@ -102,6 +111,8 @@ static void mix_until(struct training *training, size_t mixes) {
 static percep_status learn(struct training *training, const struct labelled_batch *labelled,
                            percep_error *error) {
     struct linear *linear = training->learner_state;
+    if (linear->multiplier && !linear->rows_checked)
+        TRY(multiplicative_check_rows(training, labelled, error));
     for (size_t first = 0, end = 0; first < labelled->tile->rows; first = end) {
         end = labelled->tile->rows;
         size_t next_mix =
@@ -132,6 +143,7 @@ static percep_status end_epoch(struct training *training, percep_error *error) {
         lazy_pool(lazy, communicator);
 
     linear->mixed = linear->epoch_rows = 0;
+    linear->rows_checked = true;
 
     lazy->counters->factor = lazy->current->factor;
     return PERCEP_OK;
@@ -140,12 +152,14 @@ static percep_status end_epoch(struct training *training, percep_error *error) {
 static void publish(struct training *training) {
     const struct linear *linear = training->learner_state;
     lazy_publish(&linear->lazy, training->model->layers);
+    exact_settle_average(&linear->stepwise.exact, &linear->lazy, training->model->layers);
 }
 
 static void close_learner(struct training *training) {
     struct linear *linear = training->learner_state;
     if (!linear)
         return;
+    stepwise_close(&linear->stepwise);
     layer_free(&linear->lazy.pending);
     buffer_free(&linear->lazy.touched);
     buffer_free(&linear->lazy.ones);
@@ -155,5 +169,7 @@ static void close_learner(struct training *training) {
     free(linear);
 }
 
-const struct learner linear_learner = {choose,    linear_initialise, open_learner,          learn,
-                                       end_epoch, publish,           .close = close_learner};
+#define OPERATIONS                                                                                 \
+    { choose, linear_initialise, open_learner, learn, end_epoch, publish, .close = close_learner }
+const struct learner linear_learner = OPERATIONS;
+const struct learner voted_learner = OPERATIONS; /* see learn/stepwise.h */

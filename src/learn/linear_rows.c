@@ -1,10 +1,15 @@
 #include "learn/linear_rows.h"
 
+#include "learn/multiplicative.h"
+
 static inline void update_now(struct linear *linear, const struct tile *tile, size_t row) {
     if (linear->decay != 1)
         lazy_shrink(&linear->lazy, linear->decay);
     for (size_t i = 0; i < linear->update_count; i++)
-        lazy_add(&linear->lazy, tile, row, linear->updates[i].output, linear->updates[i].step);
+        if (linear->multiplier)
+            multiplicative_update(&linear->lazy, linear->multiplier, tile, row, linear->updates[i]);
+        else
+            lazy_add(&linear->lazy, tile, row, linear->updates[i].output, linear->updates[i].step);
     if (linear->lazy.paid)
         lazy_clip(&linear->lazy, tile, row, linear->l1);
     lazy_tick(&linear->lazy, 1);
@@ -83,14 +88,49 @@ static void rescore_ahead(struct linear *linear, const struct tile *tile, size_t
     }
 }
 
+static inline __attribute__((always_inline)) percep_status
+learn_row(struct training *training, const struct labelled_batch *labelled, size_t row,
+          double *scores, percep_error *error) {
+    struct linear *linear = training->learner_state;
+    struct objective *objective = &training->objective;
+    linear->update_count =
+        objective->loss->updates(objective, labelled, row, scores, linear->updates);
+    training->updates += linear->update_count > 0;
+    if (linear->batch > 1)
+        return update_later(linear, labelled->tile, row, error);
+    update_now(linear, labelled->tile, row);
+    return PERCEP_OK;
+}
+
+static percep_status learn_stepwise(struct training *training,
+                                    const struct labelled_batch *labelled, size_t first, size_t end,
+                                    percep_error *error) {
+    struct linear *linear = training->learner_state;
+    struct stepwise *stepwise = &linear->stepwise;
+    for (size_t row = first; row < end; row++) {
+        linear->lazy.simd->score(linear->lazy.current, labelled->tile, row, linear->scores);
+        stepwise_before(stepwise, &training->objective, linear->scores);
+        TRY(learn_row(training, labelled, row, linear->scores, error));
+        stepwise->owed |= linear->update_count > 0;
+        if (linear->epoch_rows + row - first + 1 == training->rows.rows)
+            TRY(linear_end_batch(linear, error));
+        if (stepwise->owed && !linear->batch_rows)
+            TRY(stepwise_moved(stepwise, training->model, &linear->lazy, error));
+        TRY(stepwise_after(stepwise, training, labelled, row, linear->update_count > 0, error));
+    }
+    return PERCEP_OK;
+}
+
 /* Two short cuts give the same bits as scoring each row in its turn. With one output, rows that
  * need no update are passed over inside the kernel. With many, a few dense rows are scored at once,
  * which reads the weights once for them all. */
 percep_status linear_learn_rows(struct training *training, const struct labelled_batch *labelled,
                                 size_t row, size_t end, percep_error *error) {
     struct linear *linear = training->learner_state;
+    if (linear->stepwise.used)
+        return learn_stepwise(training, labelled, row, end, error);
     const struct simd *simd = linear->lazy.simd;
-    struct objective *objective = &training->objective;
+    const struct objective *objective = &training->objective;
     const struct tile *tile = labelled->tile;
     const size_t outputs = objective->outputs;
     const bool steady =
@@ -109,13 +149,7 @@ percep_status linear_learn_rows(struct training *training, const struct labelled
             struct tile ahead = dense_rows_of(linear, tile, row, scored_to);
             simd->score_tile(linear->lazy.current, &ahead, scores = linear->scores);
         }
-        linear->update_count =
-            objective->loss->updates(objective, labelled, row, scores, linear->updates);
-        training->updates += linear->update_count > 0;
-        if (linear->batch == 1)
-            update_now(linear, tile, row);
-        else
-            TRY(update_later(linear, tile, row, error));
+        TRY(learn_row(training, labelled, row, scores, error));
         if (looks_ahead && linear->update_count && row + 1 < scored_to)
             rescore_ahead(linear, tile, row + 1, scored_to, scores + outputs);
         scores += looks_ahead ? outputs : 0;

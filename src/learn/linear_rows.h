@@ -1,13 +1,15 @@
 /* The optimiser of linear models: scores each row, asks the objective, and moves the weights. */
 #pragma once
 
-#include "learn/lazy_weights.h"
-#include "learn/learner.h"
+#include "learn/stepwise.h"
 
 enum { ROWS_AHEAD = 4 };
 
 struct linear {
     struct lazy_weights lazy;
+    struct stepwise stepwise;
+    const struct rule *multiplier; /* the rule, if it multiplies weights */
+    bool rows_checked;             /* for such a rule */
     size_t batch;
     double decay, l1;
     double *scores;

@@ -1,4 +1,4 @@
-/* The starting weights of a linear model, as the option "init" says. */
+/* The starting weights of a linear model or a textbook network, as the option "init" says. */
 #pragma once
 
 #include "learn/learner.h"

@@ -18,6 +18,10 @@ static percep_status check_model_kind(const percep_options *options, percep_erro
             continue;
         if (entry->traits & OPTION_MLP)
             return fail(error, PERCEP_BAD_USAGE, "--%s needs --hidden", entry->about.name);
+        if (options->hidden && span_among(span_of(entry->about.name), "init|steps"))
+            return fail(error, PERCEP_BAD_USAGE,
+                        "with --hidden, --%s needs --rule delta, the textbook's back-propagation",
+                        entry->about.name);
         return fail(error, PERCEP_BAD_USAGE,
                     "--%s is for linear models, and does not apply with --%s", entry->about.name,
                     kind->option);
@@ -45,7 +49,8 @@ static const char *contradiction(const percep_options *options) {
     }
     if (options->communicator.size > 1 &&
         (settings_need_folds(options) || !model_kind_of(options)->linear))
-        return "--mpi trains linear models, without --hidden, --calibrate or a threshold";
+        return "--mpi trains linear models, without --hidden, --keep voted, --calibrate or a "
+               "threshold";
     return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* What a run of training found. Zeroed means empty. */
 #pragma once
 
-#include "model/weights.h"
+#include "learn/step_log.h"
 
 /* Of the weights that training would have returned after an epoch. */
 struct epoch_record {
@@ -16,6 +16,10 @@ struct training_log {
     size_t *class_counts;       /* one for each class of the model */
     size_t train_errors, validation_errors;
     bool validated, traced;
+    struct step_log steps;
+    /* With hidden layers, a double for each epoch: the mean loss met while learning and, if
+     * validated, the share of held-out rows right. */
+    struct buffer losses, validation_scores;
     struct buffer history; /* if traced, a struct epoch_record for each epoch */
 };
 
@@ -23,5 +27,8 @@ static inline void training_log_free(struct training_log *log) {
     for (size_t i = 0; i < log->history.size / sizeof(struct epoch_record); i++)
         raw_weights_free(&((struct epoch_record *)log->history.bytes)[i].raw);
     buffer_free(&log->history);
+    buffer_free(&log->losses);
+    buffer_free(&log->validation_scores);
+    step_log_free(&log->steps);
     free(log->class_counts);
 }

@@ -24,7 +24,7 @@ static percep_status hidden_sizes(const percep_options *settings, size_t *sizes,
     return PERCEP_OK;
 }
 
-static double activate(int activation, double x) {
+double mlp_activate(int activation, double x) {
     if (activation == ACTIVATION_RELU)
         return x < 0 ? 0 : x;
     return activation == ACTIVATION_TANH ? tanh(x) : 1 / (1 + exp(-x));
@@ -44,7 +44,7 @@ static bool pass_on(const percep_model *model, size_t layer, struct scored *scor
         for (size_t j = 0; j < width; j++)
             real_set(scored->units, real_size, row * width + j,
                      j < units
-                         ? activate(model->settings.activation, scored->scores[row * units + j])
+                         ? mlp_activate(model->settings.activation, scored->scores[row * units + j])
                          : 0);
     *tile = (struct tile){.rows = tile->rows, .width = width, .dense = scored->units};
     return scored->units;
@@ -80,3 +80,17 @@ const struct model_kind mlp_kind = {.name = "mlp",
                                     .forward = forward,
                                     .arrays = {{"penalty", "F64"}},
                                     .prepare = prepare};
+
+static bool wants_plain(const percep_options *settings) {
+    return strcmp(settings->rule, "delta") == 0;
+}
+
+/* The same network, learned as the textbooks do. */
+const struct model_kind plain_mlp_kind = {.name = "plain_mlp",
+                                          .title = "multilayer perceptron",
+                                          .option = "hidden",
+                                          .wanted = wants_plain,
+                                          .own_options = OPTION_MLP | OPTION_LINEAR,
+                                          .plain_layers = true,
+                                          .hidden_sizes = hidden_sizes,
+                                          .forward = forward};

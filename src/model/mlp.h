@@ -1,4 +1,4 @@
-/* What a multilayer perceptron keeps beside its layers. */
+/* The units of a multilayer perceptron, and what it keeps beside its layers. */
 #pragma once
 
 #include "model/model.h"
@@ -14,3 +14,5 @@ struct mlp_penalty {
 static inline struct mlp_penalty *mlp_penalty_of(const percep_model *model) {
     return model->arrays[0].size ? (struct mlp_penalty *)model->arrays[0].bytes : NULL;
 }
+
+double mlp_activate(int activation, double sum);

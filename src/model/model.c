@@ -28,7 +28,8 @@ const struct model_kind *model_kind_named(const char *name) {
 
 const struct model_kind *model_kind_of(const percep_options *settings) {
     const struct model_kind *const *kind = kinds;
-    while ((*kind)->option && !options_given(settings, (*kind)->option))
+    while ((*kind)->option && (!options_given(settings, (*kind)->option) ||
+                               ((*kind)->wanted && !(*kind)->wanted(settings))))
         kind++;
     return *kind;
 }
@@ -97,6 +98,7 @@ percep_status model_copy(const percep_model *model, percep_model **copy, percep_
     percep_model *twin = *copy;
     twin->positive = model->positive;
     twin->decision = model->decision;
+    twin->score_places = model->score_places;
     twin->progress = model->progress;
     TRY(options_copy(&twin->settings, &model->settings, 0, error));
     TRY(encoder_copy(&twin->encoder, &model->encoder, error));

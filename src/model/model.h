@@ -11,7 +11,8 @@ struct scored;
 /* What sets one kind of model apart. config/registry.h lists them. */
 struct model_kind {
     const char *name, *title;
-    const char *option;   /* that asks for this kind; NULL for the default */
+    const char *option; /* that asks for this kind; NULL for the default */
+    bool (*wanted)(const percep_options *settings); /* if the option alone is not enough */
     unsigned own_options; /* the trait of the options that are for this kind alone */
     bool linear;          /* each score is the first layer's: a weight per feature */
     bool plain_layers;    /* its layers and their activation are all there is to it */
@@ -22,6 +23,10 @@ struct model_kind {
     /* Turns the first layer's scores of these rows into the model's. NULL if it is linear. */
     percep_status (*forward)(const percep_model *model, size_t rows, struct scored *scored,
                              percep_error *error);
+
+    /* If not NULL, it gives the scores of a tile in place of the first layer. */
+    percep_status (*score)(const percep_model *model, const struct tile *tile,
+                           struct scored *scored, percep_error *error);
 
     struct array_name arrays[MOST_ARRAYS]; /* what it keeps in the model's `arrays` */
     /* Both optional. The first checks the arrays and members of a model that was loaded or copied,
@@ -79,6 +84,8 @@ struct percep_model {
     size_t depth;            /* how many layers */
     struct layer layers[MOST_LAYERS];
     struct decision decision;
+    size_t
+        score_places; /* if not 0, scores are rounded to these decimal places; see learn/exact.h */
     struct buffer arrays[MOST_ARRAYS]; /* the kind's own */
     size_t member_count;
     percep_model

@@ -1,5 +1,6 @@
 #include "model/score.h"
 
+#include "base/decimal.h"
 #include "encode/numbers.h"
 #include "encode/sparse_numbers.h"
 
@@ -23,6 +24,8 @@ static percep_status decide(const percep_model *model, size_t rows, struct score
     const struct simd *simd = model->encoder.simd;
     const size_t outputs = model->layers[model->depth - 1].outputs;
     TRY(need_memory(room_for_classes(scored, rows), error));
+    if (model->score_places && model->kind->linear)
+        decimals_round(scored->scores, rows * outputs, decimal_scale(model->score_places));
     if (outputs == 1)
         simd->split(scored->scores, rows, model->decision.threshold, model->positive == 0,
                     scored->classes);
@@ -34,13 +37,19 @@ static percep_status decide(const percep_model *model, size_t rows, struct score
 percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
                          percep_error *error) {
     TRY(need_memory(scored_reserve(scored, tile->rows * model->layers[0].outputs), error));
-    model->encoder.simd->score_tile(model->layers, tile, scored->scores);
+    if (model->kind->score)
+        TRY(model->kind->score(model, tile, scored, error));
+    else
+        model->encoder.simd->score_tile(model->layers, tile, scored->scores);
     return decide(model, tile->rows, scored, error);
 }
 
+static bool dense_only(const percep_model *model) {
+    return model->encoder.affine && !model->encoder.slots && !model->kind->score;
+}
+
 static bool plain_numbers(const percep_model *model, const struct block *block) {
-    return model->encoder.affine && !model->encoder.slots && block->columns &&
-           block->columns == model->encoder.columns;
+    return dense_only(model) && block->columns && block->columns == model->encoder.columns;
 }
 
 bool scoring_by_column(const struct scoring *scoring) {
@@ -64,7 +73,7 @@ static percep_status score_by_panels(const percep_model *model, const struct den
                                      struct scored *scored, percep_error *error) {
     const struct encoder *encoder = &model->encoder;
     const struct layer *layer = model->layers;
-    const bool decides = model->kind->linear && layer->outputs > 1;
+    const bool decides = model->kind->linear && layer->outputs > 1 && !model->score_places;
     if (!scored->panels)
         scored->panels = allocate(panel_room(source, layer), model_real_size(model));
     TRY(need_memory(scored->panels && room_for_classes(scored, rows->count), error));
@@ -117,7 +126,7 @@ percep_status score_rows(const struct scoring *scoring, size_t worker, const str
     /* Reading indices from a file, only the batch encoder counts those that the model has not seen.
      */
     const bool from_file = batch_encoder->data->lazy.scan;
-    if (plain || (encoder->affine && !encoder->slots && encoder->columns && !from_file))
+    if (plain || (dense_only(model) && encoder->columns && !from_file))
         return score_by_rows(model, rows, scored, error);
     struct tile borrowed;
     if (model->kind->linear && !from_file && encoder->affine &&

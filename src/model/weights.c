@@ -49,8 +49,7 @@ void raw_weights_free(struct raw_weights *raw) {
 percep_status percep_model_weights(const percep_model *model, double *weights, double *bias,
                                    percep_error *error) {
     if (!model->kind->linear)
-        return fail(error, PERCEP_BAD_USAGE,
-                    "a model with hidden layers has no weight per feature");
+        return fail(error, PERCEP_BAD_USAGE, "a %s has no weight per feature", model->kind->title);
     struct raw_weights raw;
     percep_status status = raw_weights_of(model, true, &raw, error);
     if (status == PERCEP_OK) {

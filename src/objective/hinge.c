@@ -1,4 +1,5 @@
 /* The hinge loss max(0, margin - t * s). With a margin of 0 it is the perceptron criterion. */
+#include "base/decimal.h"
 #include "objective/rule.h"
 
 #include <math.h>
@@ -35,7 +36,9 @@ static size_t updates(struct objective *objective, const struct labelled_batch *
         const double own = scores[class];
         scores[class] = -INFINITY;
         const size_t rival = objective->simd->largest(scores, outputs);
-        const double margin = own - scores[rival];
+        double margin = own - scores[rival];
+        if (objective->score_scale > 0)
+            margin = decimal_round(margin, objective->score_scale);
         const double step =
             step_of(objective, batch, row, margin, margin < 0 || (margin == 0 && rival < class));
         out[0] = (struct update){class, step};

@@ -3,11 +3,14 @@
 
 #include "config/options.h"
 
+struct rows;
+
 /* Encoded rows to learn from, in order. */
 struct labelled_batch {
     const struct tile *tile;
     const int32_t *classes;
-    const double *weights; /* of the row times that of its class; NULL if all are 1 */
+    const double *weights;   /* of the row times that of its class; NULL if all are 1 */
+    const struct rows *rows; /* that they were encoded from */
 };
 
 /* Adds `step` times a row to the weights of one output, and `step` to its bias. */
@@ -24,7 +27,8 @@ struct objective {
     size_t outputs, positive;
     bool joint, bias;
     double margin, rate;
-    double total; /* of the losses that `updates` has met */
+    double score_scale; /* if not 0, exact scores are multiples of its inverse */
+    double total;       /* of the losses that `updates` has met */
 };
 
 struct loss {

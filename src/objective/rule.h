@@ -18,6 +18,11 @@ struct rule {
     const struct loss *loss;
     double (*step)(const struct update_input *row); /* 0 for no update */
     bool has_margin, needs_norm;
+    bool steps_by_rate; /* a step is the rate or 0, so short decimals stay short */
+    /* Optional, in place of adding: what step * t makes of a weight whose input is 1. */
+    double (*multiply)(double weight, double signed_step);
+    /* Optional: the rate that "auto" stands for. */
+    double (*usual_rate)(double mean_squared_norm, size_t batch_rows);
     /* Optional: refuses settings that do not suit it, and fills in its own defaults. */
     percep_status (*configure)(percep_options *settings, percep_error *error);
     /* `step` for an exported model: C statements on `lead` (t * s), `mistaken`, @_MARGIN, @_RATE,

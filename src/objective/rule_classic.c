@@ -8,5 +8,5 @@ static double step(const struct update_input *row) {
 const struct rule classic_rule = {.name = "classic",
                                   .loss = &hinge_loss,
                                   .step = step,
-
+                                  .steps_by_rate = true,
                                   .source = "    (void)lead;\n    return mistaken ? @_RATE : 0;\n"};

@@ -9,5 +9,6 @@ const struct rule margin_rule = {
     .name = "margin",
     .loss = &hinge_loss,
     .step = step,
+    .steps_by_rate = true,
     .has_margin = true,
     .source = "    (void)mistaken;\n    return lead <= @_MARGIN ? @_RATE : 0;\n"};

@@ -51,6 +51,7 @@ percep_status train_and_describe(struct learning learning, percep_model **model,
     result->features = features_seen(&(*model)->encoder);
     result->constant = constant_columns(&(*model)->encoder, arena);
     result->trace = learning.options->trace;
+    TRY(diagnose(&learning, *model, &result->diagnosis, error));
     /* A rank has its own share of the rows only, which may be none. */
     if (!learning.options->plots || !learning.view.rows)
         return PERCEP_OK;

@@ -1,13 +1,14 @@
 /* Training in full: the weights, then the probabilities or threshold that the options ask for. */
 #pragma once
 
-#include "learn/learn.h"
 #include "metrics/evaluate.h"
+#include "select/diagnose.h"
 
 struct training_result {
     struct training_log log; /* the caller frees it, even after a failure */
     struct model_outline outline;
     size_t features;
+    enum diagnosis diagnosis;
     struct names constant;  /* columns that were left out for being so */
     struct evaluation *fit; /* with the option "plots": the model on the rows it learned from */
     bool trace;             /* the user asked to see each epoch */

@@ -1,4 +1,5 @@
 /* A checksum shows only that a file is as it was written, so everything in it is checked too. */
+#include "base/decimal.h"
 #include "store/layout.h"
 
 #include <math.h>
@@ -188,7 +189,10 @@ static percep_status load(const struct tensor_file *file, bool member, percep_mo
     json_t *settings = json_object_get(file->model, "settings"), *value = NULL;
     const char *name = NULL;
     model->positive = json_count_at(file->model, "positive");
-    TRY(require(json_is_object(settings) && model->positive < 2, "settings", error));
+    model->score_places = json_count_at(file->model, "score_places");
+    TRY(require(json_is_object(settings) && model->positive < 2 &&
+                    model->score_places <= MOST_DECIMAL_PLACES,
+                "settings", error));
     json_object_foreach(settings, name, value) {
         if (!is_option(name))
             return refuse_unknown("the setting", name, error);

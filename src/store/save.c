@@ -21,6 +21,8 @@ static json_t *describe(const percep_model *model) {
     json_put(&root, "wide", json_boolean(numbers->wide));
     json_put(&root, "numbers", json_count(schema->numbers));
     json_put(&root, "number_slots", json_count(numbers->slots));
+    if (model->score_places)
+        json_put(&root, "score_places", json_count(model->score_places));
     return root;
 }
 

@@ -134,6 +134,64 @@ static size_t draw_frames(struct buffer *out, const struct plane *plane, struct 
     return frames + moved;
 }
 
+/* The line after a step, with a ring round the row that caused it. */
+static void draw_step(struct buffer *out, const struct plane *plane, const struct step_log *log,
+                      const struct step *step) {
+    const struct feature *features = log->features;
+    const size_t outputs = log->units[0];
+    double *weights = NULL;
+    out->failed |= !NEW(weights, 3 * outputs);
+    if (!weights)
+        return;
+    double *bias = weights + 2 * outputs;
+    for (size_t k = 0; k < outputs; k++) {
+        const struct unit_step *unit = step_unit(log, step, 0, k);
+        bias[k] = unit->bias;
+        for (size_t j = 0; j < 2; j++) {
+            weights[2 * k + j] = unit->weights[j] * features[j].scale;
+            bias[k] -= weights[2 * k + j] * features[j].shift;
+        }
+    }
+    markup(out, "<g class=\"frame\" display=\"none\">\n");
+    draw_regions(out, plane, weights, bias);
+    free(weights);
+    if (step->epoch)
+        markup(out,
+               "<circle cx=\"%f\" cy=\"%f\" r=\"12\" fill=\"none\" stroke=\"#52606d\" "
+               "stroke-width=\"2\"/>\n",
+               axis_place(&plane->x, step_inputs(step)[0] / features[0].scale + features[0].shift),
+               axis_place(&plane->y, step_inputs(step)[1] / features[1].scale + features[1].shift));
+    markup(out, "<text class=\"moment\" x=\"%f\" y=\"24\" text-anchor=\"end\">%s</text></g>\n",
+           plane->x.to,
+           step->epoch ? caption("after epoch %zu, row %zu", step->epoch, step->row).text
+                       : "the start");
+}
+
+static bool step_moved(const struct step_log *log, size_t index) {
+    for (size_t k = 0; k < log->units[0]; k++) {
+        const struct unit_step *now = step_unit(log, step_at(log, index), 0, k);
+        const struct unit_step *before = step_unit(log, step_at(log, index - 1), 0, k);
+        if (now->bias != before->bias || now->weights[0] != before->weights[0] ||
+            now->weights[1] != before->weights[1])
+            return true;
+    }
+    return false;
+}
+
+/* The start, the first updates, and the finished model. Returns how many frames that makes. */
+static size_t draw_steps(struct buffer *out, const struct plane *plane,
+                         const struct step_log *log) {
+    const size_t most = MIN(MAX(MOST_REGIONS / plane->classes.count, FEWEST_FRAMES), MOST_FRAMES);
+    size_t frames = 1;
+    for (size_t i = 0; i < step_count(log) && frames < most; i++)
+        if (!i || step_moved(log, i)) {
+            draw_step(out, plane, log, step_at(log, i));
+            frames++;
+        }
+    draw_frame(out, plane, NULL, true);
+    return frames;
+}
+
 static void draw_grid(struct buffer *out, const struct plane *plane) {
     const double width = (plane->x.to - plane->x.from) / GRID_SIDE;
     const double height = (plane->y.from - plane->y.to) / GRID_SIDE;
@@ -161,7 +219,8 @@ static void draw_points(struct buffer *out, const struct plane *plane) {
     markup(out, "</g>\n");
 }
 
-void page_boundary(const struct evaluation *result, struct buffer history, struct buffer *out) {
+void page_boundary(const struct evaluation *result, const struct training_log *log,
+                   struct buffer *out) {
     const struct plots *plots = result ? result->plots : NULL;
     if (!plots || !plots->point_count)
         return;
@@ -182,8 +241,10 @@ void page_boundary(const struct evaluation *result, struct buffer history, struc
     size_t frames = 0;
     if (plots->regions)
         draw_grid(out, &plane);
+    else if (log && step_count(&log->steps))
+        frames = draw_steps(out, &plane, &log->steps);
     else
-        frames = draw_frames(out, &plane, history);
+        frames = draw_frames(out, &plane, log ? log->history : (struct buffer){0});
     draw_points(out, &plane);
     svg_legend(out, plane.classes, PLANE_BOTTOM + AXIS_DEPTH, SVG_WIDTH);
     svg_close(out, frames, NULL);

@@ -3,5 +3,6 @@
 
 #include "report/results.h"
 
-/* Writes nothing for any other model. `history` has the epochs to show, and may be empty. */
-void page_boundary(const struct evaluation *result, struct buffer history, struct buffer *out);
+/* Writes nothing for any other model. `log` has the epochs or steps to show, or is NULL. */
+void page_boundary(const struct evaluation *result, const struct training_log *log,
+                   struct buffer *out);

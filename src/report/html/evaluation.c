@@ -137,7 +137,7 @@ static void write_table(const char *id, bool wide, const char *title, struct gri
 void page_evaluation(const percep_report *report, struct buffer *out) {
     const struct evaluation *result = &report->validation.evaluation;
     draw_metrics(result, out);
-    page_boundary(result, (struct buffer){0}, out);
+    page_boundary(result, NULL, out);
     page_decisions(result, out);
     if (result->plots)
         page_weights(result->plots, out);

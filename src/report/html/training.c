@@ -90,6 +90,8 @@ static void draw_curves(struct buffer *out, struct chart chart, const struct cur
 static const char *kept_weights(const struct training_result *result) {
     if (result->log.validated || outline_has(&result->outline, "keep", "best"))
         return "With the best weights so far";
+    if (outline_has(&result->outline, "keep", "voted"))
+        return "With the votes so far";
     return outline_has(&result->outline, "keep", "average")
                ? "With the average of the weights so far"
                : "With the weights at the end of each epoch";
@@ -119,7 +121,7 @@ static void draw_history(const struct training_result *result, struct buffer *ou
 void page_training(const percep_report *report, struct buffer *out) {
     const struct training_result *result = &report->training;
     const struct evaluation *fit = result->fit;
-    page_boundary(fit, result->log.history, out);
+    page_boundary(fit, &result->log, out);
     if (result->log.history.size)
         draw_history(result, out);
     if (!fit)

@@ -3,6 +3,7 @@
 #include "report/json/evaluation.h"
 #include "report/json/model.h"
 #include "report/json/read_summary.h"
+#include "report/json/steps.h"
 
 static json_t *json_history(const struct training_log *log) {
     const struct epoch_record *epochs = (const struct epoch_record *)log->history.bytes;
@@ -24,6 +25,12 @@ static json_t *json_history(const struct training_log *log) {
     return list;
 }
 
+static void put_curve(json_t **object, const char *key, const struct buffer *curve) {
+    if (curve->size)
+        json_put(object, key,
+                 json_reals((const double *)curve->bytes, curve->size / sizeof(double)));
+}
+
 json_t *json_training(const percep_report *report) {
     const struct training_result *result = &report->training;
     const struct training_log *log = &result->log;
@@ -39,6 +46,12 @@ json_t *json_training(const percep_report *report) {
         json_put(&root, "validation_errors", json_count(log->validation_errors));
     if (log->traced)
         json_put(&root, "history", json_history(log));
+    if (step_count(&log->steps))
+        json_put_steps(&root, &log->steps, &result->outline);
+    put_curve(&root, "loss_curve", &log->losses);
+    put_curve(&root, "validation_scores", &log->validation_scores);
+    if (result->diagnosis != DIAGNOSIS_NONE)
+        json_put(&root, "separable", json_boolean(result->diagnosis == DIAGNOSIS_SEPARABLE));
     if (result->fit)
         json_put(&root, "fit", json_metrics(result->fit, NULL));
     json_put(&root, "constant", json_texts(result->constant));

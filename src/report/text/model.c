@@ -1,6 +1,7 @@
 #include "report/text/model.h"
 
 #include "base/number.h"
+#include "report/text/steps.h"
 #include "report/text/terminal.h"
 
 enum { MOST_LISTED = 8, MOST_SHOWN_WEIGHTS = 100000 };
@@ -114,7 +115,27 @@ static void write_errors(const struct training_log *log, const struct model_outl
         terminal_print(out, "the model gets %zu of %s held-out rows wrong", log->validation_errors,
                        grouped_digits(log->rows - rows).text);
     }
-    if (wrong && model->stop == STOP_MAX_EPOCHS && outline_has(model, "rule", "classic")) {
+}
+
+static void write_diagnosis(const struct training_result *result, struct buffer *out) {
+    const struct model_outline *model = &result->outline;
+    const bool classic = outline_has(model, "rule", "classic") && model->stop == STOP_MAX_EPOCHS;
+    const char *boundary = result->features == 2   ? "line"
+                           : result->features == 3 ? "plane"
+                                                   : "hyperplane";
+    if (result->diagnosis == DIAGNOSIS_INSEPARABLE) {
+        terminal_heading(out, "Why");
+        terminal_print(
+            out, "no %s%s separates the classes, so no number of epochs gets every row right;",
+            boundary, outline_has(model, "no-bias", "") ? " through the origin" : "");
+        terminal_heading(out, "");
+        buffer_text(out, "--hidden 8 can learn a boundary that bends");
+    } else if (result->diagnosis == DIAGNOSIS_SEPARABLE) {
+        terminal_heading(out, "Why");
+        terminal_print(out, "a %s separates the classes, and %s", boundary,
+                       classic ? "with enough --epochs this rule finds one"
+                               : "`percep separable` gives one");
+    } else if (classic && result->log.train_errors) {
         terminal_heading(out, "");
         buffer_text(out, "`percep separable` says whether this rule can ever converge");
     }
@@ -157,10 +178,13 @@ void text_training(const percep_report *report, struct buffer *out) {
     write_outline(&result->outline, log->class_counts, out);
     if (log->training_rows)
         write_errors(log, &result->outline, out);
+    write_diagnosis(result, out);
     terminal_heading(out, "Time");
     terminal_print(out, "%s to read, %s to train", seconds_text(result->read_seconds).text,
                    seconds_text(result->train_seconds).text);
     buffer_text(out, "\n");
+    if (step_count(&log->steps))
+        text_steps(&log->steps, &result->outline, out);
     if (result->trace)
         write_history(&log->history, out);
 }

@@ -1,0 +1,50 @@
+#include "select/diagnose.h"
+
+#include "objective/rule.h"
+#include "parallel/communicator.h"
+#include "separability/separable.h"
+
+/* Whether the model is a hyperplane among the very inputs that the proof is about. */
+static bool is_hyperplane(const percep_model *model) {
+    bool plain = model->kind->linear && percep_model_classes(model) == 2;
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        const struct transformer *other = model->encoder.transformers[t];
+        plain &=
+            t == TRANSFORM_numbers || t == TRANSFORM_categories || !(other->columns + other->slots);
+    }
+    return plain;
+}
+
+/* Most real classes overlap, and a rule that weighs the odds does not try to get every row right.
+ * Its errors call for a reason only when they are as many as on XOR. */
+static bool calls_for_reason(const struct training_log *log, const percep_model *model) {
+    const percep_options *settings = &model->settings;
+    if (!log->train_errors || log->validated || model->progress.stop == STOP_TOLERANCE)
+        return false;
+    return options_textbook(settings) || rule_named(settings->rule)->loss->flat_past_margin ||
+           4 * log->train_errors >= log->training_rows;
+}
+
+percep_status diagnose(const struct learning *learning, const percep_model *model,
+                       enum diagnosis *diagnosis, percep_error *error) {
+    enum { MOST_ROWS = 2000, MOST_FEATURES = 64 };
+    *diagnosis = DIAGNOSIS_NONE;
+    if (learning->view.rows > MOST_ROWS || percep_model_features(model) > MOST_FEATURES ||
+        communicator_present(&learning->options->communicator) || !is_hyperplane(model) ||
+        !calls_for_reason(learning->log, model))
+        return PERCEP_OK;
+    percep_options options;
+    options_init(&options, PERCEP_SEPARABLE);
+    options.no_bias = model->settings.no_bias;
+    options.threads = 1;
+    struct arena arena = {0};
+    struct separability proof = {0};
+    const percep_status status =
+        decide_separability(learning->view.data, &options, &arena, &proof, error);
+    const bool failed = arena.failed;
+    arena_free(&arena);
+    if (status == PERCEP_OK)
+        *diagnosis = proof.separable ? DIAGNOSIS_SEPARABLE : DIAGNOSIS_INSEPARABLE;
+    /* A question that cannot be decided is no fault of the training. */
+    return status == PERCEP_OK || status == PERCEP_BAD_DATA ? need_memory(!failed, error) : status;
+}
