@@ -164,6 +164,7 @@ static percep_status make_plan(const percep_model *model, const percep_data *che
         return fail(error, PERCEP_BAD_USAGE,
                     "integers need the size of each input, which sparse data with --scale none "
                     "does not record; use --to c, or train with --scale auto");
+    network_break_ties(model, 2.0 / FIXED_LIMIT, plan->network);
     return plan_use_integers(plan, error);
 }
 

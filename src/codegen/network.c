@@ -1,5 +1,8 @@
 #include "codegen/network.h"
 
+#include <float.h>
+#include <math.h>
+
 /* A sparse feature keeps only its typical size. Few values exceed this many times that. */
 enum { SPARSE_REACH = 16 };
 
@@ -84,6 +87,26 @@ static bool lower(const percep_model *model, const struct feature *features, siz
     return true;
 }
 
+void network_break_ties(const percep_model *model, double share, percep_network *network) {
+    const percep_layer *layer = network->layers;
+    double reach = 0;
+    if (!model->score_places)
+        return;
+    for (size_t k = 0; k < layer->outputs; k++) {
+        double sum = fabs(layer->bias[k]);
+        for (const percep_input *input = network->inputs;
+             input < network->inputs + network->input_count; input++) {
+            double weight = 0;
+            for (size_t row = input->row; row < input->row + input_rows(input); row++)
+                weight = fmax(weight, fabs(layer->weights[row * layer->outputs + k]));
+            sum += weight * (input->levels ? 1 : fmax(input->high, -input->low));
+        }
+        reach = fmax(reach, sum);
+    }
+    for (size_t k = 0; k < layer->outputs; k++)
+        layer->bias[k] += share * reach * (layer->outputs == 1 ? 1 : -(double)k);
+}
+
 percep_status network_of(const percep_model *model, const char *purpose, percep_network **network,
                          percep_error *error) {
     static const percep_activation activations[] = {[ACTIVATION_RELU] = PERCEP_RELU,
@@ -115,6 +138,7 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
         lower(model, (struct feature *)features.bytes, features.size / sizeof(struct feature),
               *network)) {
         (*network)->activation = activations[model->settings.activation];
+        network_break_ties(model, 2 * FLT_EPSILON, *network);
     } else {
         percep_network_free(*network);
         *network = NULL;

@@ -7,6 +7,10 @@
 percep_status network_of(const percep_model *model, const char *purpose, percep_network **network,
                          percep_error *error);
 
+/* An exact model often has rows that score exactly 0, where a narrower type would fall on either
+ * side. Moves the biases by `share` of the largest sum, toward the class that wins a tie. */
+void network_break_ties(const percep_model *model, double share, percep_network *network);
+
 static inline size_t input_rows(const percep_input *input) {
     return MAX(input->levels, 1);
 }

@@ -50,7 +50,7 @@ const struct option_entry option_table[] = {
     {{"labels", "FILE", NULL, "a file with the class of each row", LABELLED}, TEXT(labels, 0)},
     {{"spelling", CHOICES(SPELLINGS), "auto", "whether values that differ in case or spacing are one", READ}, CHOICE(spelling, 0)},
 
-    {{"rule", &(RULES(AS_RULE))[1], "margin", "the learning rule; classic also brings the textbook's defaults", TRAIN_CV}, NAME(rule, SAVED | LINEAR)},
+    {{"rule", &(RULES(AS_RULE))[1], "margin", "the learning rule; classic, delta and winnow also bring the textbook's defaults", TRAIN_CV}, NAME(rule, SAVED | LINEAR)},
     {{"margin", "X", "1", "how far on the right side a row must lie to cause no update", TRAIN_CV}, REAL(margin, SAVED | LINEAR, 0, 1e30)},
     {{"rate", "X|auto", "auto", "the learning rate", TRAIN_CV}, REAL(rate, SAVED | OPEN, 0, 1e30)},
     {{"batch", "N|all", NULL, "rows scored before their updates are applied (default: 1; with hidden layers, 200)", TRAIN_CV}, COUNT(batch, SAVED, 1, 1e15)},
@@ -69,7 +69,7 @@ const struct option_entry option_table[] = {
 
     {{"epochs", "N|auto", "auto", "the most passes over the rows", FIT}, COUNT(epochs, SAVED, 1, 1e15)},
     {{"more-epochs", "N", NULL, "passes to add to those of a resumed model", TRAIN}, COUNT(more_epochs, 0, 1, 1e15)},
-    {{"shuffle", NULL, NULL, "visit rows in a new order each epoch (the default, except for classic)", FIT}, SWITCH(shuffle, SAVED)},
+    {{"shuffle", NULL, NULL, "visit rows in a new order each epoch (the default, except for the textbook's rules)", FIT}, SWITCH(shuffle, SAVED)},
     {{"no-shuffle", NULL, NULL, "visit rows in the file's order", FIT}, SWITCH(no_shuffle, SAVED)},
     {{"seed", "N", "0", "the seed of all that is random", FIT}, COUNT(seed, SAVED, 0, 9e15)},
     {{"scale", CHOICES(SCALES), "auto", "whether numeric columns are standardised", FIT}, CHOICE(scale, FIXED)},

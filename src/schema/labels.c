@@ -51,7 +51,7 @@ percep_status labels_check(const struct source *source, const struct dictionary 
         return fail(error, PERCEP_BAD_DATA,
                     "%s: the label column '%s' hardly repeats, with %zu values in %zu rows%s", file,
                     column, values->size, rows, request_advice(source->request));
-    if (final && values->size == 1)
+    if (final && values->size == 1 && !source->request->options->steps) /* An exercise may. */
         return fail(error, PERCEP_BAD_DATA,
                     "%s: the label column '%s' has only one class, '%.*s'%s", file, column,
                     SPAN_SHOWN(dictionary_span(values, 0)), request_advice(source->request));

@@ -222,6 +222,13 @@ static const struct scenario small[] = {
      PERCEP_TRAIN},
     {"text.txt", {"epochs", "2", "keep", "best", NULL}, PERCEP_SHOW},
     {"sparse.arff", {"epochs", "2", NULL}, PERCEP_SEPARABLE},
+    {"sparse.arff",
+     {"epochs", "2", "rule", "classic", "init", "zero", "keep", "best", "steps", NULL, NULL},
+     PERCEP_TRAIN},
+    {"sparse.arff", {"epochs", "2", "rule", "classic", "keep", "voted", NULL}, PERCEP_TRAIN},
+    {"sparse.arff",
+     {"epochs", "1", "rule", "delta", "hidden", "2", "batch", "3", "steps", NULL, NULL},
+     PERCEP_SHOW},
     {"table.csv", {"hidden", "3", "epochs", "2", "plots", NULL, NULL}, PERCEP_EXPORT},
     {"sparse.arff", {"epochs", "1", NULL}, PERCEP_COMPARE},
 };

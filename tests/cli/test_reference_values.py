@@ -70,8 +70,10 @@ def test_xor_never_converges(rule):
 
 
 def test_only_the_classic_rule_points_to_separable():
-    assert "percep separable" in run("train", EXAMPLES / "xor.csv", "--rule", "classic").stdout
-    assert "percep separable" not in run("train", EXAMPLES / "xor.csv").stdout
+    """With three classes, training does not decide the question itself."""
+    iris = EXAMPLES / "iris.csv"
+    assert "percep separable" in run("train", iris, "--rule", "classic").stdout
+    assert "percep separable" not in run("train", iris).stdout
 
 
 def test_updates_that_cancel_are_not_convergence():

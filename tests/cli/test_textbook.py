@@ -32,7 +32,7 @@ def test_table_of_steps():
     lines = [
         line.split() for line in run("train", AND, *PAPER, "--steps", "--quiet").stdout.splitlines()
     ]
-    table = lines[lines.index("epoch row x1 x2 target score verdict w1 w2 b".split()) + 1 :]
+    table = lines[lines.index("epoch row a b target score verdict w1 w2 b".split()) + 1 :]
     assert len(table) == 1 + 24
     assert table[0] == ["start", "0", "0", "0"]
     assert table[4] == ["1", "4", "1", "1", "+1", "-0.1", "wrong", "0.1", "0.1", "0"]
@@ -114,14 +114,27 @@ def test_streams_folds_saving_and_resuming(options, classes):
         run("predict", name, rows, "--scores").stdout for name in ("whole", "streamed", "resumed")
     ]
     assert scores[0] == scores[1] == scores[2]
-    assert run_json("cv", rows, *options, "--epochs", 12)["accuracy"]["value"] > 0.8
+    assert run_json("cv", rows, *options, "--epochs", 12)["accuracy"] > 0.8
 
 
 @pytest.mark.parametrize("name", ["delta", "winnow", "network"])
 def test_export(name):
     rows = disjunction()
     run("train", rows, *LEARNERS[name], "--epochs", 5, "-o", "model")
-    assert "200 of 200" in run("export", "model", "--check", rows, "-o", "model.h").stdout
+    assert (
+        " 0 of 200 predictions differ"
+        in run("export", "model", "--check", rows, "-o", "model.h").stdout
+    )
+
+
+@pytest.mark.parametrize("to", ["c", "c-int"])
+@pytest.mark.parametrize("start", ["zero", "0.3,-0.1,0.2", "0.7,0.6,-0.1"])
+@pytest.mark.parametrize("gate", ["0001", "1000", "0010"])
+def test_a_row_on_the_boundary_keeps_its_class_in_an_export(gate, start, to):
+    write_table("gate.csv", [[0, 0], [0, 1], [1, 0], [1, 1]], gate)
+    run("train", "gate.csv", "--rule", "classic", "--init", start, "-o", "model")
+    report = run("export", "model", "--to", to, "--check", "gate.csv", "-o", "model.h").stdout
+    assert " 0 of 4 predictions differ" in report
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,7 @@ def test_winnow(store, columns, density, alpha):
     np.testing.assert_allclose(average.coef_[0], np.mean(path, axis=0))
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside its training range")
 def test_voted_perceptron():
     rng = random.Random(2)
     for _ in range(100):

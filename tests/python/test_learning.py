@@ -156,7 +156,7 @@ def test_a_failed_fit_leaves_the_model_as_it_was():
     [
         ({"eta0": -1}, "eta0"),
         ({"max_iter": 2.5}, "max_iter takes a whole number"),
-        ({"keep": "--all"}, "keep takes average.last.best, not '--all'"),
+        ({"keep": "--all"}, "keep takes average.last.best.voted, not '--all'"),
         ({"keep": "it's --rate"}, "not 'it's --rate'"),
         ({"rule": "classic", "margin": 1}, "^margin does not apply to rule classic"),
         ({"penalty": "l3"}, "penalty takes"),
