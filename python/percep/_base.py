@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FilePath = str | os.PathLike[str]
 
 _WARM_EPOCHS = 20
+_OWN_STOPS = ("optimum", "plateau")
 # A model keeps these settings when training goes on, and no option takes them back.
 _LASTING = {
     "no-bias": "fit_intercept",
@@ -199,7 +200,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         names = dict(zip(classes.tolist(), model.about["classes"], strict=True))
         parameters = {
             "batch_size": number(settings, "batch"),
-            "max_iter": number(settings, "epochs"),
+            "max_iter": None if model.about["stop"] in _OWN_STOPS else number(settings, "epochs"),
             "random_state": number(settings, "seed") or 0,
             "shuffle": "no-shuffle" not in settings,
             "scale": settings.get("scale"),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Perceptron(Classifier):
-    """A linear classifier; by default an averaged margin perceptron on standardised inputs.
+    """A linear classifier; by default a logistic unit that sets its own rate, penalty and epochs.
 
     X may be an array, a sparse matrix, a pandas or polars frame with numbers, categories and text,
     or a list of strings. A parameter left at None follows `rule`, as on the command line.
@@ -25,10 +25,11 @@ class Perceptron(Classifier):
     ----------
     penalty, alpha, l1_ratio, fit_intercept, max_iter, tol, shuffle, verbose, eta0, n_jobs, \
 random_state, early_stopping, validation_fraction, n_iter_no_change, class_weight, warm_start
-        As in `sklearn.linear_model.Perceptron`.
-    rule : "margin", "classic", "pa", "delta" or "winnow"
-        How a row moves the weights. "classic", "delta" and "winnow" also bring
-        the textbook's defaults.
+        As in `sklearn.linear_model.Perceptron`. With no `penalty`, the logistic rule chooses one;
+        `penalty="l2", alpha=0` gives it none.
+    rule : "logistic", "margin", "classic", "pa", "delta" or "winnow"
+        How a row moves the weights. None is "logistic", or "margin" if `margin` is set. "classic",
+        "delta" and "winnow" also bring the textbook's defaults.
     margin : float
         How far on the right side a row must lie to cause no update.
     batch_size : int or "all"
@@ -44,7 +45,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
     precision : "single" or "double"
         The floating-point type of the weights.
     calibrate : bool
-        Fit probabilities on out-of-fold scores, which gives `predict_proba`.
+        Fit probabilities on out-of-fold scores, which gives any rule `predict_proba`.
     trace : bool
         Record each epoch in `history_`.
     steps : bool
@@ -56,7 +57,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         The weights, in the units of X.
     classes_, n_features_in_, feature_names_in_, n_iter_
         As in scikit-learn.
-    stop_ : "converged", "max_epochs", "validation" or "tolerance"
+    stop_ : "optimum", "plateau", "converged", "max_epochs", "validation" or "tolerance"
         Why training ended.
     history_ : list of dict, or None without `trace`
         The `epoch`, `updates`, `errors` and `loss` of each epoch of the last call.
@@ -83,7 +84,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         n_iter_no_change: int = 5,
         class_weight: dict[Any, float] | str | None = None,
         warm_start: bool = False,
-        rule: str = "margin",
+        rule: str | None = None,
         margin: float | None = None,
         batch_size: int | str | None = 1,
         init: str | None = None,
@@ -158,7 +159,10 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         return weights if self._sign() > 0 else -weights
 
     def _has_probabilities(self) -> bool:
-        return bool(self._model.about["probabilities"] if self._model else self.calibrate)
+        if self._model:
+            return bool(self._model.about["probabilities"])
+        logistic = self.rule == "logistic" or (self.rule is None and self.margin is None)
+        return bool(self.calibrate) or (logistic and self.multiclass == "joint")
 
     def _l1_share(self) -> float:
         if self.penalty not in (None, "l2", "l1", "elasticnet"):
@@ -171,7 +175,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
 
     def _own_options(self, rows: int) -> Options:
         l1_share = self._l1_share()
-        strength = self.alpha if self.penalty else 0
+
         return given(
             rule=self.rule,
             margin=self.margin,
@@ -179,8 +183,8 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             init=self.init,
             keep=self.keep,
             multiclass=self.multiclass,
-            l1=strength * l1_share,
-            l2=strength * (1 - l1_share),
+            l1=self.alpha * l1_share if self.penalty else None,
+            l2=self.alpha * (1 - l1_share) if self.penalty else None,
             calibrate=switch("calibrate", self.calibrate),
             **{"no-bias": None if is_on("fit_intercept", self.fit_intercept) else ""},
         )

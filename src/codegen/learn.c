@@ -1,7 +1,10 @@
 #include "codegen/learn.h"
 
+#include "learn/online.h"
 #include "learn/settings.h"
 #include "objective/rule.h"
+
+#include <math.h>
 
 static void write_update(struct writer *writer, const percep_options *settings) {
     emit(writer,
@@ -52,6 +55,18 @@ static void write_joint_update(struct writer *writer) {
                  "    return step > 0;\n");
 }
 
+static void write_softmax_update(struct writer *writer) {
+    emit(writer, "    float top = scores[0], sum = 0;\n"
+                 "    for (int k = 1; k < @_SCORES; k++)\n"
+                 "        top = scores[k] > top ? scores[k] : top;\n"
+                 "    for (int k = 0; k < @_SCORES; k++)\n"
+                 "        sum += scores[k] = expf(scores[k] - top);\n"
+                 "    for (int k = 0; k < @_SCORES; k++)\n"
+                 "        $_update(inputs, k, @_RATE * ((k == class_index ? 1.0f : 0.0f) - "
+                 "scores[k] / sum));\n"
+                 "    return 1;\n");
+}
+
 static void write_separate_updates(struct writer *writer, const percep_model *model) {
     if (model->decision.threshold != 0)
         emit(writer, "    scores[0] += %s; /* The rule sees the score without its threshold. */\n",
@@ -82,7 +97,9 @@ static void write_learn(struct writer *writer, const percep_model *model,
         emit(writer, "#ifndef @_MARGIN\n#define @_MARGIN %s\n#endif\n",
              literal(&float_storage, settings->margin).text);
     write_update(writer, settings);
-    write_step(writer, settings, joint);
+    const bool softmax = joint && rule_named(settings->rule)->loss->log_odds;
+    if (!softmax)
+        write_step(writer, settings, joint);
     emit(writer,
          "\nstatic inline int $_learn(const %s *inputs, int class_index) {\n"
          "    float scores[@_SCORES];\n"
@@ -96,7 +113,9 @@ static void write_learn(struct writer *writer, const percep_model *model,
          "            return -1;\n"
          "    }\n",
          writer->input->type);
-    if (joint)
+    if (softmax)
+        write_softmax_update(writer);
+    else if (joint)
         write_joint_update(writer);
     else
         write_separate_updates(writer, model);
@@ -109,6 +128,9 @@ percep_status write_learning(struct writer *writer, const percep_model *model,
     TRY(settings_resolve(&model->settings, &settings, error));
     if (!rule_named(settings.rule)->source)
         return fail(error, PERCEP_BAD_USAGE, "--learn cannot export --rule %s", settings.rule);
+    /* A device has no room for a rate for each weight. */
+    if (settings.rate == 0)
+        settings.rate = 1 / fmax(online_squared_norm(model), 1);
     write_learn(writer, model, &settings);
     return PERCEP_OK;
 }

@@ -50,7 +50,7 @@ const struct option_entry option_table[] = {
     {{"labels", "FILE", NULL, "a file with the class of each row", LABELLED}, TEXT(labels, 0)},
     {{"spelling", CHOICES(SPELLINGS), "auto", "whether values that differ in case or spacing are one", READ}, CHOICE(spelling, 0)},
 
-    {{"rule", &(RULES(AS_RULE))[1], "margin", "the learning rule; classic, delta and winnow also bring the textbook's defaults", TRAIN_CV}, NAME(rule, SAVED | LINEAR)},
+    {{"rule", &(RULES(AS_RULE))[1], "logistic", "the learning rule; --margin alone selects margin, and classic, delta and winnow also bring the textbook's defaults", TRAIN_CV}, NAME(rule, SAVED | LINEAR)},
     {{"margin", "X", "1", "how far on the right side a row must lie to cause no update", TRAIN_CV}, REAL(margin, SAVED | LINEAR, 0, 1e30)},
     {{"rate", "X|auto", "auto", "the learning rate", TRAIN_CV}, REAL(rate, SAVED | OPEN, 0, 1e30)},
     {{"batch", "N|all", NULL, "rows scored before their updates are applied (default: 1; with hidden layers, 200)", TRAIN_CV}, COUNT(batch, SAVED, 1, 1e15)},
@@ -59,7 +59,7 @@ const struct option_entry option_table[] = {
     {{"keep", CHOICES(KEEPS), "average", "which weights become the model", TRAIN_CV}, CHOICE(keep, FIXED)},
     {{"multiclass", CHOICES(MULTICLASSES), "joint", "learn all classes together, or each against the rest", FIT}, CHOICE(multiclass, SAVED | LINEAR)},
     {{"l1", "X", "0", "the L1 penalty", FIT}, REAL(l1, SAVED | LINEAR, 0, 1e30)},
-    {{"l2", "X", "0", "the L2 penalty; with hidden layers it starts as 1 / rows, at most 0.001", FIT}, REAL(l2, SAVED, 0, 1e30)},
+    {{"l2", "X", NULL, "the L2 penalty (default: about 1 / rows for logistic and hidden layers, else 0)", FIT}, REAL(l2, SAVED, 0, 1e30)},
     {{"class-weight", "balanced|CLASS=X,...", NULL, "weights that multiply each class's steps", FIT}, TEXT(class_weight, SAVED)},
     {{"positive", "CLASS", NULL, "the positive class (default: the later of two)", LABELLED}, TEXT(positive, FIXED)},
     {{"hidden", "N,...", NULL, "sizes of hidden layers, for a multilayer perceptron", FIT}, TEXT(hidden, FIXED)},

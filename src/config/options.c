@@ -102,6 +102,8 @@ bool options_textbook(const percep_options *options) {
 
 percep_options options_with_defaults(const percep_options *options) {
     percep_options settings = *options;
+    if (options_given(options, "margin") && !options_given(options, "rule"))
+        settings.rule = "margin";
     if (!options_textbook(options))
         return settings;
     if (!options_given(&settings, "rate"))

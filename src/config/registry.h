@@ -28,6 +28,7 @@
 
 /* A `struct rule NAME_rule` each, and whether it brings the textbook's defaults. */
 #define RULES(X) \
+    X(logistic, false) \
     X(margin, false) \
     X(classic, true) \
     X(pa, false) \

@@ -22,6 +22,14 @@ struct loop {
     struct persistent_pool persistent;
 };
 
+static struct labelled_batch batch_of(const struct loop *loop, size_t worker, const struct rows *rows) {
+    const struct label_scratch *scratch = &loop->scratch[worker];
+    return (struct labelled_batch){.tile = &loop->training->batch_encoder.scratch[worker].tile,
+                                   .classes = (const int32_t *)scratch->classes.bytes,
+                                   .weights = (const double *)scratch->weights.bytes,
+                                   .rows = rows, .worker = worker};
+}
+
 static percep_status encode_batch(void *context, size_t worker, const struct rows *rows,
                                   percep_error *error) {
     const struct loop *loop = context;
@@ -41,21 +49,20 @@ static percep_status encode_batch(void *context, size_t worker, const struct row
             weights[i] = block_weight(rows->block, rows->index[i]) *
                          (training->class_weights ? training->class_weights[classes[i]] : 1);
     }
-    return PERCEP_OK;
+    const struct labelled_batch labelled = batch_of(loop, worker, rows);
+    return training->learner->prepare ? training->learner->prepare(training, &labelled, error)
+                                      : PERCEP_OK;
 }
 
 static percep_status learn_batch(void *context, size_t worker, const struct rows *rows,
                                  percep_error *error) {
     const struct loop *loop = context;
     struct training *training = loop->training;
-    const struct label_scratch *scratch = &loop->scratch[worker];
-    struct labelled_batch labelled = {&training->batch_encoder.scratch[worker].tile,
-                                      (const int32_t *)scratch->classes.bytes,
-                                      (const double *)scratch->weights.bytes, rows};
+    const struct labelled_batch labelled = batch_of(loop, worker, rows);
     return training->learner->learn(training, &labelled, error);
 }
 
-/* The weights move to another core's cache with each labelled, so a batch must outweigh them. */
+/* The weights move to another core's cache with each batch, so a batch must outweigh them. */
 static size_t batch_rows_for_cache(const struct training *training, size_t rows) {
     enum {
         TIMES_THE_WEIGHTS = 32,
@@ -92,6 +99,8 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     scan.to = scan.from + 1 / (double)settings->epochs;
     training->updates = 0;
     training->objective.total = 0;
+    if (training->learner->begin_epoch)
+        TRY(training->learner->begin_epoch(training, &scan, error));
     TRY(scan_run(&scan, error));
     TRY(training->learner->end_epoch(training, error));
     progress->epochs++;
@@ -172,6 +181,8 @@ static percep_status decide_stop(const struct loop *loop, percep_error *error) {
         TRY(keep_if_best(training, &risk, error));
     if (loop->curves)
         TRY(log_curves(loop, risk, error));
+    if (progress->stop != STOP_UNFINISHED)
+        return PERCEP_OK;
     /* A penalty goes on moving the weights, and an average may not have caught up. */
     if (!training->updates && settings->l1 == 0 && settings->l2 == 0) {
         struct measure measure;

@@ -5,17 +5,22 @@
 #include "data/split.h"
 #include "learn/classes.h"
 #include "learn/epochs.h"
+#include "learn/logistic.h"
+#include "learn/online.h"
 #include "learn/resume.h"
 #include "learn/settings.h"
+#include "parallel/communicator.h"
 
 #define DECLARE(name) extern const struct learner name##_learner;
 MODEL_KINDS(DECLARE)
 
-static const struct learner *learner_of(const struct model_kind *kind) {
+static const struct learner *learner_of(const percep_options *settings) {
+    const struct model_kind *kind = model_kind_of(settings);
 #define MATCH(kind_name) !strcmp(kind->name, #kind_name) ? &kind_name##_learner:
-    return MODEL_KINDS(MATCH) NULL;
+    const struct learner *learner = MODEL_KINDS(MATCH) NULL;
+    return learner == &linear_learner && logistic_tunes_itself(settings) ? &logistic_learner
+                                                                         : learner;
 }
-#include "parallel/communicator.h"
 
 static percep_status hold_out(struct training *training, struct view view, percep_error *error) {
     const percep_options *settings = &training->settings;
@@ -83,6 +88,8 @@ static percep_status continue_model(struct training *training, const percep_mode
     if (!training->total_rows)
         return classes_need_two(classes, error);
     TRY(model_copy(start, &training->model, error));
+    if (start->kind == &linear_kind)
+        training->facts.mean_squared_norm = online_squared_norm(start);
     struct dictionary all = {0};
     percep_status status = add_classes(training, classes, &all, error);
     dictionary_free(&all);
@@ -105,7 +112,7 @@ static percep_status check_two_classes(const struct training *training, percep_e
 static percep_status open_learner(struct training *training, percep_error *error) {
     percep_model *model = training->model;
     const percep_options *settings = &training->settings;
-    model->decision = (struct decision){.slope = model->kind->probabilities};
+
     if (!model_state(model, STATE_CURRENT)) {
         struct layer *current = NULL;
         TRY(model_need_state(model, STATE_CURRENT, &current, error));
@@ -115,10 +122,16 @@ static percep_status open_learner(struct training *training, percep_error *error
     training->objective = (struct objective){.simd = model->encoder.simd,
                                              .outputs = percep_model_scores(model),
                                              .positive = model->positive,
+                                             .joint = percep_model_scores(model) > 1 &&
+                                                      settings->multiclass == MULTICLASS_JOINT,
                                              .bias = !settings->no_bias,
                                              .margin = settings->margin,
                                              .rate = settings->rate};
     TRY(training->learner->open(training, error));
+    const struct objective *objective = &training->objective;
+    const bool log_odds =
+        objective->loss->log_odds && (objective->outputs == 1 || objective->joint);
+    model->decision = (struct decision){.slope = model->kind->probabilities || log_odds};
     return settings_record(settings, &model->settings, error);
 }
 
@@ -157,7 +170,7 @@ static percep_status log_rows(const struct training *training, const struct dict
 
 static percep_status prepare_and_run(struct training *training, const struct learning *learning,
                                      struct dictionary *counts, percep_error *error) {
-    training->learner = learner_of(model_kind_of(&training->settings));
+    training->learner = learner_of(&training->settings);
     TRY(classes_count(learning->view, &training->settings, counts, error));
     if (training->settings.steps && !learning->start && !learning->view.data->classes_in_order)
         TRY(need_memory(classes_add_opposite(counts), error));

@@ -17,6 +17,8 @@ struct training {
     size_t total_rows; /* `rows` over all ranks */
     struct batch_encoder batch_encoder;
     struct encoder_facts facts; /* zero when training goes on from a model */
+    bool changed;               /* the rows or settings are not those of the model's last epoch */
+    bool chose_epochs;          /* the learner did, and may end sooner */
     int32_t *class_of_label;
     struct step_log *steps; /* NULL unless the user asked to see them */
     double *class_weights;  /* NULL if all are 1 */
@@ -36,6 +38,7 @@ struct learner {
     percep_status (*open)(struct training *training, percep_error *error);
     percep_status (*learn)(struct training *training, const struct labelled_batch *labelled,
                            percep_error *error);
+    /* It may set the model's reason to stop. */
     percep_status (*end_epoch)(struct training *training, percep_error *error);
     /* Writes the weights that it would return now to the model's layers. */
     void (*publish)(struct training *training);
@@ -43,4 +46,10 @@ struct learner {
     void (*close)(struct training *training);
     const char *squares_state; /* if not NULL, its state that has no sign */
     bool shares_batches;       /* it spends the cores within each batch, so one worker encodes */
+
+    /* Both optional. The first may change which rows are visited, and how. The second works on a
+     * batch beside the other workers, before `learn` takes it in its turn. */
+    percep_status (*begin_epoch)(struct training *training, struct scan *scan, percep_error *error);
+    percep_status (*prepare)(const struct training *training, const struct labelled_batch *labelled,
+                             percep_error *error);
 };

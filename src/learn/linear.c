@@ -17,7 +17,7 @@ static bool learns_jointly(const struct training *training) {
 }
 
 static void choose(struct training *training) {
-    enum { USUAL_EPOCHS = 20, MOST_EPOCHS = 1000, LEAST_ROWS_VISITED = 8000 };
+    enum { USUAL_EPOCHS = 20, MOST_EPOCHS = 1000, LEAST_ROWS_VISITED = 8000, LEAST_BATCHES = 500 };
     percep_options *settings = &training->settings;
     bool automatic = settings->rate == 0;
     const struct rule *rule = rule_named(settings->rule);
@@ -30,12 +30,19 @@ static void choose(struct training *training) {
         settings->rate = norm > 1e-30 && norm < 1e30 ? (float)(1 / norm) : norm > 0 ? 1 / norm : 1;
         settings->rate /= learns_jointly(training) ? 2 : 1; /* A joint step moves two classes. */
     }
+    /* A batch sums the steps of a smooth loss, none of which is 0, so they must be shorter. */
+    const bool smooth = rule_named(settings->rule)->loss->errors;
+    const size_t batch = smooth ? MIN(MAX(settings->batch, 1), training->total_rows) : 1;
+    if (automatic && batch > 4)
+        settings->rate *= 4 / (double)batch;
     /* Mixing averages the ranks' steps, and so shortens them. */
     if (automatic && settings->batch != BATCH_ALL && communicator_present(&settings->communicator))
         settings->rate *= sqrt((double)settings->communicator.size);
     if (!settings->epochs)
         settings->epochs =
-            MIN(MAX(LEAST_ROWS_VISITED / training->total_rows, USUAL_EPOCHS), MOST_EPOCHS);
+            MIN(MAX(MAX(LEAST_ROWS_VISITED, LEAST_BATCHES * batch) / training->total_rows,
+                    USUAL_EPOCHS),
+                MOST_EPOCHS);
     settings->batch = MAX(settings->batch, 1);
 }
 
@@ -84,7 +91,7 @@ static percep_status open_learner(struct training *training, percep_error *error
     struct objective *objective = &training->objective;
     objective->rule = rule_named(settings->rule);
     objective->loss = objective->rule->loss;
-    objective->joint = learns_jointly(training);
+    
     *linear = (struct linear){.multiplier = objective->rule->multiply ? objective->rule : NULL,
                               .batch = settings->batch,
                               .decay = fmax(0, 1 - settings->rate * settings->l2),

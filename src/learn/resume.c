@@ -7,7 +7,10 @@
 #include <math.h>
 
 /* Whether an option that is given now replaces a saved one of another name. */
-static bool replaced(const percep_options *options, const char *saved) {
+static bool replaced(const percep_options *options, const percep_options *old, const char *saved) {
+    if (!strcmp(saved, "rule"))
+        return options_given(options, "margin") && !rule_named(old->rule)->has_margin &&
+               !options_textbook(old);
     if (span_among(span_of(saved), "shuffle|no-shuffle"))
         return options->shuffle || options->no_shuffle;
     if (span_among(span_of(saved), "sensitivity|specificity"))
@@ -45,7 +48,7 @@ percep_status settings_resume(const percep_model *model, const percep_options *o
                     "--init does not apply when training goes on from a model");
     for (size_t i = 0; i < option_count; i++) {
         const char *name = option_table[i].about.name, *saved = model->settings.given[i];
-        if (saved && !replaced(options, name) && strcmp(name, "epochs") != 0)
+        if (saved && !replaced(options, &model->settings, name) && strcmp(name, "epochs") != 0)
             TRY(options_put(merged, name, saved, error));
     }
     /* Left out of `given`, which must show whether the user asks for epochs now. */
@@ -98,7 +101,8 @@ percep_status progress_set(struct training *training, percep_error *error) {
     } else {
         TRY(compare_settings(training, &changed, error));
     }
-    if (changed || !has_state) {
+    training->changed = changed || !has_state;
+    if (training->changed) {
         progress->best_errors = progress->best_loss = progress->record = INFINITY;
         progress->stale_epochs = 0;
     }

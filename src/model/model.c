@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 const char *const stop_names[STOP_COUNT] = {"unfinished", "converged", "max_epochs", "validation",
-                                            "tolerance"};
+                                            "tolerance",  "optimum",   "plateau"};
 
 #define DECLARE(name) extern const struct model_kind name##_kind;
 #define LIST(name) &name##_kind,
@@ -15,7 +15,9 @@ const struct model_kind linear_kind = {.name = "linear",
                                        .title = "perceptron",
                                        .own_options = OPTION_LINEAR,
                                        .linear = true,
-                                       .plain_layers = true};
+                                       .plain_layers = true,
+                                       .arrays = {{"online", "F64"}, {"solver", "F64"}},
+                                       .training_arrays = 1U << ARRAY_SOLVER};
 
 static const struct model_kind *const kinds[] = {MODEL_KINDS(LIST)};
 

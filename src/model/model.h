@@ -29,11 +29,15 @@ struct model_kind {
                            struct scored *scored, percep_error *error);
 
     struct array_name arrays[MOST_ARRAYS]; /* what it keeps in the model's `arrays` */
+    unsigned training_arrays; /* a bit for each that is saved only with the learner's state */
     /* Both optional. The first checks the arrays and members of a model that was loaded or copied,
      * and may set `derived`, which the second releases. */
     percep_status (*prepare)(percep_model *model, percep_error *error);
     void (*release)(percep_model *model);
 };
+
+extern const struct model_kind linear_kind;
+enum { ARRAY_ONLINE, ARRAY_SOLVER }; /* its arrays, for the logistic rule's learner */
 
 /* Arrays in the shape of the layers, which a learner keeps under names of its own. */
 struct state {
@@ -51,6 +55,8 @@ enum stop {
     STOP_MAX_EPOCHS,
     STOP_VALIDATION,
     STOP_TOLERANCE,
+    STOP_OPTIMUM,
+    STOP_PLATEAU,
     STOP_COUNT
 };
 extern const char *const stop_names[STOP_COUNT];

@@ -11,6 +11,7 @@ struct labelled_batch {
     const int32_t *classes;
     const double *weights;   /* of the row times that of its class; NULL if all are 1 */
     const struct rows *rows; /* that they were encoded from */
+ size_t worker; /* that encoded them */
 };
 
 /* Adds `step` times a row to the weights of one output, and `step` to its bias. */
@@ -39,6 +40,11 @@ struct loss {
                       double *scores, struct update *updates);
     /* With one output, the gradient is zero wherever t * s is above the margin. */
     bool flat_past_margin;
+    /* For a smooth loss: the slope of each row's weighted loss in its scores, from row `first` on,
+     * and that loss. The arrays have a row and MOST_LANES items to spare. */
+    void (*errors)(const struct objective *objective, const struct labelled_batch *batch,
+                   size_t first, const double *scores, const struct units *errors, void *losses);
+    bool log_odds; /* its scores are, with one output or with classes learned jointly */
 };
 
 extern const struct loss hinge_loss, cross_entropy_loss;

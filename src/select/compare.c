@@ -9,16 +9,17 @@
 static const struct candidate {
     const char *name, *settings;
 } candidates[] = {
-    {"margin", ""},
+    {"logistic", ""},
+    {"margin", "rule=margin"},
     {"classic", CLASSIC},
     {"batch", CLASSIC " batch=all"},
     {"pocket", CLASSIC " keep=best"},
     {"averaged", CLASSIC " keep=average"},
     {"passive-aggressive", "rule=pa"},
-    {"margin, rate 0.001", "rate=0.001"},
-    {"margin, rate 0.01", "rate=0.01"},
-    {"margin, rate 0.1", "rate=0.1"},
-    {"margin, rate 1", "rate=1"},
+    {"margin, rate 0.001", "rule=margin rate=0.001"},
+    {"margin, rate 0.01", "rule=margin rate=0.01"},
+    {"margin, rate 0.1", "rule=margin rate=0.1"},
+    {"margin, rate 1", "rule=margin rate=1"},
     {"multilayer", "hidden=128"},
 };
 

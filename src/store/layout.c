@@ -35,9 +35,10 @@ static void add_layers(struct buffer *tensors, const percep_model *model, const 
 }
 
 static void add_arrays(struct buffer *tensors, const struct array_name *names,
-                       const struct buffer *arrays) {
+                       const struct buffer *arrays, unsigned left_out) {
     for (size_t i = 0; i < MOST_ARRAYS && names[i].name; i++)
-        add_row(tensors, "", names[i].name, names[i].type, arrays[i].bytes, arrays[i].size);
+        if (!(left_out >> i & 1))
+            add_row(tensors, "", names[i].name, names[i].type, arrays[i].bytes, arrays[i].size);
 }
 
 struct tensor layout_member(size_t index, percep_bytes bytes) {
@@ -55,7 +56,8 @@ void layout_list(const percep_model *model, const struct saved_progress *progres
         add_layers(tensors, model, model->states[s].name, model->states[s].layers);
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         const struct transformer *transformer = model->encoder.transformers[t];
-        add_arrays(tensors, transformer->transform->arrays, transformer->arrays);
+        add_arrays(tensors, transformer->transform->arrays, transformer->arrays, 0);
     }
-    add_arrays(tensors, model->kind->arrays, model->arrays);
+    add_arrays(tensors, model->kind->arrays, model->arrays,
+               with_state ? 0 : model->kind->training_arrays);
 }

@@ -96,8 +96,11 @@ static void write_outline(const struct model_outline *model, const size_t *count
         terminal_print(out, "a threshold of %s is part of the score",
                        significant(model->threshold, 4).text);
     terminal_heading(out, "Stop");
-    terminal_print(out, "%s, after %s epoch%s", stop_names[model->stop],
-                   grouped_digits(model->epochs).text, plural(model->epochs));
+    const char *reason = model->stop == STOP_OPTIMUM   ? "reached the optimum"
+                         : model->stop == STOP_PLATEAU ? "learned what the rows can teach"
+                                                       : stop_names[model->stop];
+    terminal_print(out, "%s, after %s epoch%s", reason, grouped_digits(model->epochs).text,
+                   plural(model->epochs));
 }
 
 static void write_errors(const struct training_log *log, const struct model_outline *model,

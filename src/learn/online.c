@@ -1,0 +1,211 @@
+#include "learn/online.h"
+
+#include "parallel/communicator.h"
+
+#include <math.h>
+
+#define STATE_AVERAGE "average"
+
+static double tune(const char *name, double value) {
+    return getenv(name) ? atof(getenv(name)) : value;
+}
+/* A rate is over the length of a row, so that a step moves a score as far however many features
+ * share it. The damping keeps a small first error from causing a full step. */
+static double DENSE_RATE = 2, SPARSE_RATE = 1, BIAS_RATE = 0.5, DAMPING = 0.25, LEAST_ERROR = 1e-3;
+
+enum { MOST_BATCH_ROWS = 64, MOST_AVERAGED_SPARSE = 4096, LEAST_WINDOW = 4000 };
+
+double online_squared_norm(const percep_model *model) {
+    const struct buffer *array = &model->arrays[ARRAY_ONLINE];
+    const struct online_memory *memory = (const struct online_memory *)array->bytes;
+    return array->size == sizeof *memory ? 1 + memory->dense_norm + memory->sparse_norm : 0;
+}
+
+static percep_status open_memory(struct online *online, percep_model *model, percep_error *error) {
+    struct buffer *array = &model->arrays[ARRAY_ONLINE];
+    const size_t count = sizeof *online->memory / sizeof(double);
+    bool whole = array->size == sizeof *online->memory && model_state(model, STATE_SQUARES);
+    for (size_t i = 0; whole && i < count; i++)
+        whole = ((const double *)array->bytes)[i] >= 0;
+    if (!whole) {
+        array->size = 0;
+        buffer_add(array, &(struct online_memory){0}, sizeof *online->memory);
+    }
+    online->memory = (struct online_memory *)array->bytes;
+    return need_memory(!array->failed, error);
+}
+
+percep_status online_open(struct online *online, struct training *training, percep_error *error) {
+    DENSE_RATE = tune("DR", DENSE_RATE), SPARSE_RATE = tune("SR", SPARSE_RATE),
+    BIAS_RATE = tune("BR", BIAS_RATE), DAMPING = tune("DA", DAMPING),
+    LEAST_ERROR = tune("LE", LEAST_ERROR);
+    percep_model *model = training->model;
+    const size_t real_size = model_real_size(model);
+    TRY(open_memory(online, model, error));
+    TRY(model_need_state(model, STATE_SQUARES, &online->squares, error));
+    const struct layer *current = online->current = model_state(model, STATE_CURRENT);
+    /* An average of many sparse weights would cost more than learning them, and their falling
+     * rates make them steady without one. */
+    if (training->settings.keep != KEEP_LAST && training->settings.l1 == 0 &&
+        current->slots * current->stride <= MOST_AVERAGED_SPARSE) {
+        const bool fresh = !model_state(model, STATE_AVERAGE);
+        TRY(model_need_state(model, STATE_AVERAGE, &online->average, error));
+        if (fresh)
+            layer_assign(online->average, current, real_size);
+    }
+    return need_memory(
+        layer_init(&online->gradient, current->outputs, current->width, 0, real_size), error);
+}
+
+/* Batches grow with the rows seen, as the steps shrink. */
+static void begin_batch(struct online *online, const struct simd *simd,
+                        const struct labelled_batch *labelled, size_t row) {
+    enum { REMEMBERED_BATCHES = 256, ROWS_A_BATCH_ROW = 32 };
+    struct online_memory *memory = online->memory;
+    const struct tile *tile = labelled->tile;
+    const size_t real_size = simd->real_size;
+    const size_t start = tile->starts ? tile->starts[row] : 0;
+    const size_t entries = tile->starts ? tile->starts[row + 1] - start : 0;
+    const char *dense = tile->width ? (char *)tile->dense + row * tile->width * real_size : NULL;
+    const char *sparse = entries ? (char *)tile->values + start * real_size : NULL;
+    const double share = 1 / fmin(++memory->batches, REMEMBERED_BATCHES);
+    memory->dense_norm += share * (simd->dot(dense, dense, tile->width) - memory->dense_norm);
+    memory->sparse_norm += share * (simd->dot(sparse, sparse, entries) - memory->sparse_norm);
+    memory->entries += share * ((double)entries - memory->entries);
+
+    /* Only the ratios of the rows' weights matter. */
+    const double weight =
+        (memory->weight + (labelled->weights ? labelled->weights[row] : 1)) / (memory->rows + 1);
+    const double damping = fmax(DAMPING * weight * weight, 1e-30);
+    const double sparse_norm = memory->sparse_norm > 0 ? memory->sparse_norm : 1;
+    online->dense_step =
+        (struct adagrad){.rate = DENSE_RATE / sqrt(1 + memory->dense_norm), .damping = damping};
+    online->sparse_step = (struct adagrad){SPARSE_RATE / sqrt(sparse_norm), damping,
+                                           .least_error = LEAST_ERROR * weight};
+    online->batch = (size_t)fmin(memory->rows / ROWS_A_BATCH_ROW + 1, MOST_BATCH_ROWS);
+}
+
+static struct adagrad with_penalties(struct adagrad step, const struct online *online,
+                                     const percep_options *settings, size_t rows) {
+    const double weight = (double)rows * online->memory->weight / online->memory->rows;
+    step.l1 = settings->l1 * weight;
+    step.l2 = settings->l2 * weight;
+    return step;
+}
+
+static void penalise_sparse(struct online *online, const struct training *training) {
+    const struct layer *current = online->current;
+    const struct simd *simd = training->objective.simd;
+    const size_t offset = layer_sparse_at(current, 0, 0) * simd->real_size;
+    const struct adagrad step =
+        with_penalties(online->sparse_step, online, &training->settings, online->unpenalised_rows);
+    simd->adagrad(&step, (char *)current->weights + offset,
+                  (char *)online->squares->weights + offset, NULL,
+                  current->slots * current->stride);
+    online->unpenalised_rows = 0;
+}
+
+/* The average forgets, so that it follows a boundary that moves. */
+static void update_average(const struct online *online, const struct training *training) {
+    const struct layer *current = online->current, *average = online->average;
+    const double window =
+        fmin(online->memory->rows / 4, fmax(LEAST_WINDOW, (double)training->rows.rows / 4));
+    const double share = fmin((double)online->batch_rows / window, 1);
+    training->objective.simd->combine(average->weights, 1 - share, average->weights, share,
+                                      current->weights, 1, current->count);
+    for (size_t k = 0; k < current->outputs; k++)
+        average->bias[k] += share * (current->bias[k] - average->bias[k]);
+}
+
+static void end_batch(struct online *online, const struct training *training) {
+    enum { WEIGHTS_A_ROW = 64 }; /* what the penalties of sparse weights may cost */
+    const struct layer *current = online->current, *gradient = &online->gradient;
+    const struct adagrad step =
+        with_penalties(online->dense_step, online, &training->settings, online->batch_rows);
+    training->objective.simd->adagrad(&step, current->weights, online->squares->weights,
+                                      gradient->weights, gradient->count);
+    for (size_t k = 0; k < current->outputs; k++) {
+        const double slope = gradient->bias[k], rate = fmax(step.rate, BIAS_RATE);
+        online->squares->bias[k] += slope * slope;
+        current->bias[k] -= rate * slope / sqrt(online->squares->bias[k] + step.damping);
+        gradient->bias[k] = 0;
+    }
+    online->unpenalised_rows += online->batch_rows;
+    if (online->unpenalised_rows * WEIGHTS_A_ROW >= current->count)
+        penalise_sparse(online, training);
+    if (online->average)
+        update_average(online, training);
+    online->batch_rows = 0;
+}
+
+percep_status online_learn(struct online *online, struct training *training,
+                           const struct labelled_batch *labelled, percep_error *error) {
+    struct objective *objective = &training->objective;
+    const struct simd *simd = objective->simd;
+    const struct tile *tile = labelled->tile;
+    struct row_errors *found = &online->found;
+    for (size_t row = 0, count = 0; row < tile->rows; row += count) {
+        if (!online->batch_rows)
+            begin_batch(online, simd, labelled, row);
+        count = tile->starts ? 1 : MIN(tile->rows - row, online->batch - online->batch_rows);
+        TRY(need_memory(row_errors_find(found, objective, online->current, labelled, row, count),
+                        error));
+        objective->total = add_reals(objective->total, found->losses, simd->real_size, count, 1);
+        gradient_add_dense(&online->gradient, objective, tile, row, &found->errors);
+        if (tile->starts)
+            simd->adagrad_row(&online->sparse_step, online->current, online->squares, tile, row,
+                              found->errors.values);
+        online->memory->rows += (double)count;
+        for (size_t i = 0; labelled->weights && i < count; i++)
+            online->memory->weight += labelled->weights[row + i];
+        online->memory->weight += labelled->weights ? 0 : (double)count;
+        if ((online->batch_rows += count) == online->batch)
+            end_batch(online, training);
+    }
+    training->updates += tile->rows;
+    return PERCEP_OK;
+}
+
+/* Each rank's weights count as much as its rows. */
+static percep_status mix(struct online *online, const struct training *training,
+                         percep_error *error) {
+    const percep_team *communicator = &training->settings.communicator;
+    const size_t real_size = model_real_size(training->model), count = online->current->count;
+    const size_t outputs = online->current->outputs;
+    const double share =
+        (double)training->rows.rows / (double)communicator_total(communicator, training->rows.rows);
+    struct layer *layers[] = {online->current, online->squares, online->average};
+    double *shared = allocate(count + outputs, sizeof *shared);
+    TRY(need_memory(shared, error));
+    for (size_t n = 0; n < COUNT_OF(layers) && layers[n]; n++) {
+        for (size_t i = 0; i < count + outputs; i++)
+            shared[i] = share * (i < count ? real_get(layers[n]->weights, real_size, i)
+                                           : layers[n]->bias[i - count]);
+        communicator_sum(communicator, shared, count + outputs);
+        for (size_t i = 0; i < count; i++)
+            real_set(layers[n]->weights, real_size, i, shared[i]);
+        memcpy(layers[n]->bias, shared + count, outputs * sizeof *shared);
+    }
+    free(shared);
+    double *means = &online->memory->rows;
+    const size_t mean_count = offsetof(struct online_memory, plan) / sizeof *means;
+    for (size_t i = 0; i < mean_count; i++)
+        means[i] *= share;
+    communicator_sum(communicator, means, mean_count);
+    return PERCEP_OK;
+}
+
+percep_status online_end_epoch(struct online *online, struct training *training,
+                               percep_error *error) {
+    if (online->batch_rows)
+        end_batch(online, training);
+    if (online->unpenalised_rows)
+        penalise_sparse(online, training);
+    return communicator_present(&training->settings.communicator) ? mix(online, training, error)
+                                                                  : PERCEP_OK;
+}
+
+void online_close(struct online *online) {
+    layer_free(&online->gradient);
+    row_errors_free(&online->found);
+}
