@@ -46,6 +46,20 @@ def dense(
     return data
 
 
+def logistic(rows: int, columns: int, factors: int = 0) -> Workload:
+    """Labels drawn from a logistic model. `factors` hidden ones make the columns correlated."""
+    rng, total = np.random.default_rng(0), rows + 100_000
+    x = rng.standard_normal((total, columns), dtype=np.float32)
+    weights = rng.standard_normal(columns, dtype=np.float32)
+    if factors:
+        x *= 0.3
+        loadings = rng.standard_normal((factors, columns), dtype=np.float32)
+        x += rng.standard_normal((total, factors), dtype=np.float32) @ loadings
+    scores = x @ weights
+    y = (rng.logistic(size=total) < 3 * scores / scores.std()).astype(np.int64)
+    return Workload(x[:rows], y[:rows], x[rows:], y[rows:])
+
+
 def sparse(rows: int, features: int, classes: int = 2, draws: int = 70) -> Workload:
     """Unit rows with log-uniform indices, as words have."""
     rng, count = np.random.default_rng(0), (rows + 20000) * draws

@@ -64,7 +64,7 @@ static percep_status hold_out(struct logistic *logistic, struct training *traini
     const double share = fmin(0.1, 5000 / (double)training->total_rows);
     struct split split;
     percep_status status =
-        split_share(&split, logistic->all, share,
+        split_share(&split, logistic->all, &training->settings, share,
                     random_stream(training->settings.seed, RANDOM_VALIDATION, 1), error);
     if (status == PERCEP_OK)
         status = split_view(&split, 0, true, &logistic->held_out, error);
