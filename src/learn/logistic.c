@@ -35,7 +35,7 @@ static bool has_solver(const struct training *training) {
     const bool penalised = options_given(&training->settings, "l2") || training->settings.l1 > 0;
     const bool wide = encoder->schema.texts ||
                       encoder->transformers[TRANSFORM_numbers]->slots > MOST_SPARSE_NUMBERS;
-    return model->progress.earlier_epochs == 0 && (penalised || !wide) &&
+    return !getenv("NS") && model->progress.earlier_epochs == 0 && (penalised || !wide) &&
            percep_model_scores(model) * (encoder->columns + encoder->slots) <= MOST_WEIGHTS;
 }
 

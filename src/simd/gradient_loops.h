@@ -96,18 +96,23 @@ static void adagrad(const struct adagrad *step, void *weights, void *squares, vo
     }
 }
 
-/* One weight of each of `count` slots, which are all different. Gathering them first lets the roots
- * and quotients go a line at a time. */
+/* One weight of each of `count` slots, which are all different. Gathering many first lets the roots
+ * and quotients go a line at a time, and not wait for the stores that they read. */
+enum { GATHERED = 8 * LINE };
 INLINE void adagrad_slots(const struct adagrad *step, real *w, real *v, const uint32_t *slots,
                           const real *values, size_t count, real error) {
     const real rate = (real)step->rate * error, damping = (real)step->damping;
-    real x[LINE] = {0}, sums[LINE] = {0};
+    real x[GATHERED + LINE], sums[GATHERED + LINE];
+    for (size_t k = 0; k < LINE; k++)
+        x[count / LINE * LINE + k] = sums[count / LINE * LINE + k] = 0;
     for (size_t i = 0; i < count; i++) {
         x[i] = values[i];
         sums[i] = v[slots[i]] += (x[i] * error) * (x[i] * error);
     }
-    for (size_t i = 0; i < LINE; i++)
-        x[i] = rate * x[i] / ROOT(sums[i] + damping * x[i] * x[i] + NEGLIGIBLE * NEGLIGIBLE);
+    for (size_t first = 0; first < count; first += LINE) {
+        _Pragma("GCC unroll 1") for (size_t i = first; i < first + LINE; i++) x[i] =
+            rate * x[i] / ROOT(sums[i] + damping * x[i] * x[i] + NEGLIGIBLE * NEGLIGIBLE);
+    }
     for (size_t i = 0; i < count; i++)
         w[slots[i]] -= x[i];
 }
@@ -139,9 +144,8 @@ static void adagrad_row(const struct adagrad *step, const struct layer *layer,
     const real *error = errors, least = (real)step->least_error;
     if (layer->stride == 1) {
         for (size_t i = tile->starts[row], end = tile->starts[row + 1];
-             MAGNITUDE(*error) > least && i < end; i += LINE)
-            adagrad_slots(step, w, v, tile->slots + i, (const real *)tile->values + i,
-                          end - i < LINE ? end - i : LINE, *error);
+             MAGNITUDE(*error) > least && i < end; i += GATHERED) adagrad_slots(step, w, v, tile->slots + i, (const real *)tile->values + i,
+                          end - i < GATHERED ? end - i : GATHERED, *error);
         return;
     }
     for (size_t first = 0; first < layer->stride; first += LINE) {
