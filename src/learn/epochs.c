@@ -22,12 +22,14 @@ struct loop {
     struct persistent_pool persistent;
 };
 
-static struct labelled_batch batch_of(const struct loop *loop, size_t worker, const struct rows *rows) {
+static struct labelled_batch batch_of(const struct loop *loop, size_t worker,
+                                      const struct rows *rows) {
     const struct label_scratch *scratch = &loop->scratch[worker];
     return (struct labelled_batch){.tile = &loop->training->batch_encoder.scratch[worker].tile,
                                    .classes = (const int32_t *)scratch->classes.bytes,
                                    .weights = (const double *)scratch->weights.bytes,
-                                   .rows = rows, .worker = worker};
+                                   .rows = rows,
+                                   .worker = worker};
 }
 
 static percep_status encode_batch(void *context, size_t worker, const struct rows *rows,

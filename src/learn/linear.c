@@ -91,7 +91,7 @@ static percep_status open_learner(struct training *training, percep_error *error
     struct objective *objective = &training->objective;
     objective->rule = rule_named(settings->rule);
     objective->loss = objective->rule->loss;
-    
+
     *linear = (struct linear){.multiplier = objective->rule->multiply ? objective->rule : NULL,
                               .batch = settings->batch,
                               .decay = fmax(0, 1 - settings->rate * settings->l2),

@@ -25,7 +25,8 @@ struct logistic {
 };
 
 bool logistic_tunes_itself(const percep_options *settings) {
-    return rule_named(settings->rule)->loss->errors && settings->rate == 0 && settings->batch <= 1;
+    return rule_named(settings->rule)->loss->errors && settings->rate == 0 &&
+           settings->batch <= 1 && settings->keep != KEEP_VOTED && !settings->steps;
 }
 
 static bool has_solver(const struct training *training) {

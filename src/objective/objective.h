@@ -11,7 +11,7 @@ struct labelled_batch {
     const int32_t *classes;
     const double *weights;   /* of the row times that of its class; NULL if all are 1 */
     const struct rows *rows; /* that they were encoded from */
- size_t worker; /* that encoded them */
+    size_t worker;           /* that encoded them */
 };
 
 /* Adds `step` times a row to the weights of one output, and `step` to its bias. */

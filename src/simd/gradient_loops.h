@@ -144,7 +144,8 @@ static void adagrad_row(const struct adagrad *step, const struct layer *layer,
     const real *error = errors, least = (real)step->least_error;
     if (layer->stride == 1) {
         for (size_t i = tile->starts[row], end = tile->starts[row + 1];
-             MAGNITUDE(*error) > least && i < end; i += GATHERED) adagrad_slots(step, w, v, tile->slots + i, (const real *)tile->values + i,
+             MAGNITUDE(*error) > least && i < end; i += GATHERED)
+            adagrad_slots(step, w, v, tile->slots + i, (const real *)tile->values + i,
                           end - i < GATHERED ? end - i : GATHERED, *error);
         return;
     }
