@@ -28,6 +28,13 @@ def test_and_at_a_tenth():
     assert predictions("model", AND) == ["0", "0", "0", "1"]
 
 
+def test_a_book_where_zero_is_negative():
+    """Worked with `y = 1 if w·x + b > 0 else 0`, AND ends at 2, 1 and -2."""
+    run("train", AND, *PAPER, "--positive", 0, "-o", "model")
+    model = run_json("show", "model")
+    assert (model["weights"], model["bias"]) == ([[-0.2, -0.1]], [0.2])
+
+
 def test_table_of_steps():
     lines = [
         line.split() for line in run("train", AND, *PAPER, "--steps", "--quiet").stdout.splitlines()

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_iris
+from sklearn.linear_model import SGDClassifier
 from sklearn.neural_network import MLPClassifier
 
 import by_hand
@@ -201,3 +202,19 @@ def test_network_has_the_attributes_of_scikit_learns(early, rows):
         assert ours.best_validation_score_ == max(ours.validation_scores_)
     else:
         assert len(ours.partial_fit(X, y).loss_curve_) == 5
+
+
+@pytest.mark.parametrize(
+    ("loss", "ours"),
+    [
+        ("hinge", {"rule": "margin"}),
+        ("perceptron", {"rule": "margin", "margin": 0}),
+        ("squared_error", {"rule": "delta", "init": "zero"}),
+    ],
+)
+def test_the_manuals_table_of_sgd_parameters(loss, ours):
+    X, y = np.random.default_rng(0).normal(size=(60, 4)), np.arange(60) % 3
+    shared = {"eta0": 0.01, "max_iter": 3, "penalty": "l2", "tol": None}
+    theirs = SGDClassifier(loss, learning_rate="constant", shuffle=False, **shared).fit(X, y)
+    model = Perceptron(keep="last", multiclass="ovr", **PAPER, **shared, **ours).fit(X, y)
+    np.testing.assert_allclose(model.coef_, theirs.coef_)
