@@ -205,7 +205,8 @@ size_t percep_model_classes(const percep_model *model);
 const char *percep_model_class(const percep_model *model, size_t index);
 /* Scores per row: one for two classes, where 0 or more means the positive class; else one each. */
 size_t percep_model_scores(const percep_model *model);
-/* Numeric inputs, categories and text features together. */
+/* Numeric inputs, categories and text features together. The weight of a number being missing is
+ * not among them: percep_model_describe and percep_model_network have those. */
 size_t percep_model_features(const percep_model *model);
 /* A linear model in raw input units: `weights` is scores by features, `bias` one per score. */
 percep_status percep_model_weights(const percep_model *model, double *weights, double *bias,
@@ -242,6 +243,9 @@ typedef struct percep_network {
     percep_activation activation;
     size_t positive; /* of two classes */
     double slope, offset;
+    /* The first layer ends with a row for each of these places in `inputs`. It is added where that
+     * number is missing. */
+    size_t indicator_count, *indicators;
 } percep_network;
 
 /* Refuses a model that this cannot express, such as one with text. Names belong to the model. */

@@ -355,6 +355,7 @@ cdef class Model:
                            for layer in network.layers[:network.depth]],
                 "activation": {PERCEP_RELU: "relu", PERCEP_TANH: "tanh",
                                PERCEP_LOGISTIC: "logistic"}[network.activation],
+                "indicators": [j for j in network.indicators[:network.indicator_count]],
                 "slope": network.slope,
                 "offset": network.offset,
             }

@@ -63,6 +63,8 @@ cdef extern from "percep.h" nogil:
         percep_layer *layers
         percep_activation activation
         double slope, offset
+        size_t indicator_count
+        size_t *indicators
     ctypedef struct percep_predictions:
         int32_t *classes
         double *scores

@@ -11,8 +11,9 @@ Array = NDArray[np.float64]
 class Network:
     """An input, or `fill` if it is missing, becomes `(x - shift) * scale` and passes `layers`.
 
-    The last layer gives the scores of `decision_function`. `slope * scores + offset` are the log
-    odds, if `slope` is not 0.
+    Where one of the columns `indicators` is missing, its row of `indicator_weights` is added to the
+    first layer's sums. The last layer gives the scores of `decision_function`.
+    `slope * scores + offset` are the log odds, if `slope` is not 0.
     """
 
     def __init__(self, model: _core.Model, sign: int) -> None:
@@ -30,7 +31,9 @@ class Network:
         self.shift, self.scale, self.fill = scaling
         weights, bias = self.layers[0]
         self.layers[0] = np.zeros((model.matrix_columns, len(bias))), bias
-        self.layers[0][0][columns] = weights
+        self.layers[0][0][columns] = weights[: len(columns)]
+        self.indicators = columns[network["indicators"]]
+        self.indicator_weights = weights[len(columns) :] * (sign if len(self.layers) == 1 else 1)
         for values in self.layers[-1]:
             values *= sign
 

@@ -41,11 +41,14 @@ def _add_scores(graph: _Graph, network: Network) -> None:
     missing = graph.add("Not", graph.add("Equal", "X", "X"))
     filled = graph.add("Where", missing, network.fill, "X")
     values = graph.add("Mul", graph.add("Sub", filled, network.shift), network.scale)
-    for weights, bias in network.layers[:-1]:
-        values = graph.add(
-            _ACTIVATIONS[network.activation], graph.add("Gemm", values, weights, bias)
-        )
-    graph.add("Gemm", values, *network.layers[-1], output="scores")
+    sums = graph.add("Gemm", values, *network.layers[0])
+    if len(network.indicators):
+        marked = graph.add("Gather", missing, graph.constant(network.indicators), axis=1)
+        ones = graph.add("Where", marked, 1, 0)
+        sums = graph.add("Add", sums, graph.add("MatMul", ones, network.indicator_weights))
+    for layer in network.layers[1:]:
+        sums = graph.add("Gemm", graph.add(_ACTIVATIONS[network.activation], sums), *layer)
+    graph.add("Identity", sums, output="scores")
 
 
 def _for_each_class(graph: _Graph, values: str, classes: int) -> str:

@@ -37,12 +37,27 @@ static void write_number(struct writer *writer, const char *indent) {
     }
 }
 
+/* After the inputs come the indicators of those that can be missing. */
+static void write_indicator(struct writer *writer) {
+    const bool fixed = plan_is_fixed(writer->plan);
+    emit(writer,
+         "    if (j >= @_INPUTS) {\n"
+         "        *row = j - @_INPUTS + %zu;\n"
+         "        inputs += %s($_indicated[j - @_INPUTS]);\n"
+         "        return %s ? %d : 0;\n"
+         "    }\n",
+         first_indicator_row(writer->plan->network), writer->count->reader,
+         fixed ? "*inputs == @_MISSING" : "$_is_missing(inputs)", fixed ? FIXED_ONE : 1);
+}
+
 static void write_feature(struct writer *writer) {
     const bool fixed = plan_is_fixed(writer->plan);
     emit(writer,
          "\n/* What input j feeds to the first layer, and to which row of its weights. */\n"
          "static inline %s $_feature(const %s *inputs, size_t j, size_t *row) {\n",
          writer->feature_type, writer->input->type);
+    if (writer->plan->network->indicator_count)
+        write_indicator(writer);
     if (!writer->has_categories) {
         emit(writer, "    *row = j;\n");
         write_number(writer, "    ");
@@ -145,7 +160,7 @@ static void write_pass(struct writer *writer, size_t index) {
         write_unit(writer, index);
     } else {
         emit(writer,
-             "    for (size_t j = 0, row; j < @_INPUTS; j++) {\n"
+             "    for (size_t j = 0, row; j < @_TERMS; j++) {\n"
              "        const %s x = $_feature(inputs, j, &row);\n",
              writer->feature_type);
     }

@@ -156,6 +156,10 @@ percep_status plan_use_integers(struct plan *plan, percep_error *error) {
     plan->form = FORM_FIXED;
     for (size_t j = 0; j < plan->network->input_count; j++)
         scale_input(plan, &plan->network->inputs[j]);
+    const percep_layer *first = plan->network->layers;
+    for (size_t at = first_indicator_row(plan->network) * first->outputs;
+         at < first->rows * first->outputs; at++)
+        first->weights[at] /= FIXED_ONE;
     plan->has_curve = plan->network->depth > 1 && plan->network->activation != PERCEP_RELU;
     for (size_t step = 0; step <= TANH_STEPS; step++) {
         double x = ldexp((double)step, TANH_STEP_BITS - TANH_INPUT_BITS);

@@ -10,7 +10,7 @@ static void write_update(struct writer *writer, const percep_options *settings) 
     emit(writer,
          "\n/* w += step * x, for the weights of one score. */\n"
          "static inline void $_update(const %s *inputs, int score, float step) {\n"
-         "    for (size_t j = 0, row; j < @_INPUTS; j++) {\n"
+         "    for (size_t j = 0, row; j < @_TERMS; j++) {\n"
          "        const float x = $_feature(inputs, j, &row);\n"
          "        $_weights1[row * @_SCORES + (size_t)score] += step * x;\n"
          "    }\n%s"
@@ -31,7 +31,7 @@ static void write_step(struct writer *writer, const percep_options *settings, bo
         emit(writer,
              "    float norm = %d;\n"
              "    (void)mistaken;\n"
-             "    for (size_t j = 0, row; j < @_INPUTS; j++) {\n"
+             "    for (size_t j = 0, row; j < @_TERMS; j++) {\n"
              "        const float x = $_feature(inputs, j, &row);\n"
              "        norm += x * x;\n"
              "    }\n",

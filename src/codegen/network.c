@@ -66,6 +66,16 @@ static bool copy_layer(const percep_model *model, const struct layer *source,
     return true;
 }
 
+/* Indicators come in the order of their numbers. */
+static bool place_indicators(percep_network *network, const struct feature *indicators) {
+    if (!NEW(network->indicators, network->indicator_count))
+        return false;
+    for (size_t j = 0, i = 0; j < network->input_count && i < network->indicator_count; j++)
+        if (!network->inputs[j].levels && network->inputs[j].index == indicators[i].input)
+            network->indicators[i++] = j;
+    return true;
+}
+
 static bool lower(const percep_model *model, const struct feature *features, size_t rows,
                   percep_network *network) {
     if (!NEW(network->inputs, rows) || !NEW(network->levels, rows) ||
@@ -73,8 +83,13 @@ static bool lower(const percep_model *model, const struct feature *features, siz
         return false;
     for (size_t row = 0; row < rows; row++)
         network->levels[row] = features[row].level;
-    for (size_t row = 0; row < rows; row += input_rows(&network->inputs[network->input_count++]))
+    network->indicator_count = model->encoder.transformers[TRANSFORM_missing]->slots;
+    const size_t first_indicator = rows - network->indicator_count;
+    for (size_t row = 0; row < first_indicator;
+         row += input_rows(&network->inputs[network->input_count++]))
         network->inputs[network->input_count] = input_of(&model->encoder, &features[row], row);
+    if (!place_indicators(network, features + first_indicator))
+        return false;
     network->depth = model->depth;
     for (size_t i = 0; i < network->depth; rows = network->layers[i++].outputs)
         if (!copy_layer(model, &model->layers[i], i ? NULL : features, rows, &network->layers[i]))
@@ -128,8 +143,8 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
     bool expressible = model->kind->plain_layers;
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         const struct transformer *other = model->encoder.transformers[t];
-        expressible &=
-            t == TRANSFORM_numbers || t == TRANSFORM_categories || !(other->columns + other->slots);
+        expressible &= t == TRANSFORM_numbers || t == TRANSFORM_categories ||
+                       t == TRANSFORM_missing || !(other->columns + other->slots);
     }
     if (!expressible)
         return fail(error, PERCEP_BAD_MODEL, "%s cannot express this kind of model", purpose);
@@ -161,6 +176,7 @@ void percep_network_free(percep_network *network) {
     }
     free(network->layers);
     free(network->inputs);
+    free(network->indicators);
     free((void *)network->levels);
     free(network);
 }

@@ -14,3 +14,7 @@ void network_break_ties(const percep_model *model, double share, percep_network 
 static inline size_t input_rows(const percep_input *input) {
     return MAX(input->levels, 1);
 }
+
+static inline size_t first_indicator_row(const percep_network *network) {
+    return network->layers[0].rows - network->indicator_count;
+}

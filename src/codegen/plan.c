@@ -94,6 +94,12 @@ const double *plan_run(const struct plan *plan, const double *passed, size_t dep
             add_row(plan, plan->network->layers, input->row + (size_t)passed[j], input->scale,
                     sums);
     }
+    for (size_t i = 0; i < plan->network->indicator_count; i++) {
+        const double x = passed[plan->network->indicators[i]];
+        if (plan_is_fixed(plan) ? x == FIXED_MISSING : isnan(x))
+            add_row(plan, plan->network->layers, first_indicator_row(plan->network) + i,
+                    plan_is_fixed(plan) ? FIXED_ONE : 1, sums);
+    }
     for (size_t i = 1; i < depth; i++) {
         const percep_layer *layer = &plan->network->layers[i];
         const double *before = sums;

@@ -15,7 +15,7 @@ static void write_input_remark(struct writer *writer, const percep_input *input,
     if (input->name)
         write_remark(writer, input->name, level);
     else
-        emit(writer, " /* feature %zu */\n", input->index);
+        emit(writer, " /* feature %zu%s */\n", input->index, level ? " is missing" : "");
 }
 
 static void list_macro(struct writer *writer, struct export_macro entry, const char *name,
@@ -90,6 +90,8 @@ void write_constants(struct writer *writer) {
     const struct dictionary *classes = &writer->summary->classes;
     emit(writer, "#define @_INPUTS %zu\n#define @_CLASSES %zu\n#define @_SCORES %zu\n",
          plan->network->input_count, classes->size, plan_scores(plan));
+    emit(writer, "#define @_TERMS %zu /* the inputs, and the indicators of missing ones */\n",
+         plan->network->input_count + plan->network->indicator_count);
     if (plan_is_fixed(plan))
         emit(writer, "#define @_SCORE_SCALE %s /* scores are this many times the library's */\n",
              constant(ldexp(1, plan->shifts[plan->network->depth - 1].exponent)).text);
@@ -177,6 +179,11 @@ static void write_input_tables(struct writer *writer) {
         write_table(writer, writer->count, "first_row", row, inputs,
                     "Where the rows of each input start in the first layer.");
     }
+    for (size_t i = 0; i < plan->network->indicator_count; i++)
+        row[i] = (double)plan->network->indicators[i];
+    if (plan->network->indicator_count)
+        write_table(writer, writer->count, "indicated", row, plan->network->indicator_count,
+                    "The inputs for which being missing has weights of its own.");
     free(fill);
 }
 
@@ -193,7 +200,10 @@ static void write_layer(struct writer *writer, size_t index) {
         open_table(writer, writer->weight, name, layer->rows * layer->outputs);
         const percep_input *input = network->inputs;
         for (size_t row = 0; row < layer->rows; row++) {
-            input += row == input->row + input_rows(input);
+            if (row >= first_indicator_row(network))
+                input = &network->inputs[network->indicators[row - first_indicator_row(network)]];
+            else
+                input += row == input->row + input_rows(input);
             write_values(writer, writer->weight, layer->weights + row * layer->outputs,
                          layer->outputs);
             write_input_remark(writer, input, network->levels[row]);

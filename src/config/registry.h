@@ -16,6 +16,7 @@
 #define TRANSFORMS(X) \
     X(numbers) \
     X(categories) \
+    X(missing) \
     X(text)
 
 /* A `struct model_kind NAME_kind` and a `struct learner NAME_learner` each. The first that the

@@ -8,24 +8,10 @@ size_t batch_encoder_row_bytes(const struct encoder *encoder, const percep_data 
     return bytes + (encoder->transformers[TRANSFORM_numbers]->slots ? raw : 0) + 1;
 }
 
-static percep_status check_inputs(const percep_schema *model, const percep_schema *data,
-                                  percep_error *error) {
-    if (model->categories != data->categories || model->texts != data->texts)
-        return fail(
-            error, PERCEP_BAD_DATA,
-            "the model needs %zu category and %zu text columns, and the data has %zu and %zu",
-            model->categories, model->texts, data->categories, data->texts);
-    if (model->numbers != data->numbers && !data->indexed)
-        return fail(error, PERCEP_BAD_DATA,
-                    "the model needs %zu numeric columns, and the data has %zu", model->numbers,
-                    data->numbers);
-    return PERCEP_OK;
-}
-
 percep_status batch_encoder_open(struct batch_encoder *batch_encoder, const struct encoder *encoder,
                                  const percep_data *data, size_t workers, percep_error *error) {
     *batch_encoder = (struct batch_encoder){.encoder = encoder, .data = data, .workers = workers};
-    TRY(check_inputs(&encoder->schema, &data->schema, error));
+    TRY(encoder_check_inputs(encoder, data, error));
     TRY(need_memory(NEW(batch_encoder->scratch, workers), error));
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         const struct transformer *transformer = encoder->transformers[t];

@@ -1,7 +1,9 @@
 /* One-hot encoding: a slot for each level of each category column. The levels are in the schema. */
-#include "encode/transform.h"
+#include "encode/encoder.h"
 
 #include "parallel/communicator.h"
+
+enum { ARRAY_ROWS }; /* a double per slot: how many rows had it; empty in format version 1 */
 
 static percep_status count_levels(void *context, size_t worker, const struct rows *rows,
                                   percep_error *error) {
@@ -17,8 +19,8 @@ static percep_status count_levels(void *context, size_t worker, const struct row
 }
 
 /* Keeps the levels that these rows have, so that nothing is known of held-out rows. */
-static percep_status keep_levels(const struct fitting *fitting, percep_schema *counted,
-                                 percep_error *error) {
+static percep_status keep_levels(struct transformer *transformer, const struct fitting *fitting,
+                                 percep_schema *counted, percep_error *error) {
     const percep_schema *schema = &fitting->view.data->schema;
     TRY(need_memory(schema_copy_columns(counted, schema) && schema_copy_levels(counted, schema),
                     error));
@@ -30,6 +32,12 @@ static percep_status keep_levels(const struct fitting *fitting, percep_schema *c
     scan.commit = count_levels;
     TRY(scan_run(&scan, error));
 
+    struct buffer *rows = &transformer->arrays[ARRAY_ROWS];
+    for (size_t j = 0, slot = 0; j < counted->categories; j++)
+        for (size_t level = 0; level < fitting->schema->levels[j].size; level++)
+            dictionary_entry(&fitting->schema->levels[j], level)->count =
+                (size_t)ARRAY(transformer, ARRAY_ROWS, double)[slot++];
+    rows->size = 0;
     for (size_t j = 0; j < counted->categories; j++) {
         struct dictionary *all = &counted->levels[j], *kept = &fitting->schema->levels[j];
         TRY(communicator_merge_names(&fitting->settings->communicator, all, error));
@@ -40,7 +48,10 @@ static percep_status keep_levels(const struct fitting *fitting, percep_schema *c
                 TRY(need_memory(dictionary_add(kept, dictionary_span(all, level), count) != NONE,
                                 error));
         }
-        TRY(need_memory(dictionary_sort(kept), error));
+        /* Later levels come last, so that each keeps its number in an exported header. */
+        TRY(need_memory(fitting->earlier_rows || dictionary_sort(kept), error));
+        for (size_t level = 0; level < kept->size; level++)
+            BUFFER_PUSH(rows, double, (double)dictionary_count(kept, level));
     }
     return PERCEP_OK;
 }
@@ -48,8 +59,9 @@ static percep_status keep_levels(const struct fitting *fitting, percep_schema *c
 static percep_status fit(struct transformer *transformer, const struct fitting *fitting,
                          percep_error *error) {
     percep_schema counted = {0};
-    percep_status status =
-        fitting->schema->categories ? keep_levels(fitting, &counted, error) : PERCEP_OK;
+    percep_status status = fitting->schema->categories
+                               ? keep_levels(transformer, fitting, &counted, error)
+                               : PERCEP_OK;
     schema_free(&counted);
     return status;
 }
@@ -58,7 +70,29 @@ static percep_status prepare(struct transformer *transformer, percep_error *erro
     transformer->slots = 0;
     for (size_t j = 0; j < transformer->schema->categories; j++)
         transformer->slots += transformer->schema->levels[j].size;
-    return PERCEP_OK;
+    const size_t counts = ARRAY_SIZE(transformer, ARRAY_ROWS, double);
+    bool consistent = counts == (transformer->encoder->rows ? transformer->slots : 0);
+    for (size_t slot = 0; slot < counts; slot++) {
+        const double rows = ARRAY(transformer, ARRAY_ROWS, double)[slot];
+        consistent &= rows >= 0 && rows < 1e18;
+    }
+    return need_consistent(consistent, error);
+}
+
+static void trace_slots(const struct transformer *earlier, const struct transformer *grown,
+                        size_t *slots) {
+    for (size_t j = 0, first = grown->first_slot; j < grown->schema->categories;
+         first += grown->schema->levels[j++].size)
+        for (size_t level = 0; level < earlier->schema->levels[j].size; level++)
+            *slots++ = first + level;
+}
+
+static double deviation_of(const struct transformer *transformer, size_t slot) {
+    const double rows = (double)transformer->encoder->rows;
+    return rows > 0
+               ? indicator_deviation(
+                     ARRAY(transformer, ARRAY_ROWS, double)[slot - transformer->first_slot] / rows)
+               : 0;
 }
 
 static void list(const struct transformer *transformer, bool every_index, struct buffer *features) {
@@ -66,11 +100,12 @@ static void list(const struct transformer *transformer, bool every_index, struct
     for (size_t j = 0, column = 0, slot = transformer->first_slot; j < schema->categories;
          j++, column++) {
         column = schema_next(schema, ROLE_CATEGORY, column);
-        for (size_t level = 0; level < schema->levels[j].size; level++)
-            feature_add(features, (struct feature){
-                                      ROLE_CATEGORY, j, dictionary_name(&schema->names, column),
-                                      dictionary_name(&schema->levels[j], level), .place = slot++,
-                                      .scale = 1, .used = true, .position = column});
+        for (size_t level = 0; level < schema->levels[j].size; level++, slot++)
+            feature_add(features,
+                        (struct feature){ROLE_CATEGORY, j, dictionary_name(&schema->names, column),
+                                         dictionary_name(&schema->levels[j], level), .place = slot,
+                                         .deviation = deviation_of(transformer, slot), .scale = 1,
+                                         .used = true, .position = column});
     }
 }
 
@@ -119,21 +154,20 @@ static bool apply(const struct binding *binding, const struct rows *rows,
         for (size_t j = 0; end < full && j < columns; j++)
             *out->unseen += tables[j][codes[j] - CODE_UNSEEN] < 0 && codes[j] != CODE_MISSING;
     }
-    void *values = out->entries->values.bytes;
-    for (size_t entry = out->ends[0]; entry < end; entry++)
-        real_set(values, real_size, entry, 1);
-    out->entries->slots.size = end * sizeof *slots;
-    out->entries->values.size = end * real_size;
+    entries_end_with_ones(out->entries, real_size, out->ends[0], end);
     return true;
 }
 
 const struct transform categories_transform = {
+    .arrays = {[ARRAY_ROWS] = {"levels.rows", "F64"}},
     .size = sizeof(struct transformer),
     .shared_size = sizeof(int32_t **),
     .fit = fit,
     .prepare = prepare,
     .apply = apply,
     .list = list,
+    .grow = fit,
+    .trace_slots = trace_slots,
     .bind = bind,
     .unbind = unbind,
     .unseen_notice = "ignored %zu category value%s unseen in training"};

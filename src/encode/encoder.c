@@ -12,7 +12,7 @@ percep_status encoder_init(struct encoder *encoder, bool double_precision, perce
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         TRY(need_memory(encoder->transformers[t] = allocate(1, transforms[t]->size), error));
         *encoder->transformers[t] =
-            (struct transformer){transforms[t], &encoder->schema, .simd = encoder->simd};
+            (struct transformer){transforms[t], &encoder->schema, encoder, .simd = encoder->simd};
     }
     return PERCEP_OK;
 }
@@ -22,9 +22,9 @@ percep_status encoder_fit(struct encoder *encoder, struct view view, const perce
     *facts = (struct encoder_facts){0};
     TRY(encoder_init(encoder, settings->precision == PRECISION_DOUBLE, error));
     TRY(need_memory(schema_copy_columns(&encoder->schema, &view.data->schema), error));
-    const struct fitting fitting = {
-        &encoder->schema, view,    communicator_total(&settings->communicator, view.rows),
-        settings,         outputs, facts};
+    encoder->rows = communicator_total(&settings->communicator, view.rows);
+    const struct fitting fitting = {&encoder->schema, view,    encoder->rows,
+                                    settings,         outputs, .facts = facts};
     for (size_t t = 0; t < TRANSFORM_COUNT; t++)
         TRY(encoder->transformers[t]->transform->fit(encoder->transformers[t], &fitting, error));
     return encoder_prepare(encoder, error);
@@ -62,7 +62,57 @@ percep_status encoder_copy(struct encoder *copy, const struct encoder *encoder,
         copy->transformers[t]->wide = source->wide;
         TRY(need_memory(arrays_copy(copy->transformers[t]->arrays, source->arrays), error));
     }
+    copy->rows = encoder->rows;
     return encoder_prepare(copy, error);
+}
+
+bool encoder_can_grow(const struct encoder *encoder) {
+    bool can = encoder->rows;
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        const struct transformer *transformer = encoder->transformers[t];
+        can &= transformer->transform->grow || !(transformer->columns + transformer->slots);
+    }
+    return can;
+}
+
+percep_status encoder_grow(struct encoder *grown, const struct encoder *encoder, struct view view,
+                           const percep_options *settings, size_t outputs, percep_error *error) {
+    TRY(encoder_check_inputs(encoder, view.data, error));
+    TRY(encoder_copy(grown, encoder, error));
+    const struct fitting fitting = {
+        &grown->schema, view,    communicator_total(&settings->communicator, view.rows),
+        settings,       outputs, &(struct encoder_facts){0},
+        encoder->rows};
+    grown->rows += fitting.rows;
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++)
+        if (grown->transformers[t]->transform->grow)
+            TRY(grown->transformers[t]->transform->grow(grown->transformers[t], &fitting, error));
+    return encoder_prepare(grown, error);
+}
+
+void encoder_move(struct encoder *target, struct encoder *source) {
+    encoder_free(target);
+    *target = *source;
+    *source = (struct encoder){0};
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        target->transformers[t]->schema = &target->schema;
+        target->transformers[t]->encoder = target;
+    }
+}
+
+percep_status encoder_check_inputs(const struct encoder *encoder, const percep_data *data,
+                                   percep_error *error) {
+    const percep_schema *model = &encoder->schema, *given = &data->schema;
+    if (model->categories != given->categories || model->texts != given->texts)
+        return fail(
+            error, PERCEP_BAD_DATA,
+            "the model needs %zu category and %zu text columns, and the data has %zu and %zu",
+            model->categories, model->texts, given->categories, given->texts);
+    if (model->numbers != given->numbers && !given->indexed)
+        return fail(error, PERCEP_BAD_DATA,
+                    "the model needs %zu numeric columns, and the data has %zu", model->numbers,
+                    given->numbers);
+    return PERCEP_OK;
 }
 
 void encoder_free(struct encoder *encoder) {
@@ -79,6 +129,11 @@ void encoder_free(struct encoder *encoder) {
 
 static int in_order(const void *left, const void *right) {
     const struct feature *a = left, *b = right;
+    /* Text has no position, and stays last. */
+    const int a_part = a->position == NONE ? 2 : feature_marks_missing(a),
+              b_part = b->position == NONE ? 2 : feature_marks_missing(b);
+    if (a_part != b_part)
+        return a_part - b_part;
     if (a->position != b->position)
         return a->position > b->position ? 1 : -1;
     return a->dense != b->dense ? b->dense - a->dense

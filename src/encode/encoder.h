@@ -13,6 +13,7 @@ struct encoder {
     const struct simd *simd;
     struct transformer *transformers[TRANSFORM_COUNT];
     size_t columns, width, slots; /* in all; `width` is `columns` padded to whole lines */
+    size_t rows;                  /* that it was fitted on; 0 in format version 1 */
     bool affine;                  /* each feature is one number, shifted and scaled */
 };
 
@@ -25,10 +26,19 @@ percep_status encoder_fit(struct encoder *encoder, struct view view, const perce
 percep_status encoder_prepare(struct encoder *encoder, percep_error *error);
 percep_status encoder_copy(struct encoder *copy, const struct encoder *encoder,
                            percep_error *error);
+/* Refuses data whose inputs are not the encoder's. */
+percep_status encoder_check_inputs(const struct encoder *encoder, const percep_data *data,
+                                   percep_error *error);
+bool encoder_can_grow(const struct encoder *encoder);
+/* Makes `grown`, a zeroed encoder, know these rows as well as what `encoder` knows. */
+percep_status encoder_grow(struct encoder *grown, const struct encoder *encoder, struct view view,
+                           const percep_options *settings, size_t outputs, percep_error *error);
+/* Frees `target`, and leaves `source` zeroed. */
+void encoder_move(struct encoder *target, struct encoder *source);
 void encoder_free(struct encoder *encoder);
 
-/* Appends every struct feature, in the order of the columns and with text last. Of an indexed
- * file's numbers, those with no place are left out unless `every_index`. */
+/* Appends every struct feature, in the order of the columns, then those for missing numbers, then
+ * text. Of an indexed file's numbers, those with no place are left out unless `every_index`. */
 bool features_list(const struct encoder *encoder, bool every_index, struct buffer *features);
 /* How many that gives with `every_index`. */
 size_t features_count(const struct encoder *encoder);

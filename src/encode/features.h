@@ -4,11 +4,13 @@
 #include "data/schema.h"
 #include "simd/simd.h"
 
+#include <math.h>
+
 struct feature {
     enum role role;     /* number, category or text */
     size_t input;       /* among the inputs of that role; 0 for text */
     const char *column; /* NULL for text, and where columns have no names */
-    const char *level;  /* of a category */
+    const char *level;  /* of a category; "missing" for a number's indicator */
 
     bool dense;
     size_t place;           /* its dense column or its slot; NONE if it has neither */
@@ -16,8 +18,19 @@ struct feature {
     bool used;              /* it was not 0 in every encoded training row */
     bool scaled;            /* a slot whose scale was fitted */
     double fill, low, high; /* of a dense number, in raw units */
+    double deviation;       /* in training, once encoded; 0 if that is not known */
     size_t position;        /* of its column, by which features are listed */
 };
+
+/* Whether it is 1 where a number is missing, rather than that number. */
+static inline bool feature_marks_missing(const struct feature *feature) {
+    return feature->role == ROLE_NUMBER && feature->level;
+}
+
+/* Of a feature that is 1 in this share of the rows, and 0 in the rest. */
+static inline double indicator_deviation(double share) {
+    return sqrt(fmax(share * (1 - share), 0));
+}
 
 static inline void feature_add(struct buffer *features, struct feature feature) {
     buffer_add(features, &feature, sizeof feature);

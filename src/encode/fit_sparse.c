@@ -1,12 +1,15 @@
 /* Fitting sparse numbers. A table that was merely saved as sparse gets dense, standardised
- * columns. Truly sparse data stays sparse: untouched if it lies in [-1, 1], as indicators and
- * tf-idf do, and otherwise with each feature divided by the typical size of its values. */
+ * columns. Truly sparse data stays sparse: untouched if its values are about 1 in size, as
+ * indicators, tf-idf and counts are, and otherwise with each feature divided by the typical size of
+ * its values. */
 #include "encode/fit_sparse.h"
+
+#include "encode/tally.h"
 #include "parallel/communicator.h"
 
 #include <math.h>
 
-enum { ALWAYS_DENSE_INPUTS = 64, SMALL_WIDTH = 1 << 16, LANES = 16 };
+enum { LANES = 16 };
 
 struct totals {
     double entries, squares, beyond_one;
@@ -15,9 +18,8 @@ struct totals {
 struct survey {
     struct number_scaler *scaler;
     struct totals totals, pieces[MOST_WORKERS];
-    uint8_t *seen; /* `inputs` bytes a worker, or NULL */
-    /* For each slot: how many rows have it, and the sum of its squares. */
-    struct buffer slot_sums;
+    uint8_t *seen;      /* `inputs` bytes a worker, or NULL */
+    struct tally tally; /* by slot */
     bool compact;
 };
 
@@ -78,112 +80,82 @@ static percep_status add_piece(void *context, size_t worker, const struct rows *
     return PERCEP_OK;
 }
 
-/* For a compact survey, where an input gets its slot when first met. */
-static double *sums_of_input(struct survey *survey, size_t input) {
-    size_t slot = keymap_add(&survey->scaler->slot_of, (uint32_t)input);
-    if (slot == survey->slot_sums.size / (2 * sizeof(double)))
-        buffer_add(&survey->slot_sums, (double[2]){0}, 2 * sizeof(double));
-    return slot == NONE || survey->slot_sums.failed ? NULL
-                                                    : (double *)survey->slot_sums.bytes + 2 * slot;
-}
-
-static percep_status sum_slots(void *context, size_t worker, const struct rows *rows,
-                               percep_error *error) {
-    enum { ENTRIES_AHEAD = 32 };
-    struct survey *survey = context;
-    const struct block block = *rows->block;
-    const size_t inputs = survey->scaler->base.schema->numbers,
-                 entries = block_start(&block, block.rows);
-    double *const in_place = survey->compact ? NULL : (double *)survey->slot_sums.bytes;
-    for (size_t i = 0; i < rows->count; i++) {
-        size_t end = block_start(&block, rows->index[i] + 1);
-        for (size_t entry = block_start(&block, rows->index[i]); entry < end; entry++) {
-            size_t input = block_index(&block, entry);
-            if (input >= inputs)
-                return fail(error, PERCEP_BAD_DATA, "a sparse index lies outside the matrix");
-            if (in_place && entry + ENTRIES_AHEAD < entries)
-                __builtin_prefetch(in_place +
-                                   2 * MIN(block_index(&block, entry + ENTRIES_AHEAD), inputs));
-            double x = value_get(PART(&block, PART_VALUES, void), block.type, entry);
-            double *sums = in_place ? in_place + 2 * input : sums_of_input(survey, input);
-            TRY(need_memory(sums, error));
-            sums[0] += fabs(x) > 0;
-            sums[1] += x == x ? x * x : 0;
-        }
-    }
-    return PERCEP_OK;
-}
-
-/* Gives every rank the same slots, in the same order. */
-static percep_status merge_ranks(struct survey *survey, const percep_team *communicator,
-                                 percep_error *error) {
-    struct keymap *map = &survey->scaler->slot_of;
-    struct buffer all = {0};
-    for (size_t slot = 0; slot < map->size; slot++) {
-        BUFFER_PUSH(&all, double, keymap_keys(map)[slot]);
-        buffer_add(&all, (double *)survey->slot_sums.bytes + 2 * slot, 2 * sizeof(double));
-    }
-    keymap_free(map);
-    survey->slot_sums.size = 0;
-    percep_status status = communicator_gather(communicator, &all, error);
-    for (size_t i = 0; status == PERCEP_OK && i < all.size / sizeof(double); i += 3) {
-        const double *record = (double *)all.bytes + i;
-        double *sums = sums_of_input(survey, (size_t)record[0]);
-        status = need_memory(sums, error);
-        for (size_t k = 0; sums && k < 2; k++)
-            sums[k] += record[k + 1];
-    }
-    buffer_free(&all);
-    return status;
-}
-
 static percep_status measure_slots(const struct fitting *fitting, struct survey *survey,
-                                   struct scan scan, percep_error *error) {
+                                   percep_error *error) {
     struct number_scaler *scaler = survey->scaler;
-    const percep_team *communicator = &fitting->settings->communicator;
-    size_t bytes = survey->compact ? 0 : 2 * scaler->base.schema->numbers * sizeof(double);
-    TRY(need_memory(buffer_extend(&survey->slot_sums, bytes), error));
-    memset(survey->slot_sums.bytes, 0, bytes);
-    scan.work = NULL;
-    scan.commit = sum_slots;
-    TRY(scan_run(&scan, error));
-    if (!survey->compact) {
-        communicator_sum(communicator, (double *)survey->slot_sums.bytes,
-                         2 * scaler->base.schema->numbers);
+    survey->tally =
+        (struct tally){.inputs = scaler->base.schema->numbers, .compact = survey->compact};
+    TRY(tally_run(&survey->tally, fitting, error));
+    if (!survey->compact)
         return PERCEP_OK;
-    }
-    if (communicator_present(communicator))
-        TRY(merge_ranks(survey, communicator, error));
-    if (!scaler->slot_of.size) /* No slots would mean that every input is dense. */
-        TRY(need_memory(sums_of_input(survey, 0), error));
-    scaler->base.slots = scaler->slot_of.size;
-    buffer_add(&scaler->base.arrays[ARRAY_SLOT_INPUTS], keymap_keys(&scaler->slot_of),
-               scaler->slot_of.keys.size);
+    if (!survey->tally.places.size) /* No slots would mean that every input is dense. */
+        TRY(need_memory(tally_of(&survey->tally, 0), error));
+    scaler->base.slots = survey->tally.places.size;
+    buffer_add(&scaler->base.arrays[ARRAY_SLOT_INPUTS], keymap_keys(&survey->tally.places),
+               survey->tally.places.keys.size);
     return PERCEP_OK;
+}
+
+static bool common(const struct input_sums *sums, const struct fitting *fitting) {
+    return 2 * sums->count > (double)fitting->rows;
+}
+
+/* Whether every feature is near enough to 1 in size, and none needs its mean taken off. Counts of
+ * words are like that. Scaling them would cost more than learning from them, and gain nothing. */
+static bool all_mild(const struct fitting *fitting, const struct survey *survey) {
+    enum { MOST_VALUE = 32, LEAST_MEASURED = 16, MOST_DEVIATIONS_FROM_ZERO = 3 };
+    for (size_t slot = 0; slot < survey->scaler->base.slots; slot++) {
+        const struct input_sums *sums = tally_at(&survey->tally, slot);
+        const double rows = (double)fitting->rows, mean = sums->sizes / rows;
+        const double variance = sums->squares / rows - mean * mean;
+        if (!(sums->largest <= MOST_VALUE) ||
+            (sums->count >= LEAST_MEASURED && !mild(typical_size_of(sums))) ||
+            (common(sums, fitting) &&
+             mean * mean > MOST_DEVIATIONS_FROM_ZERO * MOST_DEVIATIONS_FROM_ZERO * variance &&
+             variance > 0))
+            return false;
+    }
+    return true;
+}
+
+static void note_suspect(struct number_scaler *scaler, size_t input,
+                         const struct input_sums *sums) {
+    /* The others are at most a 40th of a wild value, and so bound the mean. */
+    const double share =
+        most_wild(fmax(sums->count, FEW_VALUES)) / sums->count + 1.0 / WILD_GAP_AMONG_ZEROS;
+    if (sums->count < LEAST_NONZERO || sums->sizes > share * sums->count * sums->largest)
+        return;
+    const double tame = sums->largest / WILD_GAP_AMONG_ZEROS;
+    const struct suspect suspect = {
+        input, NONE, -tame, tame, .values = fmax(sums->count, FEW_VALUES), .sparse = true};
+    buffer_add(&scaler->suspects, &suspect, sizeof suspect);
 }
 
 static percep_status scale_slots(const struct fitting *fitting, const struct survey *survey,
                                  percep_error *error) {
     struct number_scaler *scaler = survey->scaler;
     for (size_t slot = 0; slot < scaler->base.slots; slot++) {
-        const double *sums = (double *)survey->slot_sums.bytes + 2 * slot;
-        uint32_t input = survey->compact ? keymap_keys(&scaler->slot_of)[slot] : (uint32_t)slot;
-        float scale = sums[0] > 0 ? (float)sqrt(sums[0] / sums[1]) : 1;
-        if (2 * sums[0] > (double)fitting->rows) {
+        const struct input_sums *sums = tally_at(&survey->tally, slot);
+        uint32_t input =
+            survey->compact ? keymap_keys(&survey->tally.places)[slot] : (uint32_t)slot;
+        float scale = (float)(1 / typical_size_of(sums));
+        if (common(sums, fitting)) {
             scale = 0;
             BUFFER_PUSH(&scaler->base.arrays[ARRAY_COLUMN_INPUTS], uint32_t, input);
             TRY(need_memory(keymap_add(&scaler->column_of, input) != NONE, error));
         } else if (!isnormal(scale)) {
-            return fail(error, PERCEP_BAD_DATA,
-                        "the feature with index %u contains infinity or values too extreme to work "
-                        "with; rescale it",
-                        input);
+            return refuse_extreme(input, error);
         } else {
-            fitting->facts->mean_squared_norm += sums[0] / (double)fitting->rows;
+            fitting->facts->mean_squared_norm += sums->count / (double)fitting->rows;
+            note_suspect(scaler, input, sums);
         }
         BUFFER_PUSH(&scaler->base.arrays[ARRAY_SLOT_SCALE], float, scale);
     }
-    return PERCEP_OK;
+    /* An input that later rows bring gets its scale then. */
+    struct buffer *seen = &scaler->base.arrays[ARRAY_SLOT_SEEN];
+    for (size_t slot = seen->size; !survey->compact && slot < scaler->base.slots; slot++)
+        BUFFER_PUSH(seen, uint8_t, tally_at(&survey->tally, slot)->count > 0);
+    return need_memory(!scaler->suspects.failed, error);
 }
 
 static percep_status keep_seen(const struct fitting *fitting, const struct survey *survey,
@@ -244,8 +216,8 @@ static percep_status fit(const struct fitting *fitting, struct survey *survey,
             buffer_free(&scaler->base.arrays[ARRAY_SLOT_SEEN]);
     }
     if (scaled || survey->compact)
-        TRY(measure_slots(fitting, survey, scan, error));
-    if (scaled)
+        TRY(measure_slots(fitting, survey, error));
+    if (scaled && !all_mild(fitting, survey))
         return scale_slots(fitting, survey, error);
     fitting->facts->mean_squared_norm += survey->totals.squares / (double)fitting->rows;
     if (!isfinite(survey->totals.squares))
@@ -259,6 +231,6 @@ percep_status fit_sparse(struct number_scaler *scaler, const struct fitting *fit
     struct survey survey = {.scaler = scaler};
     percep_status status = fit(fitting, &survey, error);
     free(survey.seen);
-    buffer_free(&survey.slot_sums);
+    tally_free(&survey.tally);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "encode/fit_columns.h"
 #include "encode/fit_sparse.h"
+#include "encode/grow_sparse.h"
 #include "encode/sparse_numbers.h"
 
 struct scratch {
@@ -16,6 +17,13 @@ static percep_status fit(struct transformer *base, const struct fitting *fitting
     return fit_columns((struct number_scaler *)base, fitting, error);
 }
 
+static percep_status grow(struct transformer *base, const struct fitting *fitting,
+                          percep_error *error) {
+    buffer_free(&base->arrays[ARRAY_BOUNDS]);
+    TRY(grow_sparse((struct number_scaler *)base, fitting, error));
+    return fit_columns((struct number_scaler *)base, fitting, error);
+}
+
 static bool keys_fit(const struct number_scaler *scaler, enum number_array array, size_t count) {
     size_t size = ARRAY_SIZE(&scaler->base, array, uint32_t);
     for (size_t i = 0; i < size; i++)
@@ -27,9 +35,16 @@ static bool keys_fit(const struct number_scaler *scaler, enum number_array array
 static bool consistent(const struct number_scaler *scaler) {
     const struct buffer *arrays = scaler->base.arrays;
     const size_t numbers = scaler->base.schema->numbers, slots = scaler->base.slots;
-    for (enum number_array array = ARRAY_SHIFT; array <= ARRAY_HIGH; array++)
-        if (arrays[array].size != scaler->base.columns * sizeof(double))
+    for (enum number_array array = ARRAY_SHIFT; array <= ARRAY_ZEROS; array++) {
+        const bool kept = array <= ARRAY_HIGH || scaler->base.encoder->rows;
+        if (arrays[array].size != kept * scaler->base.columns * sizeof(double))
             return false;
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(&scaler->base, ARRAY_BOUNDS, struct bounds); i++) {
+        const double input = ARRAY(&scaler->base, ARRAY_BOUNDS, struct bounds)[i].input;
+        if (!(input >= 0 && input < (double)numbers))
+            return false;
+    }
     bool all_dense = !slots && !arrays[ARRAY_COLUMN_INPUTS].size && scaler->base.columns == numbers;
     bool slots_in_place = slots == numbers && !arrays[ARRAY_SLOT_INPUTS].size;
     bool unscaled = !arrays[ARRAY_SLOT_SCALE].size && (all_dense || !scaler->base.columns);
@@ -82,6 +97,7 @@ static void release(struct transformer *base) {
     free((void *)scaler->scaling.shift);
     keymap_free(&scaler->column_of);
     keymap_free(&scaler->slot_of);
+    buffer_free(&scaler->suspects);
 }
 
 static struct feature number_feature(const struct number_scaler *scaler, size_t input,
@@ -97,6 +113,8 @@ static struct feature number_feature(const struct number_scaler *scaler, size_t 
         feature.fill = ARRAY(&scaler->base, ARRAY_FILL, double)[feature.place];
         feature.low = ARRAY(&scaler->base, ARRAY_LOW, double)[feature.place];
         feature.high = ARRAY(&scaler->base, ARRAY_HIGH, double)[feature.place];
+        if (scaler->base.encoder->rows)
+            feature.deviation = scaler_at(scaler, ARRAY_DEVIATION, feature.place) * feature.scale;
         feature.used = feature.low != feature.shift || feature.high != feature.shift;
         return feature;
     }
@@ -192,16 +210,21 @@ const struct transform numbers_transform = {
                [ARRAY_FILL] = {"columns.fill", "F64"},
                [ARRAY_LOW] = {"columns.low", "F64"},
                [ARRAY_HIGH] = {"columns.high", "F64"},
+               [ARRAY_DEVIATION] = {"columns.deviation", "F64"},
+               [ARRAY_PRESENT] = {"columns.present", "F64"},
+               [ARRAY_ZEROS] = {"columns.zeros", "F64"},
                [ARRAY_COLUMN_INPUTS] = {"columns.input", "U32"},
                [ARRAY_SLOT_INPUTS] = {"slots.input", "U32"},
                [ARRAY_SLOT_SCALE] = {"slots.scale", "F32"},
-               [ARRAY_SLOT_SEEN] = {"slots.seen", "U8"}},
+               [ARRAY_SLOT_SEEN] = {"slots.seen", "U8"},
+               [ARRAY_BOUNDS] = {"numbers.bounds", "F64"}},
     .size = sizeof(struct number_scaler),
     .scratch_size = sizeof(struct scratch),
     .fit = fit,
     .prepare = prepare,
     .apply = apply,
     .list = list,
+    .grow = grow,
     .unbind = unbind,
     .release = release,
     .unseen_notice = "ignored %zu value%s with an index unseen in training"};

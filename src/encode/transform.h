@@ -33,6 +33,7 @@ static inline void arrays_free(struct buffer *arrays) {
 struct transformer {
     const struct transform *transform;
     const percep_schema *schema;
+    const struct encoder *encoder;
     const struct simd *simd;
     struct buffer arrays[MOST_ARRAYS];
     bool wide; /* see struct scaling */
@@ -55,6 +56,7 @@ struct fitting {
     const percep_options *settings;
     size_t outputs; /* each feature costs this many weights */
     struct encoder_facts *facts;
+    size_t earlier_rows; /* that the encoder has seen, if it grows */
 };
 
 /* The sparse part of a tile, as it grows. */
@@ -97,6 +99,14 @@ struct transform {
     /* Appends a struct feature for each of its features; see encoder_features. */
     void (*list)(const struct transformer *transformer, bool every_index, struct buffer *features);
 
+    /* Takes in more rows: new features, after those that it has, and for numbers a new scaling. An
+     * encoder grows only if every transform that has features can. */
+    percep_status (*grow)(struct transformer *transformer, const struct fitting *fitting,
+                          percep_error *error);
+    /* For a transform that puts new slots among the old: writes where each old one is now. */
+    void (*trace_slots)(const struct transformer *earlier, const struct transformer *grown,
+                        size_t *slots);
+
     percep_status (*bind)(struct binding *binding, percep_error *error);
     /* Called if the rows will be encoded many times. */
     percep_status (*cache)(struct binding *binding, const percep_options *options,
@@ -134,6 +144,16 @@ static inline bool entries_reserve(struct entries *entries, size_t count, size_t
     return buffer_reserve(&entries->slots, count * sizeof(uint32_t)) &&
            buffer_reserve(&entries->values, count * real_size) && !entries->slots.failed &&
            !entries->values.failed;
+}
+
+/* For slots that were written into reserved room: gives those from `first` on the value 1. */
+static inline void entries_end_with_ones(struct entries *entries, size_t real_size, size_t first,
+                                         size_t end) {
+    void *values = entries->values.bytes;
+    for (size_t entry = first; entry < end; entry++)
+        real_set(values, real_size, entry, 1);
+    entries->slots.size = end * sizeof(uint32_t);
+    entries->values.size = end * real_size;
 }
 
 static inline size_t entries_count(const struct entries *entries) {

@@ -3,6 +3,7 @@
 
 #include "config/registry.h"
 #include "data/split.h"
+#include "learn/adapt.h"
 #include "learn/classes.h"
 #include "learn/epochs.h"
 #include "learn/logistic.h"
@@ -27,14 +28,14 @@ static percep_status hold_out(struct training *training, struct view view, perce
     training->rows = view;
     if (settings->validate > 0) {
         struct split split;
-        training->rows.chosen = NULL;
         percep_status status =
             split_share(&split, view, settings, settings->validate,
                         random_stream(settings->seed, RANDOM_VALIDATION, 0), error);
         if (status == PERCEP_OK)
             status = split_view(&split, 0, true, &training->held_out, error);
         if (status == PERCEP_OK)
-            status = split_view(&split, 0, false, &training->rows, error);
+            status = split_view(&split, 0, false, &training->kept, error);
+        training->rows = training->kept;
         if (status == PERCEP_OK)
             split_tell(&split, &settings->listener);
         split_free(&split);
@@ -58,7 +59,7 @@ static percep_status begin_model(struct training *training, const struct diction
     percep_model *model = training->model;
     size_t sizes[MOST_LAYERS], depth = 0;
     TRY(model_shape(settings, classes->size, sizes, &depth, error));
-    TRY(encoder_fit(&model->encoder, training->rows, settings, sizes[0], &training->facts, error));
+    TRY(adapt_fit(training, classes, sizes[0], error));
     TRY(need_memory(dictionary_add_all(&model->encoder.schema.classes, classes), error));
     TRY(classes_positive(&model->encoder.schema, settings->positive, &model->positive, error));
     TRY(model_add_layers(model, settings, error));
@@ -179,6 +180,8 @@ static percep_status prepare_and_run(struct training *training, const struct lea
                         : begin_model(training, counts, error));
     TRY(check_two_classes(training, error));
     TRY(progress_set(training, error));
+    if (learning->start)
+        TRY(adapt_grow(training, counts, error));
     training->learner->choose(training);
     TRY(open_rows(training, counts, error));
     training->steps = learning->log && training->settings.steps ? &learning->log->steps : NULL;
@@ -201,8 +204,8 @@ percep_status learn_model(const struct learning *learning, percep_model **model,
     if (training.learner)
         training.learner->close(&training);
     batch_encoder_close(&training.batch_encoder);
-    if (training.rows.chosen != learning->view.chosen)
-        view_free(&training.rows);
+    view_free(&training.kept);
+    free(training.tame);
     view_free(&training.held_out);
     free(training.class_of_label);
     free(training.class_weights);

@@ -13,7 +13,9 @@ struct training {
     void *learner_state;
     struct objective objective; /* `learner->open` sets its loss */
 
-    struct view rows, held_out;
+    struct view rows;           /* to learn from; it borrows its list, perhaps from the next two */
+    struct view kept, held_out; /* the two sides of --validate */
+    uint8_t *tame; /* if some rows hold a wild value, a byte per row: whether to learn from it */
     size_t total_rows; /* `rows` over all ranks */
     struct batch_encoder batch_encoder;
     struct encoder_facts facts; /* zero when training goes on from a model */

@@ -172,7 +172,7 @@ size_t percep_model_scores(const percep_model *model) {
 }
 
 size_t percep_model_features(const percep_model *model) {
-    return features_count(&model->encoder);
+    return features_count(&model->encoder) - model->encoder.transformers[TRANSFORM_missing]->slots;
 }
 
 void percep_model_free(percep_model *model) {

@@ -23,7 +23,7 @@ percep_status raw_weights_of(const percep_model *model, bool all, struct raw_wei
     TRY(need_memory(features_list(&model->encoder, all, &raw->list), error));
     struct feature *features = (struct feature *)raw->list.bytes;
     for (size_t i = 0; i < raw->list.size / sizeof *features; i++)
-        if (all || worth_listing(model, &features[i]))
+        if (all ? !feature_marks_missing(&features[i]) : worth_listing(model, &features[i]))
             features[raw->count++] = features[i];
     raw->features = features;
     TRY(need_memory(NEW(raw->weights, raw->outputs * raw->count) && NEW(raw->bias, raw->outputs),

@@ -11,8 +11,8 @@ struct raw_weights {
     double *bias;
 };
 
-/* Lists every feature if `all`. Otherwise leaves out n-grams, and the indices that an indexed file
- * never had. */
+/* With `all`, lists those of percep_model_features. Otherwise adds the indicators of missing
+ * numbers, and leaves out n-grams and the indices that an indexed file never had. */
 percep_status raw_weights_of(const percep_model *model, bool all, struct raw_weights *raw,
                              percep_error *error);
 void raw_weights_free(struct raw_weights *raw);

@@ -214,6 +214,7 @@ INLINE void sum_columns_of(percep_type type, const struct dense_rows *source, co
             doubles pivot = load_doubles(sums.pivot + j), present = load_doubles(sums.count + j);
             doubles sum = load_doubles(sums.sum + j), squares = load_doubles(sums.squares + j);
             doubles low = load_doubles(sums.low + j), high = load_doubles(sums.high + j);
+            doubles zeros = load_doubles(sums.zeros + j);
             for (size_t i = first; i < last; i++) {
                 char room[DOUBLE_LANES * sizeof(double)];
                 const char *at = values + rows[i] * row_bytes + j * size;
@@ -222,6 +223,7 @@ INLINE void sum_columns_of(percep_type type, const struct dense_rows *source, co
                 LOAD_CONVERTED(x, doubles, DOUBLE_LANES, type, at)
                 low = choose_doubles(x < low, x, low);
                 high = choose_doubles(x > high, x, high);
+                zeros += choose_doubles(x == zero, zero + 1, zero);
                 if (type == PERCEP_FLOAT64)
                     x = __builtin_convertvector(__builtin_convertvector(x, rounded), doubles);
                 doubles_mask known = x == x;
@@ -235,6 +237,7 @@ INLINE void sum_columns_of(percep_type type, const struct dense_rows *source, co
             store_doubles(sums.squares + j, squares);
             store_doubles(sums.low + j, low);
             store_doubles(sums.high + j, high);
+            store_doubles(sums.zeros + j, zeros);
         }
     }
 }

@@ -67,7 +67,7 @@ struct scaling {
  * swamp the spread. The arrays are padded to whole lines. */
 struct column_sums {
     const double *pivot;
-    double *count, *sum, *squares, *low, *high;
+    double *count, *sum, *squares, *low, *high, *zeros;
 };
 
 /* The arrays have the shape of a layer's weights. */

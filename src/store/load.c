@@ -70,6 +70,7 @@ static percep_status load_encoder(const struct tensor_file *file, struct encoder
                                   percep_error *error) {
     TRY(load_schema(file->model, &encoder->schema, error));
     struct transformer *numbers = encoder->transformers[TRANSFORM_numbers];
+    encoder->rows = json_count_at(file->model, "rows");
     numbers->wide = json_is_true(json_object_get(file->model, "wide"));
     numbers->slots = json_count_at(file->model, "number_slots");
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {

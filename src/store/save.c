@@ -18,6 +18,7 @@ static json_t *describe(const percep_model *model) {
     json_put(&root, "named", json_boolean(schema->named));
     json_put(&root, "indexed", json_boolean(schema->indexed));
     json_put(&root, "exact", json_boolean(schema->exact));
+    json_put(&root, "rows", json_count(model->encoder.rows));
     json_put(&root, "wide", json_boolean(numbers->wide));
     json_put(&root, "numbers", json_count(schema->numbers));
     json_put(&root, "number_slots", json_count(numbers->slots));

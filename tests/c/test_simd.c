@@ -103,12 +103,12 @@ static void run_input_simd(const struct simd *simd, size_t columns, size_t type,
     struct scaling scaling = {numbers, numbers + padded * size, numbers + 2 * padded * size, false};
     struct tile tile = {
         .rows = COUNT_OF(rows), .width = padded, .dense = allocate(COUNT_OF(rows) * padded, size)};
-    double *sums = allocate(6 * padded, sizeof *sums);
+    double *sums = allocate(7 * padded, sizeof *sums);
     simd->scale_rows(&source, rows, &scaling, &tile);
     simd->sum_columns(&source, rows, COUNT_OF(rows),
                       &(struct column_sums){sums, sums + padded, sums + 2 * padded,
-                                            sums + 3 * padded, sums + 4 * padded,
-                                            sums + 5 * padded});
+                                            sums + 3 * padded, sums + 4 * padded, sums + 5 * padded,
+                                            sums + 6 * padded});
     for (size_t j = 0; j < padded; j++) {
         double sum = 0;
         for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -124,7 +124,7 @@ static void run_input_simd(const struct simd *simd, size_t columns, size_t type,
         assert_true(j >= columns || fabs(sums[2 * padded + j] - sum) < 1e-3);
     }
     buffer_add(results, tile.dense, tile.rows * padded * size);
-    for (size_t part = 1; part < 6; part++)
+    for (size_t part = 1; part < 7; part++)
         buffer_add(results, sums + part * padded, columns * sizeof *sums);
     free(values);
     free(numbers);
