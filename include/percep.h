@@ -211,6 +211,16 @@ size_t percep_model_features(const percep_model *model);
 /* A linear model in raw input units: `weights` is scores by features, `bias` one per score. */
 percep_status percep_model_weights(const percep_model *model, double *weights, double *bias,
                                    percep_error *error);
+/* A copy of the model with these weights in their place. Training can go on from it. */
+percep_status percep_model_with_weights(const percep_model *model, const double *weights,
+                                        const double *bias, percep_model **changed,
+                                        percep_error *error);
+/* The name of each of those features, with a NUL after each. */
+percep_status percep_model_feature_names(const percep_model *model, percep_bytes *names,
+                                         percep_error *error);
+/* For each input column of a linear model, its share of how much the scores vary. */
+percep_status percep_model_importances(const percep_model *model, double *importances,
+                                       percep_error *error);
 /* Settings, columns and classes and, if `with_weights`, the weights by feature name. */
 percep_status percep_model_describe(const percep_model *model, bool with_weights,
                                     percep_report **report, percep_error *error);

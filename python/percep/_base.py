@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 
 from percep import _core, _inputs, _labels, _options
 from percep._options import Options, given, is_on, number, switch
+from percep._weights import Weights
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -34,6 +35,10 @@ _LASTING = {
 }
 
 
+def _first_is_positive(model: _core.Model) -> bool:
+    return bool(model.about.get("positive") == model.about["classes"][0])
+
+
 class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     batch_size: int | str | None
     class_weight: dict[Any, float] | str | None
@@ -41,7 +46,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     max_iter: int | None
     n_iter_no_change: int
     n_jobs: int | None
+    pos_label: Any
     precision: str | None
+    sensitivity: float | None
+    specificity: float | None
     random_state: int | np.random.RandomState | None
     scale: str | None
     shuffle: bool | None
@@ -54,6 +62,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     classes_: NDArray[Any]
     _model: _core.Model | None = None
+    _weights: Weights | None = None
     _reads_report = False
 
     @abstractmethod
@@ -82,6 +91,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             scale=self.scale,
             precision=self.precision,
             tolerance=self.tol,
+            sensitivity=self.sensitivity,
+            specificity=self.specificity,
+            positive=names.get(self.pos_label, self.pos_label),
             validate=self.validation_fraction if early else None,
             patience=self.n_iter_no_change if early or self.tol is not None else None,
             seed=_options.seed(self.random_state),
@@ -94,7 +106,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return options
 
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, init: Options) -> Self:
-        if is_on("warm_start", self.warm_start) and self._model and not init:
+        if is_on("warm_start", self.warm_start) and self._current() and not init:
             epochs = _WARM_EPOCHS if self.max_iter is None else self.max_iter
             return self._learn(self._model, X, y, sample_weight, None, {"more-epochs": str(epochs)})
         return self._learn(None, X, y, sample_weight, None, given(epochs=self.max_iter) | init)
@@ -108,8 +120,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     ) -> Self:
         """Makes one pass over these rows, going on from the model so far.
 
-        The first call fixes the scaling, categories, vocabulary and automatic rate. It needs
-        `classes` only if `y` holds a single class; a new class may appear in any later call.
+        New categories, words and classes may appear in any call. The first needs `classes` only
+        if `y` holds a single class.
         """
         for name, refused in (
             ("early_stopping", self.early_stopping),
@@ -118,7 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         ):
             if refused:
                 raise ValueError(f"{name} needs all the rows, so partial_fit cannot use it")
-        return self._learn(self._model, X, y, sample_weight, classes, {"more-epochs": "1"})
+        return self._learn(self._current(), X, y, sample_weight, classes, {"more-epochs": "1"})
 
     def _learn(
         self,
@@ -188,7 +200,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             del self.feature_names_in_
 
     def _adopt(self, model: _core.Model, classes: NDArray[Any], earlier_epochs: int) -> None:
-        self._model = model
+        self._model, self._weights = model, None
         self.classes_ = classes
         self.n_iter_: int = model.about["epochs"] - earlier_epochs
         self.stop_: str = model.about["stop"]
@@ -206,6 +218,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             "scale": settings.get("scale"),
             "precision": settings.get("precision"),
             "tol": number(settings, "tolerance"),
+            "sensitivity": number(settings, "sensitivity"),
+            "specificity": number(settings, "specificity"),
+            "pos_label": next(iter(names)) if _first_is_positive(model) else None,
             "early_stopping": "validate" in settings,
             "validation_fraction": number(settings, "validate"),
             "n_iter_no_change": number(settings, "patience"),
@@ -218,15 +233,19 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self._keep_findings({}, False)
         return self
 
-    def _fitted(self) -> _core.Model:
-        if self._model is None:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+    def _current(self) -> _core.Model | None:
+        """The model, with any change that the user has made to its weights."""
         return self._model
+
+    def _fitted(self) -> _core.Model:
+        model = self._current()
+        if model is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+        return model
 
     def _sign(self) -> int:
         """scikit-learn's score speaks for the second class; `--positive` may name the first."""
-        about = self._fitted().about
-        return -1 if about.get("positive") == about["classes"][0] else 1
+        return -1 if _first_is_positive(self._model or self._fitted()) else 1
 
     def _rows(self, X: Any) -> tuple[_core.Model, _core.Data, _core.Call]:
         model = self._fitted()

@@ -342,6 +342,25 @@ cdef class Model:
             self.raw_weights = weights, bias
         return self.raw_weights
 
+    def with_weights(self, const double[:, ::1] weights, const double[::1] bias):
+        cdef Model changed = Model.__new__(Model)
+        cdef percep_error error
+        check(percep_model_with_weights(self.model, &weights[0, 0], &bias[0], &changed.model,
+                                        &error), &error)
+        return changed.settle()
+
+    def feature_names(self):
+        cdef percep_bytes names
+        cdef percep_error error
+        check(percep_model_feature_names(self.model, &names, &error), &error)
+        return take_bytes(&names).decode().split("\0")[:-1]
+
+    def importances(self):
+        cdef percep_error error
+        out = empty(self.about["inputs"])
+        check(percep_model_importances(self.model, <double *>address(out), &error), &error)
+        return out
+
     def network(self):
         cdef percep_network *network
         cdef percep_error error

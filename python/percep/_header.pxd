@@ -102,6 +102,10 @@ cdef extern from "percep.h" nogil:
     size_t percep_model_scores(const percep_model *)
     size_t percep_model_features(const percep_model *)
     percep_status percep_model_weights(const percep_model *, double *, double *, percep_error *)
+    percep_status percep_model_with_weights(
+        const percep_model *, const double *, const double *, percep_model **, percep_error *)
+    percep_status percep_model_feature_names(const percep_model *, percep_bytes *, percep_error *)
+    percep_status percep_model_importances(const percep_model *, double *, percep_error *)
     percep_status percep_model_describe(
         const percep_model *, flag, percep_report **, percep_error *)
     percep_status percep_model_network(const percep_model *, percep_network **, percep_error *)

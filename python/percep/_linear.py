@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
 
+from percep import _core
 from percep._base import Classifier
 from percep._options import Options, given, is_on, number, switch
+from percep._weights import Weights
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -46,6 +50,10 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         The floating-point type of the weights.
     calibrate : bool
         Fit probabilities on out-of-fold scores, which gives any rule `predict_proba`.
+    sensitivity, specificity : float
+        Set the threshold that finds this share of positive rows, or clears it of negative ones.
+    pos_label : class
+        The positive one of two classes, for those two; by default `classes_[1]`.
     trace : bool
         Record each epoch in `history_`.
     steps : bool
@@ -53,8 +61,10 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
 
     Attributes
     ----------
-    coef_, intercept_ : read-only arrays
-        The weights, in the units of X.
+    coef_, intercept_ : arrays
+        The weights, in the units of X. They can be assigned.
+    feature_importances_ : array
+        Each input column's share of how much the scores vary, whatever its units.
     classes_, n_features_in_, feature_names_in_, n_iter_
         As in scikit-learn.
     stop_ : "optimum", "plateau", "converged", "max_epochs", "validation" or "tolerance"
@@ -93,6 +103,9 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         multiclass: str = "joint",
         precision: str | None = None,
         calibrate: bool = False,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        pos_label: Any = None,
         trace: bool = False,
         steps: bool = False,
     ) -> None:
@@ -121,6 +134,9 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         self.multiclass = multiclass
         self.precision = precision
         self.calibrate = calibrate
+        self.sensitivity = sensitivity
+        self.specificity = specificity
+        self.pos_label = pos_label
         self.trace = trace
         self.steps = steps
 
@@ -146,17 +162,65 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
 
     @property
     def coef_(self) -> NDArray[np.float64]:
-        return self._weights(0)
+        return self._shown(0)
+
+    @coef_.setter
+    def coef_(self, weights: ArrayLike) -> None:
+        self._assign(0, weights)
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
-        return self._weights(1)
+        return self._shown(1)
 
-    def _weights(self, part: int) -> NDArray[np.float64]:
+    @intercept_.setter
+    def intercept_(self, bias: ArrayLike) -> None:
+        self._assign(1, bias)
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        return self._linear().importances()
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        """The name of each weight in `coef_`. `input_features` names the columns of an array."""
+        names = self._fitted().feature_names()
+        if input_features is not None and not hasattr(self, "feature_names_in_"):
+            columns = np.ravel(input_features).tolist()
+            if len(columns) != self.n_features_in_:
+                raise ValueError(f"input_features needs {self.n_features_in_} names")
+            names = [re.sub(r"\bx(\d+)", lambda x: columns[int(x[1])], name) for name in names]
+        return np.array(names, dtype=object)
+
+    def _linear(self) -> _core.Model:
         if self._fitted().about["settings"].get("keep") == "voted":
             raise AttributeError("a voted perceptron has no one weight for each feature")
-        weights = self._fitted().weights()[part]
-        return weights if self._sign() > 0 else -weights
+        return self._fitted()
+
+    def _shown(self, part: int) -> NDArray[np.float64]:
+        array = self._weights.arrays[part] if self._weights else None
+        if array is None:
+            weights = self._linear().weights()
+            self._weights = Weights([self._sign() * values for values in weights])
+            return self._shown(part)
+        return array
+
+    def _assign(self, part: int, values: ArrayLike) -> None:
+        self._weights = self._weights or Weights([None, None])
+        self._weights.arrays[part] = np.array(values, dtype=np.float64)
+
+    def _current(self) -> _core.Model | None:
+        if not self._weights:
+            return self._model
+        coef = self._weights.arrays[0]
+        if self._model is None and coef is not None and hasattr(self, "classes_"):
+            # Weights alone, on an estimator that was never fitted: a blank model takes them.
+            classes = np.asarray(self.classes_)
+            blank = clone(self).set_params(scale="none", init="zero", calibrate=False)
+            blank.partial_fit(np.zeros((len(classes), coef.shape[-1])), classes)
+            self._model, self.classes_ = blank._model, blank.classes_
+            self.n_features_in_ = blank.n_features_in_
+        if self._model:
+            self._model = self._weights.apply(self._model, self._sign())
+        return self._model
 
     def _has_probabilities(self) -> bool:
         if self._model:

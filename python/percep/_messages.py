@@ -20,6 +20,7 @@ _PARAMETERS = {
     "tolerance": "tol",
     "patience": "n_iter_no_change",
     "threads": "n_jobs",
+    "positive": "pos_label",
 }
 
 

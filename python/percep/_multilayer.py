@@ -34,7 +34,7 @@ shuffle, random_state, tol, verbose, warm_start, momentum, early_stopping, valid
 n_iter_no_change
         As in `sklearn.neural_network.MLPClassifier`. `activation` is "relu", "tanh" or "logistic",
         and `solver` is "adam", "sgd", or "delta" for the textbook's back-propagation.
-    class_weight, n_jobs, scale, precision, trace, steps
+    class_weight, n_jobs, scale, precision, sensitivity, specificity, pos_label, trace, steps
         As in `Perceptron`.
 
     Attributes
@@ -73,6 +73,9 @@ n_outputs_, out_activation_
         n_jobs: int | None = None,
         scale: str | None = "auto",
         precision: str | None = "single",
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        pos_label: Any = None,
         trace: bool = False,
         steps: bool = False,
     ) -> None:
@@ -96,6 +99,9 @@ n_outputs_, out_activation_
         self.n_jobs = n_jobs
         self.scale = scale
         self.precision = precision
+        self.sensitivity = sensitivity
+        self.specificity = specificity
+        self.pos_label = pos_label
         self.trace = trace
         self.steps = steps
 

@@ -165,6 +165,14 @@ percep_status options_copy(percep_options *target, const percep_options *source,
     return PERCEP_OK;
 }
 
+percep_status options_copy_named(percep_options *target, const percep_options *source,
+                                 const char *names, percep_error *error) {
+    for (size_t i = 0; i < option_count; i++)
+        if (source->given[i] && span_among(span_of(option_table[i].about.name), names))
+            TRY(options_put(target, option_table[i].about.name, source->given[i], error));
+    return PERCEP_OK;
+}
+
 percep_status options_copy_value(percep_options *target, const percep_options *source, size_t index,
                                  percep_error *error) {
     const struct option_entry *entry = &option_table[index];

@@ -108,6 +108,9 @@ bool options_given(const percep_options *options, const char *name);
 /* Sets in `target` each option given in `source` that has all of `traits`. */
 percep_status options_copy(percep_options *target, const percep_options *source, unsigned traits,
                            percep_error *error);
+/* The same for the given options among `names`, which "|" separates. */
+percep_status options_copy_named(percep_options *target, const percep_options *source,
+                                 const char *names, percep_error *error);
 /* Sets one option in `target` to the value that it has in `source`, given or not, if it has one. */
 percep_status options_copy_value(percep_options *target, const percep_options *source, size_t index,
                                  percep_error *error);

@@ -62,6 +62,3 @@ percep_status data_need_rows(const percep_data *data, percep_error *error);
 void transposition_free(struct transposition *transposition);
 /* Counts and lists the live rows of `block`. */
 percep_status data_settle(percep_data *data, percep_error *error);
-/* A number that tells labelled data sets apart, over all ranks. */
-percep_status data_identify(const percep_data *data, const percep_options *options,
-                            double *fingerprint, percep_error *error);

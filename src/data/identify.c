@@ -1,83 +1,78 @@
 /* A sum of one hash per row, so that it does not depend on how the rows are ordered, stored or
- * shared out. Each hash is of what the row means: numbers as floats, and codes by their names. */
-#include "base/hash.h"
-#include "base/random.h"
-#include "data/scan.h"
-#include "parallel/communicator.h"
+ * shared out. Each hash is of what the row means to a model: numbers as it rounds them, and codes
+ * by their names. */
+#include "data/identify.h"
 
 #include <math.h>
 
-enum { MOST_VALUES_A_ROW = 64, ROWS_OF_A_CALLER = 4096, BITS = 36 };
+#include "base/hash.h"
+#include "base/random.h"
+#include "parallel/communicator.h"
 
-struct identity {
-    const percep_schema *schema;
-    uint64_t sums[MOST_WORKERS];
-};
+enum { BITS = 36, VALUES_IN_VERSION_1 = 64 };
 
 static uint64_t hash_name(const struct dictionary *names, int32_t code) {
     return code < 0 ? 0 : dictionary_entry(names, (size_t)code)->hash;
 }
 
-static inline __attribute__((always_inline)) uint32_t
-hash_values(const void *values, percep_type type, size_t start, size_t count) {
-    uint32_t sum = 0, bits = 0;
-    for (uint32_t j = 0; j < count; j++) {
-        float value = (float)value_get(values, type, start + j) + 0.0F;
-        memcpy(&bits, &value, sizeof bits);
-        sum += (bits ^ (bits >> 15)) * (2 * j + 1);
-    }
-    return sum;
-}
-
-static uint64_t hash_row(const percep_schema *schema, const struct block *block, size_t row) {
-    const void *values = PART(block, PART_VALUES, void);
+static uint64_t hash_row(const struct identity *identity, const struct simd *simd,
+                         const struct block *block, size_t row) {
+    const percep_schema *schema = identity->schema;
+    const bool brief = identity->detail == IDENTITY_OF_VERSION_1;
     size_t start = block_start(block, row), count = block_start(block, row + 1) - start;
-    /* The middle of a long row: the edges of an image or a signal are often blank. */
-    start += (count - MIN(count, MOST_VALUES_A_ROW)) / 2;
-    count = MIN(count, MOST_VALUES_A_ROW);
-    uint64_t hash =
-        block->type == PERCEP_FLOAT32   ? hash_values(values, PERCEP_FLOAT32, start, count)
-        : block->type == PERCEP_FLOAT64 ? hash_values(values, PERCEP_FLOAT64, start, count)
-                                        : hash_values(values, PERCEP_UINT8, start, count);
+    if (brief && count > VALUES_IN_VERSION_1) {
+        start += (count - VALUES_IN_VERSION_1) / 2;
+        count = VALUES_IN_VERSION_1;
+    }
+    uint64_t hash = simd->hash_values(PART(block, PART_VALUES, void), block->type, start, count),
+             indices = 0;
     for (size_t j = 0; !block->columns && j < count; j++)
-        hash += block_index(block, start + j) << 32;
+        indices += block_index(block, start + j) * (brief ? 1 : 2 * j + 1);
+    hash += indices << 32;
     for (size_t j = 0; j < schema->categories; j++)
         hash =
             31 * hash + hash_name(&schema->levels[j],
                                   PART(block, PART_CODES, int32_t)[row * schema->categories + j]);
-    if (schema->texts)
-        hash += XXH3_64bits(block_strings(block, row), strlen(block_strings(block, row)));
-    hash += hash_values(&(double){block_weight(block, row)}, PERCEP_FLOAT64, 0, 1);
+    const char *text = schema->texts ? block_strings(block, row) : NULL;
+    for (size_t j = 0; j < (brief ? MIN(schema->texts, 1) : schema->texts);
+         j++, text += strlen(text) + 1)
+        hash += XXH3_64bits_withSeed(text, strlen(text), j);
+    if (brief || block_weight(block, row) != 1)
+        hash += simd->hash_values(&(double){block_weight(block, row)}, PERCEP_FLOAT64, 0, 1);
     return random_scramble(hash ^
                            hash_name(&schema->classes, PART(block, PART_LABELS, int32_t)[row]));
 }
 
-static percep_status hash_piece(void *context, size_t worker, const struct rows *rows,
-                                percep_error *error) {
-    struct identity *identity = context;
+void identity_add(struct identity *identity, size_t worker, const struct rows *rows) {
+    const struct simd *simd = simd_choose(identity->detail == IDENTITY_OF_DOUBLES);
     uint64_t sum = 0;
     for (size_t i = 0; i < rows->count; i++)
-        sum += hash_row(identity->schema, rows->block, rows->index[i]);
+        sum += hash_row(identity, simd, rows->block, rows->index[i]);
     identity->sums[worker] += sum;
+}
+
+double identity_total(const struct identity *identity, const percep_team *communicator) {
+    uint64_t sum = 0;
+    for (size_t worker = 0; worker < MOST_WORKERS; worker++)
+        sum += identity->sums[worker];
+    double total = (double)(sum % ((uint64_t)1 << BITS));
+    communicator_sum(communicator, &total, 1);
+    return fmod(total, ldexp(1, BITS));
+}
+
+static percep_status hash_piece(void *context, size_t worker, const struct rows *rows,
+                                percep_error *error) {
+    identity_add(context, worker, rows);
     return PERCEP_OK;
 }
 
 percep_status data_identify(const percep_data *data, const percep_options *options,
-                            double *fingerprint, percep_error *error) {
-    struct identity identity = {.schema = &data->schema};
+                            enum identity_detail detail, double *fingerprint, percep_error *error) {
+    struct identity identity = {.schema = &data->schema, .detail = detail};
     struct scan scan = scan_plan(view_of(data), options, "profiling", 0);
     scan.context = &identity;
     scan.work = hash_piece;
-    /* Beside reading a file a pass is nothing; beside fitting an array it would show. */
-    uint64_t sum = 0;
-    TRY(data->read_summary ? scan_run(&scan, error) : data_need_rows(data, error));
-    for (size_t i = 0; !data->read_summary && i < data->live_rows;
-         i += data->live_rows / ROWS_OF_A_CALLER + 1)
-        sum += hash_row(&data->schema, &data->block, data->live ? data->live[i] : i);
-    for (size_t worker = 0; worker < scan.workers; worker++)
-        sum += identity.sums[worker];
-    *fingerprint = (double)(sum % ((uint64_t)1 << BITS));
-    communicator_sum(&options->communicator, fingerprint, 1);
-    *fingerprint = fmod(*fingerprint, ldexp(1, BITS));
+    TRY(scan_run(&scan, error));
+    *fingerprint = identity_total(&identity, &options->communicator);
     return PERCEP_OK;
 }

@@ -27,6 +27,12 @@ static inline bool feature_marks_missing(const struct feature *feature) {
     return feature->role == ROLE_NUMBER && feature->level;
 }
 
+/* Its input, counting the numbers, then the categories, then the texts. */
+static inline size_t feature_input(const percep_schema *schema, const struct feature *feature) {
+    return feature->input + (feature->role != ROLE_NUMBER) * schema->numbers +
+           (feature->role == ROLE_TEXT) * schema->categories;
+}
+
 /* Of a feature that is 1 in this share of the rows, and 0 in the rest. */
 static inline double indicator_deviation(double share) {
     return sqrt(fmax(share * (1 - share), 0));

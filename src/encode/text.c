@@ -22,6 +22,11 @@ struct cache {
     size_t *ends; /* where each row starts and ends */
 };
 
+static percep_status fit(struct transformer *base, const struct fitting *fitting,
+                         percep_error *error) {
+    return fit_vocabulary(base, &((struct vectorizer *)base)->ngram_of, fitting, error);
+}
+
 static percep_status prepare(struct transformer *base, percep_error *error) {
     struct keymap *map = &((struct vectorizer *)base)->ngram_of;
     base->slots = ARRAY_SIZE(base, ARRAY_NGRAM_KEYS, uint32_t);
@@ -191,7 +196,8 @@ const struct transform text_transform = {.arrays = {[ARRAY_NGRAM_KEYS] = {"text.
                                          .size = sizeof(struct vectorizer),
                                          .shared_size = sizeof(struct cache),
                                          .scratch_size = sizeof(struct scratch),
-                                         .fit = fit_vocabulary,
+                                         .fit = fit,
+                                         .grow = fit,
                                          .prepare = prepare,
                                          .apply = apply,
                                          .list = list,

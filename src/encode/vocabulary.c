@@ -3,6 +3,7 @@
 #include "base/keymap.h"
 #include "encode/ngrams.h"
 #include "parallel/communicator.h"
+#include "simd/elementary.h"
 
 #include <math.h>
 
@@ -11,7 +12,8 @@ enum {
     MOST_KEPT = 1 << 20,
     MOST_WEIGHTS = 1 << 24,
     MOST_WORDS = 1 << 16,
-    FEW_ROWS = 1000, /* with more, an n-gram must occur in two rows */
+    LEAST_ROWS_OF_A_WORD = 2, /* one row's word may be a name, so its spelling is never kept */
+    FEW_ROWS = 1000,          /* with more, an n-gram must occur in two rows */
 };
 
 struct ngram {
@@ -20,6 +22,7 @@ struct ngram {
 
 struct census {
     struct buffer *arrays;
+    const struct keymap *known; /* the n-grams of earlier rows */
     size_t columns;
     uint32_t row;
     struct keymap numbers;
@@ -29,6 +32,8 @@ struct census {
         struct text_scratch scratch;
         struct buffer ends;
         struct dictionary *words;
+        struct buffer
+            *last_rows; /* per column: for each word, the last row of the piece that had it */
     } scratch[MOST_WORKERS];
 };
 
@@ -89,11 +94,28 @@ static bool drop_rare_words(struct dictionary *words, size_t least, size_t most)
     return true;
 }
 
+static bool count_word(struct dictionary *words, struct buffer *last_rows, struct span word,
+                       size_t row) {
+    const size_t known = words->size, number = dictionary_add(words, word, 0);
+    if (number == known) {
+        last_rows->size = known * sizeof row;
+        BUFFER_PUSH(last_rows, size_t, NONE);
+    }
+    if (number == NONE || last_rows->failed)
+        return false;
+    size_t *last = (size_t *)last_rows->bytes + number;
+    dictionary_entry(words, number)->count += *last != row;
+    *last = row;
+    return true;
+}
+
 static percep_status list_ngrams(void *context, size_t worker, const struct rows *rows,
                                  percep_error *error) {
     struct census *census = context;
     struct census_scratch *scratch = &census->scratch[worker];
-    TRY(need_memory(scratch->words || NEW(scratch->words, census->columns), error));
+    TRY(need_memory(scratch->words || (NEW(scratch->last_rows, census->columns) &&
+                                       NEW(scratch->words, census->columns)),
+                    error));
     scratch->scratch.keys.size = scratch->ends.size = 0;
     for (size_t i = 0; i < rows->count; i++) {
         const char *text = block_strings(rows->block, rows->index[i]);
@@ -101,8 +123,9 @@ static percep_status list_ngrams(void *context, size_t worker, const struct rows
             text_ngrams(&scratch->scratch, column, span_of(text));
             const struct span *words = (const struct span *)scratch->scratch.words.bytes;
             for (size_t w = 0; w < scratch->scratch.words.size / sizeof *words; w++)
-                TRY(need_memory(dictionary_add(&scratch->words[column], words[w], 1) != NONE,
-                                error));
+                TRY(need_memory(
+                    count_word(&scratch->words[column], &scratch->last_rows[column], words[w], i),
+                    error));
         }
         BUFFER_PUSH(&scratch->ends, size_t, scratch->scratch.keys.size / sizeof(uint32_t));
     }
@@ -117,6 +140,8 @@ static percep_status count_ngrams(void *context, size_t worker, const struct row
     for (size_t i = 0, at = 0; i < rows->count; i++) {
         census->row++;
         for (; at < ((size_t *)scratch->ends.bytes)[i]; at++) {
+            if (keymap_find(census->known, keys[at]) != NONE)
+                continue;
             struct ngram *ngram = ngram_of(census, keys[at]);
             TRY(need_memory(ngram, error));
             ngram->rows += ngram->last_row != census->row;
@@ -137,14 +162,24 @@ static percep_status count_ngrams(void *context, size_t worker, const struct row
     return PERCEP_OK;
 }
 
-static percep_status keep_words(const struct fitting *fitting, struct census *census, size_t least,
+/* Replaces the list with its own words and the new ones. */
+static percep_status keep_words(const struct fitting *fitting, struct census *census,
                                 percep_error *error) {
     struct buffer *list = &census->arrays[ARRAY_WORDS];
+    struct span rest = {list->bytes, list->size};
     for (size_t column = 0; column < census->columns; column++) {
         struct dictionary *words = &census->words[column];
         TRY(communicator_merge_names(&fitting->settings->communicator, words, error));
-        TRY(need_memory(drop_rare_words(words, least, MOST_WORDS) && dictionary_sort(words),
+        for (struct span own = rest.size ? span_take(&rest, '\n') : rest; own.size;)
+            TRY(need_memory(
+                dictionary_add(words, span_take(&own, '\0'), LEAST_ROWS_OF_A_WORD) != NONE, error));
+        TRY(need_memory(drop_rare_words(words, LEAST_ROWS_OF_A_WORD, MOST_WORDS) &&
+                            dictionary_sort(words),
                         error));
+    }
+    list->size = 0;
+    for (const struct dictionary *words = census->words; words < census->words + census->columns;
+         words++) {
         for (size_t i = 0; i < words->size; i++)
             buffer_add(list, dictionary_name(words, i), dictionary_span(words, i).size + 1);
         buffer_add(list, "\n", 1);
@@ -168,15 +203,17 @@ static percep_status fit(const struct fitting *fitting, struct census *census,
         TRY(need_memory(recount(census, census->ngrams), error));
     }
     size_t least = fitting->rows > FEW_ROWS ? 2 : 1;
-    keep_commonest(census, least, MIN(MOST_KEPT, MOST_WEIGHTS / fitting->outputs));
+    const size_t most = MIN(MOST_KEPT, MOST_WEIGHTS / fitting->outputs);
+    keep_commonest(census, least, most - MIN(most, census->known->size));
+    const double rows = (double)(fitting->earlier_rows + fitting->rows);
     for (size_t i = 0; i < census->ngrams.size / sizeof(struct ngram); i++) {
         struct ngram ngram = ((struct ngram *)census->ngrams.bytes)[i];
         BUFFER_PUSH(&census->arrays[ARRAY_NGRAM_KEYS], uint32_t, ngram.key);
         BUFFER_PUSH(&census->arrays[ARRAY_NGRAM_WEIGHTS], float,
-                    (float)(log((double)(fitting->rows + 1) / (ngram.rows + 1.0)) + 1));
+                    (float)(portable_log((rows + 1) / (ngram.rows + 1.0)) + 1));
     }
     fitting->facts->mean_squared_norm += (double)census->columns;
-    return keep_words(fitting, census, least, error);
+    return keep_words(fitting, census, error);
 }
 
 static void free_words(struct dictionary *words, size_t columns) {
@@ -185,17 +222,21 @@ static void free_words(struct dictionary *words, size_t columns) {
     free(words);
 }
 
-percep_status fit_vocabulary(struct transformer *transformer, const struct fitting *fitting,
-                             percep_error *error) {
+percep_status fit_vocabulary(struct transformer *transformer, const struct keymap *known,
+                             const struct fitting *fitting, percep_error *error) {
     if (!fitting->schema->texts)
         return PERCEP_OK;
-    struct census census = {.arrays = transformer->arrays, .columns = fitting->schema->texts};
+    struct census census = {
+        .arrays = transformer->arrays, .known = known, .columns = fitting->schema->texts};
     TRY(need_memory(NEW(census.words, census.columns), error));
     percep_status status = fit(fitting, &census, error);
     for (size_t worker = 0; worker < MOST_WORKERS; worker++) {
         text_scratch_free(&census.scratch[worker].scratch);
         buffer_free(&census.scratch[worker].ends);
         free_words(census.scratch[worker].words, census.columns);
+        for (size_t j = 0; census.scratch[worker].last_rows && j < census.columns; j++)
+            buffer_free(&census.scratch[worker].last_rows[j]);
+        free(census.scratch[worker].last_rows);
     }
     free_words(census.words, census.columns);
     keymap_free(&census.numbers);

@@ -1,6 +1,7 @@
 /* Choosing the n-grams of free text, in bounded memory. */
 #pragma once
 
+#include "base/keymap.h"
 #include "encode/transform.h"
 
 enum text_array {
@@ -9,5 +10,6 @@ enum text_array {
     ARRAY_WORDS,         /* per text column: common words, a NUL after each, then a line end */
 };
 
-percep_status fit_vocabulary(struct transformer *transformer, const struct fitting *fitting,
-                             percep_error *error);
+/* Appends those that are not `known`. */
+percep_status fit_vocabulary(struct transformer *transformer, const struct keymap *known,
+                             const struct fitting *fitting, percep_error *error);

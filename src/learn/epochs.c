@@ -3,6 +3,7 @@
 #include "learn/epochs.h"
 #include "encode/numbers.h"
 #include "learn/measure.h"
+#include "learn/resume.h"
 
 #include "parallel/communicator.h"
 
@@ -19,6 +20,8 @@ struct loop {
     struct buffer *history; /* NULL unless tracing */
     bool traces_weights;
     struct training_log *curves; /* NULL unless it takes the loss of each epoch */
+    struct identity
+        *identity; /* NULL unless this epoch hashes the rows, while they are in the cache */
     struct persistent_pool persistent;
 };
 
@@ -38,6 +41,8 @@ static percep_status encode_batch(void *context, size_t worker, const struct row
     const struct training *training = loop->training;
     struct label_scratch *scratch = &loop->scratch[worker];
     TRY(batch_encoder_encode(&training->batch_encoder, worker, rows, error));
+    if (loop->identity)
+        identity_add(loop->identity, worker, rows);
     scratch->classes.size = scratch->weights.size = 0;
     int32_t *classes = buffer_extend(&scratch->classes, rows->count * sizeof *classes);
     TRY(need_memory(classes, error));
@@ -82,6 +87,23 @@ static size_t batch_rows_for_cache(const struct training *training, size_t rows)
     return rows;
 }
 
+static percep_status scan_and_identify(struct loop *loop, const struct scan *scan,
+                                       percep_error *error) {
+    struct training *training = loop->training;
+    const percep_options *settings = &training->settings;
+    struct identity identity = {&scan->view.data->schema, identity_detail_of(training->model), {0}};
+    const bool all_rows = !communicator_total(&settings->communicator, scan->view.chosen != NULL);
+    training->identifies = false;
+    loop->identity = all_rows ? &identity : NULL;
+    const percep_status status = scan_run(scan, error);
+    loop->identity = NULL;
+    TRY(status);
+    double *fingerprint = &training->model->progress.fingerprint;
+    *fingerprint = identity_total(&identity, &settings->communicator);
+    return all_rows ? PERCEP_OK
+                    : data_identify(scan->view.data, settings, identity.detail, fingerprint, error);
+}
+
 static percep_status run_epoch(struct loop *loop, percep_error *error) {
     struct training *training = loop->training;
     const percep_options *settings = &training->settings;
@@ -103,7 +125,7 @@ static percep_status run_epoch(struct loop *loop, percep_error *error) {
     training->objective.total = 0;
     if (training->learner->begin_epoch)
         TRY(training->learner->begin_epoch(training, &scan, error));
-    TRY(scan_run(&scan, error));
+    TRY(training->identifies ? scan_and_identify(loop, &scan, error) : scan_run(&scan, error));
     TRY(training->learner->end_epoch(training, error));
     progress->epochs++;
     double totals[] = {(double)training->updates, training->objective.total};

@@ -10,6 +10,7 @@
 #include "learn/online.h"
 #include "learn/resume.h"
 #include "learn/settings.h"
+#include "learn/totals.h"
 #include "parallel/communicator.h"
 
 #define DECLARE(name) extern const struct learner name##_learner;
@@ -136,8 +137,22 @@ static percep_status open_learner(struct training *training, percep_error *error
     return settings_record(settings, &model->settings, error);
 }
 
-static percep_status open_rows(struct training *training, const struct dictionary *counts,
-                               percep_error *error) {
+static percep_status weigh_rows(struct training *training, percep_error *error) {
+    const percep_data *data = training->rows.data;
+    training->mean_weight = 1;
+    if (!block_has(&data->block, PART_WEIGHTS) &&
+        schema_next(&data->schema, ROLE_WEIGHT, 0) == NONE)
+        return PERCEP_OK;
+    struct class_totals totals = {0};
+    if (training->rows.rows)
+        TRY(class_totals_of(training, &totals, error));
+    communicator_sum(&training->settings.communicator, &totals.weight, 1);
+    training->mean_weight = totals.weight / (double)training->total_rows;
+    return PERCEP_OK;
+}
+
+static percep_status open_labels(struct training *training, const struct dictionary *counts,
+                                 percep_error *error) {
     const percep_options *settings = &training->settings;
     const percep_model *model = training->model;
     const percep_data *data = training->rows.data;
@@ -148,6 +163,13 @@ static percep_status open_rows(struct training *training, const struct dictionar
         TRY(classes_weights(&model->encoder.schema, counts, settings->class_weight,
                             training->class_weights, error));
     }
+    return weigh_rows(training, error);
+}
+
+static percep_status open_encoder(struct training *training, percep_error *error) {
+    const percep_options *settings = &training->settings;
+    const percep_model *model = training->model;
+    const percep_data *data = training->rows.data;
     size_t workers = model_scan_plan(model, training->rows, settings, NULL).workers;
     TRY(batch_encoder_open(&training->batch_encoder, &model->encoder, data, workers, error));
     return settings->epochs > 1 ? batch_encoder_cache(&training->batch_encoder, settings, error)
@@ -158,8 +180,10 @@ static percep_status log_rows(const struct training *training, const struct dict
                               struct training_log *log, percep_error *error) {
     const struct dictionary *classes = model_classes(training->model);
     log->training_rows = training->total_rows;
-    log->rows = log->training_rows +
-                communicator_total(&training->settings.communicator, training->held_out.rows);
+    log->held_out_rows =
+        communicator_total(&training->settings.communicator, training->held_out.rows);
+    for (size_t k = 0; k < counts->size; k++)
+        log->rows += dictionary_count(counts, k);
     log->filled = training->facts.filled;
     TRY(need_memory(NEW(log->class_counts, classes->size), error));
     for (size_t k = 0; k < classes->size; k++) {
@@ -179,11 +203,12 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     TRY(learning->start ? continue_model(training, learning->start, counts, error)
                         : begin_model(training, counts, error));
     TRY(check_two_classes(training, error));
-    TRY(progress_set(training, error));
+    TRY(progress_set(training, learning->view.chosen, error));
     if (learning->start)
         TRY(adapt_grow(training, counts, error));
+    TRY(open_labels(training, counts, error));
     training->learner->choose(training);
-    TRY(open_rows(training, counts, error));
+    TRY(open_encoder(training, error));
     training->steps = learning->log && training->settings.steps ? &learning->log->steps : NULL;
     TRY(open_learner(training, error));
     if (training->steps)

@@ -20,9 +20,11 @@ struct training {
     struct batch_encoder batch_encoder;
     struct encoder_facts facts; /* zero when training goes on from a model */
     bool changed;               /* the rows or settings are not those of the model's last epoch */
+    bool identifies;            /* the next epoch is to find the fingerprint of the rows */
     bool chose_epochs;          /* the learner did, and may end sooner */
     int32_t *class_of_label;
     struct step_log *steps; /* NULL unless the user asked to see them */
+    double mean_weight;     /* of the rows; 1 if only classes have weights */
     double *class_weights;  /* NULL if all are 1 */
 
     /* A learner adds to this and to the objective's total; each epoch starts them from 0. */

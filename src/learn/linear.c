@@ -1,4 +1,5 @@
 /* The linear learner: its settings, its state between epochs, and mixing over ranks. */
+#include "encode/suspect.h"
 #include "learn/linear_rows.h"
 #include "learn/linear_start.h"
 #include "learn/multiplicative.h"
@@ -30,6 +31,8 @@ static void choose(struct training *training) {
         settings->rate = norm > 1e-30 && norm < 1e30 ? (float)(1 / norm) : norm > 0 ? 1 / norm : 1;
         settings->rate /= learns_jointly(training) ? 2 : 1; /* A joint step moves two classes. */
     }
+    if (automatic)
+        settings->rate /= (float)training->mean_weight;
     /* A batch sums the steps of a smooth loss, none of which is 0, so they must be shorter. */
     const bool smooth = rule_named(settings->rule)->loss->errors;
     const size_t batch = smooth ? MIN(MAX(settings->batch, 1), training->total_rows) : 1;
@@ -91,6 +94,12 @@ static percep_status open_learner(struct training *training, percep_error *error
     struct objective *objective = &training->objective;
     objective->rule = rule_named(settings->rule);
     objective->loss = objective->rule->loss;
+    /* A rule that finds its own step has no rate to take up the scale of the weights. */
+    const bool off_scale = training->mean_weight < 0.1 || training->mean_weight > 100;
+    objective->weight_scale =
+        objective->rule->needs_norm && off_scale && training->total_rows >= FEW_VALUES
+            ? 1 / training->mean_weight
+            : 1;
 
     *linear = (struct linear){.multiplier = objective->rule->multiply ? objective->rule : NULL,
                               .batch = settings->batch,

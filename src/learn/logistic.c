@@ -12,7 +12,6 @@
 #include "parallel/communicator.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* How online epochs end. It is saved, as a checkpoint has only the most epochs. */
 enum { PLAN_COUNTED, PLAN_TRAINING_LOSS, PLAN_HELD_OUT_LOSS, PLAN_LAST_PASS };
@@ -30,13 +29,20 @@ bool logistic_tunes_itself(const percep_options *settings) {
 }
 
 static bool has_solver(const struct training *training) {
-    enum { MOST_WEIGHTS = 1 << 21, MOST_SPARSE_NUMBERS = 1024 };
+    enum {
+        MOST_WEIGHTS = 1 << 21,
+        MOST_SPARSE_NUMBERS = 1024,
+        MOST_DENSE_WEIGHTS = 4096,
+        MUCH_WORK = 1 << 27
+    };
     const percep_model *model = training->model;
     const struct encoder *encoder = &model->encoder;
     const bool penalised = options_given(&training->settings, "l2") || training->settings.l1 > 0;
+    const size_t dense = percep_model_scores(model) * encoder->columns;
     const bool wide = encoder->schema.texts ||
+                      (dense > MOST_DENSE_WEIGHTS && dense * training->total_rows > MUCH_WORK) ||
                       encoder->transformers[TRANSFORM_numbers]->slots > MOST_SPARSE_NUMBERS;
-    return !getenv("NS") && model->progress.earlier_epochs == 0 && (penalised || !wide) &&
+    return model->progress.earlier_epochs == 0 && (penalised || !wide) &&
            percep_model_scores(model) * (encoder->columns + encoder->slots) <= MOST_WEIGHTS;
 }
 
@@ -50,14 +56,26 @@ static bool chooses_epochs(const struct training *training) {
             ((const struct online_memory *)array->bytes)->plan != PLAN_COUNTED);
 }
 
+/* Falling rates leave little to gain once this many rows have been visited. */
+static size_t online_epochs(const struct training *training) {
+    enum {
+        ROWS_VISITED = 120000,
+        ROWS_A_SCORE = 3000,
+        USUAL_EPOCHS = 30,
+        MOST_EPOCHS = 1000,
+        LEAST_ROWS_VISITED = 8000
+    };
+    const size_t rows = training->total_rows;
+    const size_t enough =
+        divide_up(MAX(ROWS_VISITED, ROWS_A_SCORE * percep_model_scores(training->model)), rows);
+    return MIN(enough, MIN(MAX(LEAST_ROWS_VISITED / rows, USUAL_EPOCHS), MOST_EPOCHS));
+}
+
 static void choose(struct training *training) {
-    enum { SOLVER_EPOCHS = 500, USUAL_EPOCHS = 30, MOST_EPOCHS = 1000, LEAST_ROWS_VISITED = 8000 };
+    enum { SOLVER_EPOCHS = 500 };
     training->chose_epochs = chooses_epochs(training);
     if (training->chose_epochs)
-        training->settings.epochs =
-            has_solver(training)
-                ? SOLVER_EPOCHS
-                : MIN(MAX(LEAST_ROWS_VISITED / training->total_rows, USUAL_EPOCHS), MOST_EPOCHS);
+        training->settings.epochs = has_solver(training) ? SOLVER_EPOCHS : online_epochs(training);
 }
 
 static percep_status hold_out(struct logistic *logistic, struct training *training,
@@ -85,7 +103,7 @@ static percep_status make_plan(struct logistic *logistic, struct training *train
         memory->plan = PLAN_COUNTED;
     } else if (training->changed || memory->plan == PLAN_COUNTED) {
         const bool holds_out = progress->epochs == 0 && !has_solver(training) &&
-                               settings->validate == 0 &&
+                               settings->validate == 0 && settings->epochs > 2 &&
                                training->total_rows >= LEAST_ROWS_TO_HOLD_OUT;
         memory->plan = holds_out ? PLAN_HELD_OUT_LOSS : PLAN_TRAINING_LOSS;
         memory->watched_loss = INFINITY;
@@ -151,7 +169,10 @@ static void publish(struct training *training) {
 /* When the loss has all but stopped falling, rows that were held out get one pass with the rest. */
 static percep_status watch_loss(struct logistic *logistic, struct training *training,
                                 percep_error *error) {
-    const double least_share = getenv("LS") ? atof(getenv("LS")) : 0.02, least_fall = 2e-4;
+    enum { STEADY_EPOCHS = 5 }; /* before these, a loss on few rows is too noisy to call level */
+    const double least_share = 0.01, least_fall = 2e-4, clear_rise = 0.03;
+    struct progress *progress = &training->model->progress;
+    const size_t epochs = progress->epochs + 1 - progress->earlier_epochs;
     struct online_memory *memory = logistic->online.memory;
     struct measure measure = {.loss = training->objective.total};
     if (memory->plan == PLAN_HELD_OUT_LOSS) {
@@ -161,15 +182,17 @@ static percep_status watch_loss(struct logistic *logistic, struct training *trai
         communicator_sum(&training->settings.communicator, &measure.loss, 1);
         measure.loss *= memory->rows / memory->weight / (double)training->total_rows;
     }
-    if (getenv("DBG"))
-        fprintf(stderr, "watched %g errors %g\n", measure.loss, measure.errors);
-    const bool level =
-        !(memory->watched_loss - measure.loss > fmax(least_share * measure.loss, least_fall));
+
+    const double fall = memory->watched_loss - measure.loss;
+    const bool level = !(fall > fmax(least_share * measure.loss, least_fall));
+    const bool overfits = fall < -fmax(clear_rise * measure.loss, 5 / measure.rows);
     memory->watched_loss = measure.loss >= 0 ? measure.loss : 0;
-    if (memory->plan == PLAN_LAST_PASS || (level && memory->plan == PLAN_TRAINING_LOSS))
-        training->model->progress.stop = STOP_PLATEAU;
+    if (memory->plan == PLAN_LAST_PASS || epochs >= training->settings.epochs ||
+        (level && memory->plan == PLAN_TRAINING_LOSS))
+        progress->stop = STOP_PLATEAU;
     else if (memory->plan == PLAN_HELD_OUT_LOSS &&
-             (level || training->model->progress.epochs + 2 >= training->settings.epochs))
+             (overfits || (level && epochs >= STEADY_EPOCHS) ||
+              epochs + 1 >= training->settings.epochs))
         memory->plan = PLAN_LAST_PASS;
     return PERCEP_OK;
 }
@@ -209,4 +232,4 @@ const struct learner logistic_learner = {.choose = choose,
                                          .end_epoch = end_epoch,
                                          .publish = publish,
                                          .close = close_learner,
-                                         .squares_state = STATE_SQUARES};
+                                         .squares_state = STATE_RATES};

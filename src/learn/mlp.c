@@ -7,8 +7,6 @@
 
 #include <math.h>
 
-#define STATE_AVERAGE "average"
-
 struct mlp {
     struct backprop backprop;
     struct layer *average;       /* NULL unless that is what is kept */

@@ -4,14 +4,11 @@
 
 #include <math.h>
 
-#define STATE_AVERAGE "average"
-
-static double tune(const char *name, double value) {
-    return getenv(name) ? atof(getenv(name)) : value;
-}
 /* A rate is over the length of a row, so that a step moves a score as far however many features
- * share it. The damping keeps a small first error from causing a full step. */
-static double DENSE_RATE = 2, SPARSE_RATE = 1, BIAS_RATE = 0.5, DAMPING = 0.25, LEAST_ERROR = 1e-3;
+ * share it. The damping keeps a small first error from causing a full step: at first, a sparse
+ * row's score moves by FIRST_MOVE times its error. */
+static const double DENSE_RATE = 1, SPARSE_RATE = 1.5, BIAS_RATE = 0.5, DAMPING = 0.25,
+                    FIRST_MOVE = 7, LEAST_ERROR = 1e-3;
 
 enum { MOST_BATCH_ROWS = 64, MOST_AVERAGED_SPARSE = 4096, LEAST_WINDOW = 4000 };
 
@@ -24,7 +21,7 @@ double online_squared_norm(const percep_model *model) {
 static percep_status open_memory(struct online *online, percep_model *model, percep_error *error) {
     struct buffer *array = &model->arrays[ARRAY_ONLINE];
     const size_t count = sizeof *online->memory / sizeof(double);
-    bool whole = array->size == sizeof *online->memory && model_state(model, STATE_SQUARES);
+    bool whole = array->size == sizeof *online->memory && model_state(model, STATE_RATES);
     for (size_t i = 0; whole && i < count; i++)
         whole = ((const double *)array->bytes)[i] >= 0;
     if (!whole) {
@@ -36,13 +33,11 @@ static percep_status open_memory(struct online *online, percep_model *model, per
 }
 
 percep_status online_open(struct online *online, struct training *training, percep_error *error) {
-    DENSE_RATE = tune("DR", DENSE_RATE), SPARSE_RATE = tune("SR", SPARSE_RATE),
-    BIAS_RATE = tune("BR", BIAS_RATE), DAMPING = tune("DA", DAMPING),
-    LEAST_ERROR = tune("LE", LEAST_ERROR);
+
     percep_model *model = training->model;
     const size_t real_size = model_real_size(model);
     TRY(open_memory(online, model, error));
-    TRY(model_need_state(model, STATE_SQUARES, &online->squares, error));
+    TRY(model_need_state(model, STATE_RATES, &online->squares, error));
     const struct layer *current = online->current = model_state(model, STATE_CURRENT);
     /* An average of many sparse weights would cost more than learning them, and their falling
      * rates make them steady without one. */
@@ -78,10 +73,12 @@ static void begin_batch(struct online *online, const struct simd *simd,
         (memory->weight + (labelled->weights ? labelled->weights[row] : 1)) / (memory->rows + 1);
     const double damping = fmax(DAMPING * weight * weight, 1e-30);
     const double sparse_norm = memory->sparse_norm > 0 ? memory->sparse_norm : 1;
+    const double root = weight * SPARSE_RATE / FIRST_MOVE;
     online->dense_step =
         (struct adagrad){.rate = DENSE_RATE / sqrt(1 + memory->dense_norm), .damping = damping};
-    online->sparse_step = (struct adagrad){SPARSE_RATE / sqrt(sparse_norm), damping,
-                                           .least_error = LEAST_ERROR * weight};
+    online->sparse_step =
+        (struct adagrad){SPARSE_RATE / sqrt(sparse_norm), fmax(root * root * sparse_norm, 1e-30),
+                         .least_error = LEAST_ERROR * weight};
     online->batch = (size_t)fmin(memory->rows / ROWS_A_BATCH_ROW + 1, MOST_BATCH_ROWS);
 }
 

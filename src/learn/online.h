@@ -4,8 +4,6 @@
 
 #include "learn/gradient.h"
 
-#define STATE_SQUARES "squares" /* of each weight's gradients, summed */
-
 /* What it keeps in the model's ARRAY_ONLINE. */
 struct online_memory {
     double rows, weight; /* learned from so far */

@@ -88,12 +88,23 @@ static percep_status compare_settings(const struct training *training, bool *cha
     return PERCEP_OK;
 }
 
-percep_status progress_set(struct training *training, percep_error *error) {
+enum identity_detail identity_detail_of(const percep_model *model) {
+    if (!model->encoder.rows)
+        return IDENTITY_OF_VERSION_1;
+    const bool wide = model->encoder.transformers[TRANSFORM_numbers]->wide;
+    return wide || model_real_size(model) == sizeof(double) ? IDENTITY_OF_DOUBLES
+                                                            : IDENTITY_OF_FLOATS;
+}
+
+percep_status progress_set(struct training *training, bool of_a_fold, percep_error *error) {
     percep_options *settings = &training->settings;
     struct progress *progress = &training->model->progress;
     double fingerprint = 0;
     bool changed = false, has_state = model_state(training->model, STATE_CURRENT);
-    TRY(data_identify(training->rows.data, settings, &fingerprint, error));
+    training->identifies = progress->epochs == 0 && !of_a_fold;
+    if (progress->epochs > 0)
+        TRY(data_identify(training->rows.data, settings, identity_detail_of(training->model),
+                          &fingerprint, error));
     if (progress->epochs == 0 || fingerprint != progress->fingerprint) {
         progress->fingerprint = fingerprint;
         progress->earlier_epochs = progress->epochs;

@@ -3,7 +3,6 @@
 #include "parallel/communicator.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* The function is the loss summed over the rows, so a gain is in nats whatever their number. After
  * this come the preconditioner's memory and that of L-BFGS. */
@@ -189,10 +188,7 @@ percep_status solver_end_epoch(struct solver *solver, struct training *training,
     /* With one score the preconditioner is the Hessian. Otherwise the forecast needs some pairs. */
     const bool newton = solver->preconditioner.sampled_rows && best->outputs == 1;
     const double gain = newton ? outlook.gain : fmax(outlook.gain, outlook.fall / 2);
-    if (getenv("DBG"))
-        fprintf(stderr, "loss %.5f gain %g fall %g tol %g m %zu\n", loss, outlook.gain,
-                outlook.fall, gain_not_worth_a_pass(solver, training, loss),
-                solver->preconditioner.sampled_rows);
+
     const bool done = (newton || outlook.pairs >= 2 || outlook.gain <= 0) &&
                       gain <= gain_not_worth_a_pass(solver, training, loss);
     flat_to_layer(done ? trial : lbfgs_point(lbfgs), best, encoder);

@@ -12,8 +12,9 @@ struct epoch_record {
 
 struct training_log {
     size_t rows, training_rows; /* with and without those held out */
-    size_t filled;              /* missing numbers */
-    size_t *class_counts;       /* one for each class of the model */
+    size_t held_out_rows;
+    size_t filled;        /* missing numbers */
+    size_t *class_counts; /* one for each class of the model */
     size_t train_errors, validation_errors;
     bool validated, traced;
     struct step_log steps;

@@ -2,6 +2,7 @@
 
 #include "config/registry.h"
 
+#include <math.h>
 #include <stdio.h>
 
 const char *const stop_names[STOP_COUNT] = {"unfinished", "converged", "max_epochs", "validation",
@@ -93,6 +94,23 @@ percep_status model_need_state(percep_model *model, const char *name, struct lay
 void model_assign(const percep_model *model, struct layer *layers, const struct layer *source) {
     for (size_t i = 0; i < model->depth; i++)
         layer_assign(&layers[i], &source[i], model_real_size(model));
+}
+
+void model_restart(percep_model *model) {
+    for (struct state *state = model->states; state < model->states + model->state_count; state++) {
+        if (!strcmp(state->name, STATE_CURRENT) || !strcmp(state->name, STATE_AVERAGE)) {
+            model_assign(model, state->layers, model->layers);
+            continue;
+        }
+        for (size_t i = 0; strcmp(state->name, STATE_RATES) != 0 && i < model->depth; i++) {
+            memset(state->layers[i].weights, 0, state->layers[i].count * model_real_size(model));
+            memset(state->layers[i].bias, 0, state->layers[i].outputs * sizeof(double));
+        }
+    }
+    model->score_places = 0;
+    model->progress.fingerprint = -1;
+    model->progress.best_errors = INFINITY;
+    model->progress.counters = (struct counters){.factor = 1};
 }
 
 percep_status model_copy(const percep_model *model, percep_model **copy, percep_error *error) {

@@ -47,7 +47,9 @@ struct state {
 
 enum { MOST_STATES = 6 };
 #define STATE_CURRENT "current" /* the weights that learning moves */
-#define STATE_BEST "best"       /* the pocket */
+#define STATE_RATES "squares"   /* of each weight's gradients, summed */
+#define STATE_AVERAGE "average"
+#define STATE_BEST "best" /* the pocket */
 
 enum stop {
     STOP_UNFINISHED,
@@ -134,6 +136,8 @@ struct layer *model_state(const percep_model *model, const char *name);
 percep_status model_need_state(percep_model *model, const char *name, struct layer **layers,
                                percep_error *error);
 void model_assign(const percep_model *model, struct layer *layers, const struct layer *source);
+/* Makes training go on from the layers as they now are. Only the rates that it has learned stay. */
+void model_restart(percep_model *model);
 percep_status model_copy(const percep_model *model, percep_model **copy, percep_error *error);
 /* Takes over `classes`, which include the model's own. A new class starts with zero weights.
  * `squares`, if not NULL, names a state that has no sign. */

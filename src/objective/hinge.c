@@ -25,7 +25,8 @@ static inline double step_of(struct objective *objective, const struct labelled_
         input.squared_norm = (objective->simd->squared_norm(batch->tile, row) + objective->bias) *
                              (objective->joint ? 2 : 1);
     objective->total += objective->margin - margin;
-    return objective->rule->step(&input) * (batch->weights ? batch->weights[row] : 1);
+    return objective->rule->step(&input) *
+           (batch->weights ? batch->weights[row] * objective->weight_scale : 1);
 }
 
 static size_t updates(struct objective *objective, const struct labelled_batch *batch, size_t row,

@@ -28,8 +28,9 @@ struct objective {
     size_t outputs, positive;
     bool joint, bias;
     double margin, rate;
-    double score_scale; /* if not 0, exact scores are multiples of its inverse */
-    double total;       /* of the losses that `updates` has met */
+    double weight_scale; /* multiplies the weights of rows under the hinge loss */
+    double score_scale;  /* if not 0, exact scores are multiples of its inverse */
+    double total;        /* of the losses that `updates` has met */
 };
 
 struct loss {

@@ -52,6 +52,7 @@ static percep_status validate(struct validation *job, const percep_options *opti
                              .stage = "cross-validating",
                              .train = train_model,
                              .take = take_fold,
+                             .warns = options->listener.notice,
                              .context = job,
                              .shared_rows = &job->score_variance.shared_rows};
     TRY(check_classes(job->data, options, error));

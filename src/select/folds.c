@@ -4,6 +4,8 @@
 
 #include <stdatomic.h>
 
+enum { MOST_WARNINGS = 10 };
+
 struct repetition {
     const struct fold_plan *plan;
     struct split split;
@@ -14,7 +16,9 @@ struct repetition {
         size_t worker, fold;
         percep_model *model;
         struct buffer outcomes, scores, shared_scores;
+        struct buffer warnings; /* a NUL after each */
     } scratch[MOST_WORKERS];
+    struct dictionary warned, topics; /* of all folds */
 };
 
 /* Only the calling thread may use the caller's listener. The others learn from it when to stop. */
@@ -28,6 +32,25 @@ static bool forward_progress(void *context, const char *stage, double done) {
         report_progress(&plan->learning.options->listener, plan->stage, done, NULL))
         run->cancelled = true;
     return !run->cancelled;
+}
+
+static void keep_warning(void *context, bool warning, const char *message) {
+    if (warning)
+        buffer_add(&((struct fold_scratch *)context)->warnings, message, strlen(message) + 1);
+}
+
+/* Folds differ in their figures, which follow a colon. */
+static percep_status merge_warnings(struct repetition *run, const struct buffer *warnings,
+                                    percep_error *error) {
+    for (struct span rest = {warnings->bytes, warnings->size}; rest.size;) {
+        struct span message = span_take(&rest, '\0'), figures = message;
+        const size_t known = run->topics.size,
+                     topic = dictionary_add(&run->topics, span_take(&figures, ':'), 1);
+        TRY(need_memory(topic < known ||
+                            (topic == known && dictionary_add(&run->warned, message, 1) != NONE),
+                        error));
+    }
+    return need_memory(!warnings->failed, error);
 }
 
 static percep_status keep_outcomes(void *context, size_t worker, const struct rows *rows,
@@ -67,12 +90,21 @@ static percep_status work(void *context, size_t worker, size_t fold, percep_erro
     struct repetition *run = context;
     struct fold_scratch *scratch = &run->scratch[worker];
     percep_model_free(scratch->model);
-    *scratch = (struct fold_scratch){
-        run, worker, fold, NULL, scratch->outcomes, scratch->scores, scratch->shared_scores};
-    scratch->outcomes.size = scratch->scores.size = scratch->shared_scores.size = 0;
+    *scratch = (struct fold_scratch){run,
+                                     worker,
+                                     fold,
+                                     NULL,
+                                     scratch->outcomes,
+                                     scratch->scores,
+                                     scratch->shared_scores,
+                                     scratch->warnings};
+    scratch->warnings.size = scratch->outcomes.size = scratch->scores.size =
+        scratch->shared_scores.size = 0;
 
     percep_options options = *run->plan->learning.options;
-    options.listener = (percep_listener){.context = scratch, .progress = forward_progress};
+    options.listener = (percep_listener){.context = scratch,
+                                         .notice = run->plan->warns ? keep_warning : NULL,
+                                         .progress = forward_progress};
     options.threads = threads_of(run, fold);
     struct learning learning = {.options = &options, .start = run->plan->learning.start};
     struct scoring scoring = {.options = &options, .context = scratch, .commit = keep_outcomes};
@@ -94,8 +126,9 @@ static percep_status work(void *context, size_t worker, size_t fold, percep_erro
 }
 
 static percep_status commit(void *context, size_t worker, size_t fold, percep_error *error) {
-    const struct repetition *run = context;
+    struct repetition *run = context;
     const struct fold_scratch *scratch = &run->scratch[worker];
+    TRY(merge_warnings(run, &scratch->warnings, error));
     struct fold_result result = {scratch->model, (const struct outcome *)scratch->outcomes.bytes,
                                  (const double *)scratch->scores.bytes,
                                  scratch->outcomes.size / sizeof(struct outcome),
@@ -132,7 +165,12 @@ percep_status folds_run(struct fold_plan *plan, percep_error *error) {
         plan->folds = run.split.folds;
         split_free(&run.split);
     }
+    for (size_t i = 0; status == PERCEP_OK && i < MIN(run.warned.size, MOST_WARNINGS); i++)
+        warn_user(&plan->learning.options->listener, "%s", dictionary_name(&run.warned, i));
+    dictionary_free(&run.warned);
+    dictionary_free(&run.topics);
     for (size_t i = 0; i < MOST_WORKERS; i++) {
+        buffer_free(&run.scratch[i].warnings);
         percep_model_free(run.scratch[i].model);
         buffer_free(&run.scratch[i].outcomes);
         buffer_free(&run.scratch[i].scores);

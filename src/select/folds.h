@@ -22,6 +22,7 @@ struct fold_plan {
     percep_status (*take)(void *context, const struct fold_result *result, percep_error *error);
     void *context;
     size_t folds; /* set by folds_run: fewer than asked for if there are fewer rows or groups */
+    bool warns;   /* of what the folds' training warned of, once each */
     const struct view *shared_rows; /* optional: rows for every model to score */
 };
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "simd/elementary.h"
+
 enum { MOST_STEPS = 100 };
 
 /* The log loss at a slope and offsets, with its first and second derivatives. */
@@ -25,9 +27,9 @@ static void add_logistic(const struct calibration_set *set, struct surface *surf
         const double *record = record_of(set, i);
         double score = record[RECORD_SCORES], weight = record[RECORD_WEIGHT];
         double odds = slope->at * score + offset->at, target = targets[is_positive(set, record)];
-        double small = exp(-fabs(odds)), p = (odds >= 0 ? 1 : small) / (1 + small);
+        double small = portable_exp(-fabs(odds)), p = (odds >= 0 ? 1 : small) / (1 + small);
         double miss = weight * (p - target), curvature = weight * p * (1 - p);
-        surface->loss += weight * (fmax(odds, 0) - target * odds + log1p(small));
+        surface->loss += weight * (fmax(odds, 0) - target * odds + portable_log(1 + small));
         slope->gradient += miss * score;
         slope->curvature += curvature * score * score;
         offset->gradient += miss;
@@ -51,11 +53,11 @@ static void add_softmax_row(const struct calibration_set *set, const double *rec
     surface->loss += weight * (1 - doubt) * (top - shares[(size_t)record[RECORD_CLASS]]);
     for (size_t k = 0; k < classes; k++) {
         surface->loss += weight * doubt / (double)classes * (top - shares[k]);
-        shares[k] = exp(shares[k] - top);
+        shares[k] = portable_exp(shares[k] - top);
         sum += shares[k];
         mean += shares[k] * scores[k];
     }
-    surface->loss += weight * log(sum);
+    surface->loss += weight * portable_log(sum);
     for (size_t k = 0; k < classes; k++) {
         double p = shares[k] / sum, gap = scores[k] - mean / sum;
         double target = doubt / (double)classes + (1 - doubt) * ((double)k == record[RECORD_CLASS]);

@@ -1,26 +1,93 @@
 #include "select/train.h"
 
 #include "encode/numbers.h"
+#include "learn/logistic.h"
+#include "learn/resume.h"
 #include "select/calibrate.h"
+
+/* The settings of a fresh run that stands in for one that goes on from a model. */
+static percep_options afresh(const percep_options *options, const percep_model *model) {
+    percep_options fresh = *options;
+    fresh.more_epochs = 0;
+    fresh.epochs = logistic_tunes_itself(options) && !options->hidden ? 0 : model->progress.epochs;
+    return fresh;
+}
+
+/* Nothing says which rows an earlier model has seen, unless they are these very ones. So a fresh
+ * model is validated, and the earlier one then gets as many epochs. */
+static percep_status learn_unvalidated(const struct learning *learning, percep_model **model,
+                                       percep_error *error) {
+    percep_options options = *learning->options;
+    options.listener.checkpoint = NULL;
+    options.trace = options.plots = options.steps = false;
+    options.epochs = options.more_epochs ? options.more_epochs : options.epochs;
+    options.more_epochs = 0;
+    struct training_log log = {0};
+    percep_model *probe = NULL;
+    percep_status status =
+        learn_model(&(struct learning){learning->view, &options, NULL, &log}, &probe, error);
+    if (status == PERCEP_OK) {
+        options = *learning->options;
+        options.listener.notice = NULL;
+        options.validate = 0;
+        options.more_epochs = probe->progress.epochs;
+        status = learn_model(
+            &(struct learning){learning->view, &options, learning->start, learning->log}, model,
+            error);
+    }
+    if (status == PERCEP_OK) {
+        (*model)->progress.stop = probe->progress.stop;
+        status =
+            options_copy_named(&(*model)->settings, &probe->settings, "validate|patience", error);
+    }
+    if (status == PERCEP_OK && learning->log) {
+        learning->log->validated = true;
+        learning->log->validation_errors = log.validation_errors;
+        learning->log->held_out_rows = log.held_out_rows;
+    }
+    percep_model_free(probe);
+    training_log_free(&log);
+    return status;
+}
+
+static percep_status learn_weights(const struct learning *learning, percep_model **model,
+                                   percep_error *error) {
+    const percep_model *start = learning->start;
+    if (!start || learning->options->validate == 0)
+        return learn_model(learning, model, error);
+    double fingerprint = 0;
+    TRY(data_identify(learning->view.data, learning->options, identity_detail_of(start),
+                      &fingerprint, error));
+    const bool held_out_before = fingerprint == start->progress.fingerprint &&
+                                 !start->progress.earlier_epochs && start->settings.validate > 0;
+    return held_out_before ? learn_model(learning, model, error)
+                           : learn_unvalidated(learning, model, error);
+}
+
+/* A few more rows say less about a threshold than the many that set it. */
+static bool keeps_decision(const struct learning *learning) {
+    const percep_options *now = learning->options, *before = &learning->start->settings;
+    const size_t earlier_rows = learning->start->encoder.rows;
+    return now->calibrate == before->calibrate && now->sensitivity == before->sensitivity &&
+           now->specificity == before->specificity &&
+           (earlier_rows ? 2 * learning->view.rows < earlier_rows : now->more_epochs == 1);
+}
 
 percep_status train_model(const struct learning *learning, percep_model **model,
                           percep_error *error) {
-    TRY(learn_model(learning, model, error));
+    TRY(learn_weights(learning, model, error));
     if (!settings_need_folds(learning->options))
         return PERCEP_OK;
-    /* Folds may start from an earlier model only if it has never seen these rows. */
-    struct learning folds = *learning;
-    percep_options whole = *learning->options;
-    const struct progress *progress = &(*model)->progress;
-    if (folds.start && folds.start->progress.epochs != progress->earlier_epochs)
-        folds.start = NULL;
-    /* Starting afresh, they need all the epochs that the model has had on these rows. */
-    if (!folds.start && learning->start) {
-        whole.more_epochs = 0;
-        whole.epochs = progress->epochs - progress->earlier_epochs;
-        folds.options = &whole;
+    if (!learning->start)
+        return calibrate(learning, *model, error);
+    if (keeps_decision(learning)) {
+        (*model)->decision = learning->start->decision;
+        (*model)->decision.threshold *= percep_model_scores(*model) == 1;
+        return PERCEP_OK;
     }
-    return calibrate(&folds, *model, error);
+    /* No fold may start from a model that could have seen its rows. */
+    const percep_options fresh = afresh(learning->options, *model);
+    return calibrate(&(struct learning){learning->view, &fresh, NULL, NULL}, *model, error);
 }
 
 /* A reader leaves out the constant columns of a small file. In a large one they show only now. */

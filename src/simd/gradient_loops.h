@@ -111,7 +111,7 @@ INLINE void adagrad_slots(const struct adagrad *step, real *w, real *v, const ui
     }
     for (size_t first = 0; first < count; first += LINE) {
         _Pragma("GCC unroll 1") for (size_t i = first; i < first + LINE; i++) x[i] =
-            rate * x[i] / ROOT(sums[i] + damping * x[i] * x[i] + NEGLIGIBLE * NEGLIGIBLE);
+            rate * x[i] / ROOT(sums[i] + damping);
     }
     for (size_t i = 0; i < count; i++)
         w[slots[i]] -= x[i];
@@ -125,13 +125,13 @@ INLINE void adagrad_lines(const struct adagrad *step, real *restrict w, real *re
     for (size_t i = tile->starts[row], end = tile->starts[row + 1]; i < end; i++) {
         const size_t at = tile->slots[i] * stride;
         const real x = ((const real *)tile->values)[i];
-        const real least = damping * x * x + NEGLIGIBLE * NEGLIGIBLE;
+
         if (i + SLOTS_AHEAD < end)
             __builtin_prefetch(v + tile->slots[i + SLOTS_AHEAD] * stride);
         _Pragma("GCC unroll 1") for (size_t k = 0; k < LINE; k++) {
             const real slope = x * errors[k];
             v[at + k] += slope * slope;
-            w[at + k] -= rate * slope / ROOT(v[at + k] + least);
+            w[at + k] -= rate * slope / ROOT(v[at + k] + damping);
         }
     }
 }

@@ -341,3 +341,22 @@ static void scale_entries(const uint32_t *slots, void *values, size_t count, con
         unscaled[i / WORD_ENTRIES] |= (uint32_t)(scales[slots[i]] == 0) << i % WORD_ENTRIES;
     }
 }
+
+INLINE uint32_t hash_values_of(const void *values, percep_type type, size_t start, size_t count) {
+    uint32_t sum = 0, odd = 1;
+    for (size_t j = start; j < start + count; j++, odd += 2) {
+        const real value = (real)value_get(values, type, j) + 0;
+        real_bits all = 0;
+        __builtin_memcpy(&all, &value, sizeof all);
+        const uint32_t bits = (uint32_t)(REAL_BYTES == 4 ? all : all ^ (all >> (4 * REAL_BYTES)));
+        sum += (bits ^ (bits >> 15)) * odd;
+    }
+    return sum;
+}
+
+static uint32_t hash_values(const void *values, percep_type type, size_t start, size_t count) {
+    if (type == PERCEP_FLOAT32)
+        return hash_values_of(values, PERCEP_FLOAT32, start, count);
+    return type == PERCEP_FLOAT64 ? hash_values_of(values, PERCEP_FLOAT64, start, count)
+                                  : hash_values_of(values, PERCEP_UINT8, start, count);
+}

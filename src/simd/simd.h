@@ -132,6 +132,8 @@ struct simd {
      * line more than they need. NaN becomes 0. False if an index is not below `slots`. */
     bool (*copy_rows)(const struct sparse_rows *source, const size_t *rows, size_t slots,
                       struct tile *tile);
+    /* Of values rounded to the working precision. A change to any one of them changes it. */
+    uint32_t (*hash_values)(const void *values, percep_type type, size_t start, size_t count);
     bool (*any_zero)(const void *values, size_t count);
     /* Multiplies each value by the scale of its slot. `unscaled` gets a bit for each entry, set if
      * that scale is 0, in count / WORD_ENTRIES + 1 words. */
@@ -194,7 +196,7 @@ struct simd {
      */
     void (*adagrad)(const struct adagrad *step, void *weights, void *squares, void *gradient,
                     size_t count);
-    /* A step on the sparse part of one row, with no penalty. The damping is per squared value. */
+    /* A step on the sparse part of one row, with no penalty.  */
     void (*adagrad_row)(const struct adagrad *step, const struct layer *layer,
                         const struct layer *squares, const struct tile *tile, size_t row,
                         const void *errors);

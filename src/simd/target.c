@@ -12,6 +12,7 @@ const struct simd SIMD = {
     .scale_rows = scale_rows,
     .sum_columns = sum_columns,
     .copy_rows = copy_rows,
+    .hash_values = hash_values,
     .any_zero = any_zero,
     .scale_entries = scale_entries,
     .score_source = score_source,

@@ -18,7 +18,7 @@ struct curves {
 
 static double error_rate(const struct training_log *log, const struct epoch_record *epoch,
                          size_t curve) {
-    return curve ? (double)epoch->validation_errors / (double)(log->rows - log->training_rows)
+    return curve ? (double)epoch->validation_errors / (double)log->held_out_rows
                  : (double)epoch->errors / (double)log->training_rows;
 }
 
