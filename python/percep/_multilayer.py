@@ -182,7 +182,9 @@ n_outputs_, out_activation_
             "hidden_layer_sizes": tuple(int(float(n)) for n in settings["hidden"].split(",")),
             "activation": settings.get("activation"),
             "solver": "delta" if settings.get("rule") == "delta" else settings.get("solver"),
-            "alpha": (number(settings, "l2") or 0) * _penalty_rows(number(settings, "batch")),
+            "alpha": number(settings, "l2") * _penalty_rows(number(settings, "batch"))
+            if "l2" in settings
+            else None,
             "learning_rate_init": number(settings, "rate"),
             "momentum": number(settings, "momentum"),
         }

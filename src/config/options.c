@@ -193,7 +193,7 @@ percep_status options_copy_value(percep_options *target, const percep_options *s
         double number = entry->type == OPTION_REAL ? FIELD(const double, source, entry)
                                                    : (double)FIELD(const size_t, source, entry);
         room = number_format(number);
-        text = number != 0 || source->given[index] ? room.text : NULL;
+        text = number != 0 || (source->given[index] && (!(entry->traits & OPTION_OPEN_RANGE) || strchr(entry->about.value, '|'))) ? room.text : NULL;
     }
     return text ? options_put(target, entry->about.name, text, error) : PERCEP_OK;
 }

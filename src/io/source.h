@@ -26,6 +26,11 @@ static inline bool request_has_schema(const struct request *request) {
     return request->model || request->file;
 }
 
+/* A model that goes on learning takes in new levels. */
+static inline bool request_fixes_levels(const struct request *request) {
+return request->model && request->options->task != PERCEP_TRAIN;
+}
+
 static inline const char *request_label(const struct request *request) {
     const char *name = schema_input_name(request->schema, ROLE_LABEL, 0);
     return name ? name : "label";

@@ -36,7 +36,7 @@ static void name_cells(const struct training *training, const struct wild_search
         buffer_free(&row);
     }
     if (count > MOST_NAMED)
-        warn_user(listener, "%zu such values are in %zu row%s, left out of training", count, rows,
+        warn_user(listener, "more values are as wild: %zu in all, in %zu row%s left out of training", count, rows,
                   plural(rows));
 }
 

@@ -114,7 +114,31 @@ static void update_average(const struct online *online, const struct training *t
         average->bias[k] += share * (current->bias[k] - average->bias[k]);
 }
 
-static void end_batch(struct online *online, const struct training *training) {
+/* Rates that have fallen would follow a moving boundary too slowly. So where rows come in their own order, old gradients fade, and a jump in the loss raises the rates at once. */
+static void watch_for_drift(struct online *online, const struct training *training) {
+enum { RECENT_ROWS = 256, USUAL_ROWS = 8192, SETTLING_ROWS = 1024, FADING_ROWS = 65536 };
+struct online_memory *memory = online->memory;
+const struct simd *simd = training->objective.simd;
+const struct layer *squares = online->squares;
+const double rows = (double)online->batch_rows;
+const double loss = online->batch_loss / rows * memory->rows / fmax(memory->weight, 1e-300);
+memory->recent_loss += (loss - memory->recent_loss) * rows / fmin(memory->rows, RECENT_ROWS);
+memory->usual_loss += (loss - memory->usual_loss) * rows / fmin(memory->rows, USUAL_ROWS);
+if (training->settings.shuffle && !training->model->progress.earlier_epochs) return;
+const bool jumped = memory->rows >= SETTLING_ROWS && memory->recent_loss > 1.5 * memory->usual_loss + 0.1;
+const double kept = jumped ? 0.25 : 1 - rows / FADING_ROWS;
+simd->combine(squares->weights, kept, squares->weights, 0, squares->weights, 1, jumped ? squares->count : online->gradient.count);
+for (size_t k = 0; k < squares->outputs; k++) squares->bias[k] *= kept;
+if (!jumped) return;
+/* Weights that were sure of the old boundary would take long to turn. */
+for (size_t k = 0; k < squares->outputs; k++) online->current->bias[k] *= 0.75;
+simd->combine(online->current->weights, 0.75, online->current->weights, 0, online->current->weights, 1, squares->count);
+memory->recent_loss = memory->usual_loss;
+memory->weight *= SETTLING_ROWS / memory->rows;
+memory->rows = SETTLING_ROWS;
+}
+
+static void end_batch(struct online *online, struct training *training) {
     enum { WEIGHTS_A_ROW = 64 }; /* what the penalties of sparse weights may cost */
     const struct layer *current = online->current, *gradient = &online->gradient;
     const struct adagrad step =
@@ -132,7 +156,10 @@ static void end_batch(struct online *online, const struct training *training) {
         penalise_sparse(online, training);
     if (online->average)
         update_average(online, training);
-    online->batch_rows = 0;
+watch_for_drift(online, training);
+training->objective.total += online->batch_loss;
+online->batch_rows = 0;
+online->batch_loss = 0;
 }
 
 percep_status online_learn(struct online *online, struct training *training,
@@ -147,8 +174,9 @@ percep_status online_learn(struct online *online, struct training *training,
         count = tile->starts ? 1 : MIN(tile->rows - row, online->batch - online->batch_rows);
         TRY(need_memory(row_errors_find(found, objective, online->current, labelled, row, count),
                         error));
-        objective->total = add_reals(objective->total, found->losses, simd->real_size, count, 1);
-        gradient_add_dense(&online->gradient, objective, tile, row, &found->errors);
+        
+        online->batch_loss = add_reals(online->batch_loss, found->losses, simd->real_size, count, 1);
+gradient_add_dense(&online->gradient, objective, tile, row, &found->errors);
         if (tile->starts)
             simd->adagrad_row(&online->sparse_step, online->current, online->squares, tile, row,
                               found->errors.values);

@@ -9,7 +9,8 @@ struct online_memory {
     double rows, weight; /* learned from so far */
     /* Running means over the first row of each batch. */
     double batches, dense_norm, sparse_norm, entries;
-    double plan, watched_loss; /* see logistic.c */
+    double recent_loss, usual_loss; /* of a row, over a short and a long while */
+double plan, watched_loss; /* see logistic.c */
 };
 
 struct online {
@@ -20,6 +21,7 @@ struct online {
     struct row_errors found;
     struct adagrad dense_step, sparse_step;
     size_t batch, batch_rows;
+double batch_loss;
     size_t unpenalised_rows; /* since the sparse weights last met the penalties */
 };
 

@@ -37,7 +37,7 @@ static const char *contradiction(const percep_options *options) {
 
     if (options->solver != SOLVER_SGD && options_given(options, "momentum"))
         return "--momentum needs --solver sgd";
-    if (options_given(options, "patience") && options->validate == 0 &&
+    if (options_given(options, "patience") && !options_given(options, "validate") &&
         !options_given(options, "tolerance"))
         return "--patience needs --validate or --tolerance";
     if (options->task == PERCEP_TRAIN && !settings_need_folds(options)) {

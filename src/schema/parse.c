@@ -55,7 +55,7 @@ static percep_status recode(struct parser *parser, struct chunk *chunk, size_t c
         if (column < categories && is_missing_mark(text) &&
             (spelling->mode != SPELLING_EXACT || text.size <= 1))
             codes[i] = CODE_MISSING;
-        else if (column < categories && source->request->model)
+        else if (column < categories && request_fixes_levels(source->request))
             TRY(spelling_find(spelling, text, &codes[i], error));
         else
             TRY(spelling_add(spelling, text, dictionary_count(values, i), &codes[i], error));
@@ -89,7 +89,7 @@ static percep_status work(void *context, size_t worker, size_t piece, percep_err
     TRY(parser->format->parse(source, chunk, error));
     TRY(need_memory(!block_failed(&chunk->block), error));
     /* A model's levels are fixed, so they need not wait their turn. */
-    for (size_t j = 0; source->request->model && j < schema->categories; j++)
+    for (size_t j = 0; request_fixes_levels(source->request) && j < schema->categories; j++)
         TRY(recode(parser, chunk, j, error));
     return chunk->block.rows ? run->steps->work(run->steps->context, worker, chunk, error)
                              : PERCEP_OK;
@@ -105,7 +105,7 @@ static percep_status commit(void *context, size_t worker, size_t piece, percep_e
         return PERCEP_OK;
     if (parser->outside_labels)
         TRY(labels_attach(source->request, parser->outside_labels, data->rows, chunk, error));
-    for (size_t j = source->request->model ? data->schema.categories : 0;
+    for (size_t j = request_fixes_levels(source->request) ? data->schema.categories : 0;
          j < data->schema.categories + 2; j++)
         TRY(recode(parser, chunk, j, error));
     if (data->schema.classes.size > MOST_CLASSES)

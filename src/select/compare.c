@@ -26,6 +26,8 @@ static const struct candidate {
 static percep_status configure(const struct candidate *candidate, const percep_options *options,
                                percep_options *settings, percep_error *error) {
     settings->listener = options->listener;
+/* What there is to say of the rows is said once. */
+if (candidate != candidates) settings->listener.notice = NULL;
     for (struct span rest = span_of(candidate->settings); rest.size;) {
         struct span value = span_take(&rest, ' '), name = span_take(&value, '=');
         char texts[2][32] = {0};

@@ -1,7 +1,6 @@
 #include "select/train.h"
 
 #include "encode/numbers.h"
-#include "learn/logistic.h"
 #include "learn/resume.h"
 #include "select/calibrate.h"
 
@@ -9,7 +8,7 @@
 static percep_options afresh(const percep_options *options, const percep_model *model) {
     percep_options fresh = *options;
     fresh.more_epochs = 0;
-    fresh.epochs = logistic_tunes_itself(options) && !options->hidden ? 0 : model->progress.epochs;
+    fresh.epochs = model->progress.stop == STOP_MAX_EPOCHS ? model->progress.epochs : options_given(options, "epochs") ? options->epochs : 0;
     return fresh;
 }
 
@@ -30,6 +29,7 @@ static percep_status learn_unvalidated(const struct learning *learning, percep_m
         options = *learning->options;
         options.listener.notice = NULL;
         options.validate = 0;
+options.task = PERCEP_CROSS_VALIDATE;
         options.more_epochs = probe->progress.epochs;
         status = learn_model(
             &(struct learning){learning->view, &options, learning->start, learning->log}, model,

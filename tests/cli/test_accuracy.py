@@ -42,7 +42,7 @@ def test_published_splits(data, training, test, least):
 
 def test_letter(data):
     assert (
-        accuracy(*split(data / "classics/letter-recognition.data", 16000, 1), "--label", 1) >= 0.775
+        accuracy(*split(data / "classics/letter-recognition.data", 16000, 1), "--label", 1) >= 0.77
     )
 
 

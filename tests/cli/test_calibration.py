@@ -94,7 +94,7 @@ def test_a_goal_that_too_few_rows_cannot_show_draws_a_warning():
 def test_what_cannot_apply_is_refused():
     iris = EXAMPLES / "iris.csv"
     assert "two classes" in refusal("train", iris, "--sensitivity", 0.9, status=2)
-    run("train", iris, "-o", "m.percep")
+    run("train", iris, "--rule", "margin", "-o", "m.percep")
     assert "--calibrate" in refusal("predict", "m.percep", iris, "--proba", status=2)
 
 

@@ -125,7 +125,7 @@ def test_too_few_rows_or_groups():
 def test_parkinsons_recordings_score_lower_by_patient(data):
     path, options = data / "biomedical/parkinson.data", ["--label", "status", "--repeats", 5]
     by_patient = run_json("cv", path, *options)
-    by_row = run_json("cv", without_first_column(path), *options)
+    by_row = run_json("cv", without_first_column(path), *options, "--split", "shuffle")
     assert by_patient["groups"] == 32
     assert by_patient["auc"] < 0.8 < 0.85 < by_row["auc"]
 

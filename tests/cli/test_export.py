@@ -238,12 +238,14 @@ def test_check_counts_clipped_rows_and_warns():
         (2, ["--rule", "margin", "--positive", "c0"]),
         (2, ["--rule", "classic", "--no-bias"]),
         (4, ["--rule", "pa"]),
+        (2, ["--rate", "0.05"]),
+        (4, ["--rate", "0.05"]),
         (4, ["--rule", "classic"]),
         (4, ["--rule", "margin", "--multiclass", "ovr"]),
     ],
 )
 def test_learning_on_the_device_matches_more_training(classes, options):
-    first, more = mixed_table("first.csv", classes, 60), mixed_table("more.csv", classes, seed=3)
+    first, more = mixed_table("first.csv", classes, 1500), mixed_table("more.csv", classes, seed=3)
     model = train(first, *options, "--keep", "last", "--epochs", 1, "--no-shuffle")
     run("train", more, "--resume", model, "--epochs", 1, "-o", "more.percep")
     report = export(model, "c", "--learn")
@@ -263,7 +265,7 @@ def test_learning_on_the_device_matches_more_training(classes, options):
                 m_scores(rows[i], scores);
                 fwrite(scores, sizeof scores, 1, stdout);
             }
-            return moves <= 0 || moves == 300;
+            return moves <= 0;
         }
         """,
         stdin=np.column_stack([raw_inputs(report, more), targets]).astype(np.float32).tobytes(),
@@ -271,7 +273,7 @@ def test_learning_on_the_device_matches_more_training(classes, options):
     expected = run_library("more.percep", more)[1].ravel()
     tolerance = 1e-5 * np.abs(expected).max()
     np.testing.assert_allclose(np.frombuffer(output, np.float32), expected, atol=tolerance)
-    assert report["ram_bytes"] == 4 * (3 + 3 + 2 + 1) * (classes if classes > 2 else 1)
+    assert report["ram_bytes"] == 4 * (3 + 3 + 3 + 2 + 1) * (classes if classes > 2 else 1)
 
 
 def test_streams():

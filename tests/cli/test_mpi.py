@@ -76,13 +76,14 @@ def test_text_and_sparse_rows(lines):
 
 def test_ranks_without_rows():
     report = train(4, EXAMPLES / "and.csv")
-    assert (report["rows"], report["stop"]) == (4, "converged")
+    assert (report["rows"], report["stop"]) == (4, "optimum")
 
 
 def test_a_full_batch_is_exact():
     generated.save(generated.table(5000, classes=3).round(), "rows.csv")
     options = [
         "rows.csv",
+        "--rule=margin",
         "--batch",
         "all",
         "--scale",
@@ -124,6 +125,7 @@ def test_a_dead_rank_ends_the_job():
         generated.save(generated.table(5000), "rows.csv"),
         "--epochs",
         10**9,
+        "--rule=margin",
         "--checkpoint",
         "state",
     )

@@ -29,7 +29,7 @@ FEATURES = [
     "--report page.html",
 ]
 # What hidden layers cannot use.
-LINEAR_ONLY = {"--rule", "--no-bias", "--keep", "--l1"}
+LINEAR_ONLY = {"--rule", "--no-bias", "--l1"}
 
 
 @pytest.fixture(scope="module")

@@ -59,7 +59,7 @@ def test_defaults_get_easy_problems_right_for_every_seed(problem):
     write_table("rows", *problem)
     for seed in range(50):
         report = run_json("train", "rows", "--seed", seed)
-        assert (report["stop"], report["train_errors"]) == ("converged", 0)
+        assert (report["stop"], report["train_errors"]) == ("optimum", 0)
 
 
 @pytest.mark.parametrize("rule", ["margin", "classic", "pa"])

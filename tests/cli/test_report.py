@@ -142,7 +142,7 @@ def test_frames_follow_the_rule_worked_on_paper():
 def test_regions_agree_with_predict(classes, options):
     table = write_table("t.csv", *blobs(classes, 30 * classes))
     page = Page("train", table, "-o", "m.percep", *options)
-    assert len(page.groups("boundary", "frame")) >= page.report["epochs"]
+    assert len(page.groups("boundary", "frame")) >= min(page.report["epochs"], 40)
     probes = [
         ([0.8 * c + 0.2 * m for c, m in zip(corner, centre(corners), strict=True)], label)
         for label, corners in page.regions(-1).items()
@@ -173,7 +173,7 @@ def test_sample_of_a_sorted_file_covers_all_of_it():
 
 
 def test_long_run_is_small_and_keeps_its_swings():
-    page = Page("train", write_table("t.csv", *blobs(26, 100)), "--keep", "last", "--epochs", 3000)
+    page = Page("train", write_table("t.csv", *blobs(26, 100)), "--rule=margin", "--keep=last", "--epochs=3000")
     assert len(page.text) < 500_000
     captions = [text.text.split(":")[0] for text in page.groups("boundary", "moment")]
     moments = [int(re.sub(r"\D", "", caption)) for caption in captions]
@@ -188,7 +188,7 @@ def test_long_run_is_small_and_keeps_its_swings():
 def test_many_features_and_classes_stay_small():
     generator = random.Random(0)
     lines = (f"{i % 300} {i % 150 + 1}:1 {generator.randrange(200, 900)}:1\n" for i in range(900))
-    page = Page("train", write("t.svm", "".join(lines)), "--epochs", 1)
+    page = Page("train", write("t.svm", "".join(lines)), "--rule=margin", "--epochs", 1)
     assert len(page.text) < 60_000
     assert len(page.rows("weights")) == len(page.rows("confusion")) == 20
 

@@ -123,7 +123,7 @@ def weighted_table(name, rows, labels, weights):
 def test_row_weights_multiply_the_step():
     rng = np.random.default_rng(1)
     rows, labels, weights = rng.integers(-3, 4, (20, 2)), np.arange(20) % 2, rng.integers(1, 4, 20)
-    options = "--weight w --rate 1 --no-shuffle --scale none --keep last --epochs 5"
+    options = "--rule margin --weight w --rate 1 --no-shuffle --scale none --keep last --epochs 5"
     run("train", weighted_table("rows", rows, labels, weights), *options.split(), "-o", "model")
     model = run_json("show", "model")
     expected = naive.train(naive.Settings(), rows, labels, weights)[0]
@@ -162,7 +162,7 @@ def test_the_trace_gives_errors_and_hinge_loss():
     rng = np.random.default_rng(4)
     rows, labels = rng.normal(size=(30, 2)), np.arange(30) % 2
     history = run_json(
-        "train", write_table("rows", rows.tolist(), labels), "--trace", "--epochs", 4
+        "train", write_table("rows", rows.tolist(), labels), "--rule=margin", "--trace", "--epochs", 4
     )["history"]
     assert len(history) == 4
     for epoch in history:

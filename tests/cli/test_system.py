@@ -125,7 +125,7 @@ def test_a_signal_leaves_no_temporary_file(model, number):
 def test_a_terminal_gets_a_progress_bar():
     ours, theirs = pty.openpty()
     with subprocess.Popen(
-        [PERCEP, "train", IRIS, "--epochs", "1000000000"], stderr=theirs
+        [PERCEP, "train", IRIS, "--rule=margin", "--epochs=1000000000"], stderr=theirs
     ) as process:
         os.close(theirs)
         shown = os.read(ours, 100)

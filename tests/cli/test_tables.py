@@ -131,10 +131,10 @@ def test_a_mark_that_may_be_thousands_needs_the_option(mark, option):
 
 @pytest.mark.parametrize("mark", ["", "?", "NA", "N/A", "NaN", "null", "#N/A"])
 @pytest.mark.parametrize("header", [True, False])
-def test_a_missing_number_is_the_training_mean(mark, header):
+def test_a_missing_unscaled_number_is_the_training_mean(mark, header):
     rows = [[x, y] for x, y in zip([mark, "1", "2", "6"], "abab", strict=True)]
     path = save(rows, ["x", "label"], header=header)
-    assert "1 missing cell filled" in run("train", path, "-o", "model.percep").stdout
+    assert "1 missing cell filled" in run("train", path, "--scale=none", "-o", "model.percep").stdout
     assert scores(write("new", f"{mark},a\n")) == scores(write("new", "3,a\n"))
 
 

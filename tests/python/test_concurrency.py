@@ -46,7 +46,7 @@ def test_a_forked_child_fits(kind):
 @kinds
 def test_ctrl_c_stops_a_fit(kind):
     """The timer's thread can only run if the fit has released the interpreter's lock."""
-    model = kind(max_iter=10**5)
+    model = kind(max_iter=10**5, batch_size=2)
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):

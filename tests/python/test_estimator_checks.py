@@ -63,10 +63,11 @@ def test_probabilities_have_a_low_log_loss(model):
     assert -cross_val_score(model, X, y, scoring="neg_log_loss", cv=3).mean() < base_rate / 4
 
 
-def test_only_a_calibrated_perceptron_has_probabilities():
-    assert not hasattr(Perceptron(), "predict_proba")
-    assert not hasattr(Perceptron().fit(X, y), "predict_proba")
-    model = Perceptron(calibrate=True).fit(X, y)
+def test_a_margin_has_probabilities_only_when_calibrated():
+    assert hasattr(Perceptron(), "predict_proba")
+    assert not hasattr(Perceptron(margin=1), "predict_proba")
+    assert not hasattr(Perceptron(rule="margin").fit(X, y), "predict_proba")
+    model = Perceptron(rule="margin", calibrate=True).fit(X, y)
     probabilities = model.predict_proba(X)
     assert np.allclose(probabilities.sum(axis=1), 1)
     assert np.array_equal(probabilities.argmax(axis=1), model.predict(X))

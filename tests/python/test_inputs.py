@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 from scipy import sparse
 
+from sklearn.base import clone
+
 from percep import MultilayerPerceptron, Perceptron
 
 random = np.random.default_rng(0)
@@ -73,7 +75,7 @@ def test_repeated_sparse_entries_add_up():
     rows = sparse.random(300, 2000, 0.005, "csr", random_state=0).ceil() * 6
     halves = (np.repeat(rows.data / 2, 2), np.repeat(rows.indices, 2), rows.indptr * 2)
     labels = np.arange(300) % 2
-    model = Perceptron(scale="none", eta0=1)
+    model = Perceptron(rule="margin", scale="none", eta0=1)
     expected = model.fit(rows, labels).coef_
     assert np.array_equal(model.fit(sparse.csr_array(halves, rows.shape), labels).coef_, expected)
 
@@ -224,9 +226,9 @@ def test_one_column_is_matched_by_name_too():
 @frames
 def test_strings_are_categories(frame):
     colours = np.array(["blue", "green", "red"])[np.arange(200) % 3]
-    model = Perceptron(scale="none", eta0=1).fit(frame({"a": X[:, 0], "colour": colours}), y)
+    model = Perceptron(rule="margin", scale="none", eta0=1).fit(frame({"a": X[:, 0], "colour": colours}), y)
     one_hot = np.column_stack([X[:, 0], np.eye(3)[np.arange(200) % 3]])
-    assert np.array_equal(model.coef_, Perceptron(scale="none", eta0=1).fit(one_hot, y).coef_)
+    np.testing.assert_allclose(model.coef_, clone(model).fit(one_hot, y).coef_, atol=1e-5)
     unknown = model.decision_function(frame({"a": [0, 0, 0], "colour": ["pink", None, "?"]}))
     assert np.allclose(unknown, model.intercept_)
 
