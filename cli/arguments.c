@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EVERY_TASK = 255, MOST_FLAGS = 96, FIRST_FLAG = 256 };
+enum { EVERY_TASK = 255, MOST_FLAGS = 128, FIRST_FLAG = 256 };
 
 const percep_option own_options[OWN_COUNT] = {
     [OWN_OUTPUT] = {"output", "FILE", NULL, "where to write it; -o for short",

@@ -145,6 +145,10 @@ percep_status check_outputs(struct run *run) {
             return refuse(run, PERCEP_BAD_USAGE,
                           "--%s would overwrite %s, which this run also uses; choose another name",
                           own_options[which].name, run->own[which]);
+        if (which == OWN_REPORT || run->command->task == PERCEP_TRAIN)
+            TRY(percep_output_check(run->own[which],
+                                    which == OWN_REPORT ? PERCEP_PAGE_FILE : PERCEP_MODEL_FILE,
+                                    &run->error));
         TRY(open_output(run, which));
         /* A pipe stays open. A temporary file would outlive a `kill -9`, so it is made again later.
          */

@@ -1,7 +1,9 @@
 # The library: percep_core holds the objects, percep is shared and percep_static is static.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(dependencies REQUIRED IMPORTED_TARGET jansson zlib libutf8proc)
+pkg_check_modules(dependencies REQUIRED IMPORTED_TARGET jansson zlib libutf8proc minizip expat)
+find_library(READSTAT_LIBRARY readstat REQUIRED)
+find_path(RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
 find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
@@ -9,7 +11,8 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "simd/target.c$")
 add_library(percep_core OBJECT ${library_sources})
 target_include_directories(percep_core PUBLIC include src)
-target_include_directories(percep_core SYSTEM PUBLIC ${FAST_FLOAT_INCLUDE} ${XXHASH_INCLUDE})
+target_include_directories(percep_core SYSTEM PUBLIC ${FAST_FLOAT_INCLUDE} ${XXHASH_INCLUDE}
+                           ${RAPIDJSON_INCLUDE})
 target_link_libraries(percep_core PUBLIC PkgConfig::dependencies)
 set(library_objects $<TARGET_OBJECTS:percep_core>)
 
@@ -60,7 +63,7 @@ add_library(percep::percep ALIAS percep)
 foreach(library percep percep_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME percep LINKER_LANGUAGE CXX)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE PkgConfig::dependencies Threads::Threads m
+  target_link_libraries(${library} PRIVATE PkgConfig::dependencies ${READSTAT_LIBRARY} Threads::Threads m
                         ${CMAKE_DL_LIBS})
 endforeach()
 set_target_properties(percep PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

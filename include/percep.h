@@ -174,6 +174,24 @@ typedef struct percep_column {
 percep_status percep_data_from_columns(const percep_column *columns, size_t count, size_t rows,
                                        const percep_schema *schema, const percep_options *options,
                                        percep_data **data, percep_error *error);
+struct ArrowArrayStream;
+
+/* A table with its labels, which help to tell identifiers from inputs. */
+typedef struct percep_table {
+    const percep_column *columns;
+    size_t count, rows;
+    struct ArrowArrayStream *stream; /* if not NULL, in place of those three. It is read to its end,
+                                        and the caller releases it. */
+    const int32_t *labels;           /* NULL, or as for percep_data_set_labels */
+    size_t label_count;
+    const char *const *classes;
+    size_t class_count;
+} percep_table;
+
+/* As percep_data_from_columns. */
+percep_status percep_data_from_table(const percep_table *table, const percep_schema *schema,
+                                     const percep_options *options, percep_data **data,
+                                     percep_error *error);
 /* Gives each row of data in memory the class classes[labels[row]]. A model keeps this order. */
 percep_status percep_data_set_labels(percep_data *data, const int32_t *labels,
                                      const char *const *classes, size_t class_count,
@@ -317,6 +335,11 @@ percep_status percep_export_c(const percep_model *model, const percep_data *chec
                               const percep_options *options, percep_bytes *header,
                               percep_report **report, percep_error *error);
 
+typedef enum percep_content { PERCEP_MODEL_FILE, PERCEP_PAGE_FILE } percep_content;
+
+/* Refuses a path whose file holds something else, such as data, unless its name ends in .percep or
+ * .html as befits the content. percep_model_save checks too. */
+percep_status percep_output_check(const char *path, percep_content content, percep_error *error);
 /* A regular file is written under a temporary name and renamed by percep_output_commit. A device,
  * a pipe or "-" (standard output) is written in place. */
 percep_status percep_output_open(const char *path, percep_output **output, percep_error *error);

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from percep import _core, _inputs, _labels, _options
+from percep import _core, _frames, _inputs, _labels, _options
 from percep._options import Options, given, is_on, number, switch
 from percep._weights import Weights
 
@@ -46,6 +46,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     max_iter: int | None
     n_iter_no_change: int
     n_jobs: int | None
+    missing_values: Any
     pos_label: Any
     precision: str | None
     sensitivity: float | None
@@ -91,6 +92,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             scale=self.scale,
             precision=self.precision,
             tolerance=self.tol,
+            missing=_options.listed(self.missing_values),
             sensitivity=self.sensitivity,
             specificity=self.specificity,
             positive=names.get(self.pos_label, self.pos_label),
@@ -142,12 +144,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         duration: Options,
     ) -> Self:
         call = self._call(_core.TRAIN)
-        rows = _inputs.read(X, start, call, type(self).__name__)
         classes, codes, names = self._encode_labels(start, y, declared)
-        rows.data.set_labels(codes, list(names.values()))
-        if sample_weight is not None:
-            rows.data.set_weights(_inputs.row_weights(sample_weight, len(codes)))
-
         options = self._shared_options(names) | self._own_options(len(codes)) | duration
         if start and isinstance(self.random_state, np.random.RandomState):
             del options["seed"]  # The first fit drew it, and the held-out rows follow from it.
@@ -156,11 +153,17 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 raise ValueError(f"{parameter} cannot change when training goes on from a model")
         for option, value in options.items():
             call.set(option, value)
+
+        labels = codes, list(names.values())
+        rows = _inputs.read(X, _inputs.Request(start, call, type(self).__name__, labels))
+        if sample_weight is not None:
+            rows.data.set_weights(_inputs.row_weights(sample_weight, len(codes)))
         wants_report = bool(self.trace or self.steps or self.verbose or self._reads_report)
         model, report = _core.train(start, rows.data, call, wants_report)
 
         if not start:
-            self._set_columns(rows.columns, rows.names)
+            columns = [column["name"] for column in model.about["columns"]]
+            self._set_columns(len(columns) or model.about["inputs"], columns * rows.named)
         self._adopt(model, classes, start.about["epochs"] if start else 0)
         self._keep_findings(report.findings() if report else {}, bool(start))
         if report and self.verbose:
@@ -218,6 +221,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             "scale": settings.get("scale"),
             "precision": settings.get("precision"),
             "tol": number(settings, "tolerance"),
+            "missing_values": model.about.get("missing"),
             "sensitivity": number(settings, "sensitivity"),
             "specificity": number(settings, "specificity"),
             "pos_label": next(iter(names)) if _first_is_positive(model) else None,
@@ -227,7 +231,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             "class_weight": _options.saved_class_weights(settings.get("class-weight"), names),
         } | cls._own_parameters(settings)
         self = cls(**{name: value for name, value in parameters.items() if value is not None})
-        inputs = _inputs.input_names(model)
+        inputs = _frames.input_names(model)
         self._set_columns(model.about["inputs"], inputs if model.about["named"] else None)
         self._adopt(model, classes, 0)
         self._keep_findings({}, False)
@@ -251,9 +255,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         model = self._fitted()
         call = self._call(_core.PREDICT)
         data = None
-        if type(X) is np.ndarray and model.matrix_columns:  # One row must take microseconds.
-            data = _core.dense(X, None, model.matrix_columns, call)
-        return model, data or _inputs.read(X, model, call, type(self).__name__).data, call
+        if type(X) is np.ndarray and model.reads_plainly:  # One row must take microseconds.
+            data = _core.dense(X, model.matrix_columns, call)
+        if not data:
+            data = _inputs.read(X, _inputs.Request(model, call, type(self).__name__)).data
+        return model, data, call
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""

@@ -10,6 +10,8 @@ PREDICT: int
 SEPARABLE: int
 EXPORT: int
 
+Labels = tuple[NDArray[np.int32], Sequence[str]]  # the code of each row, and the classes
+
 class Report:
     def findings(self) -> dict[str, Any]: ...
     def text(self) -> str: ...
@@ -29,6 +31,7 @@ class Data:
 class Model:
     about: dict[str, Any]  # what percep_model_describe reports, without the weights
     matrix_columns: int  # 0 if the model has categories or text
+    reads_plainly: bool  # and no number stands for a missing one
     def to_bytes(self, resumable: bool) -> bytes: ...
     def save(self, path: bytes) -> None: ...
     def weights(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
@@ -42,9 +45,7 @@ class Model:
     def export_c(self, rows: Data | None, call: Call) -> tuple[str, Report]: ...
 
 # None if the array needs converting, or if `columns` is neither 0 nor its width.
-def dense(
-    array: NDArray[Any], names: Sequence[str] | None, columns: int, call: Call
-) -> Data | None: ...
+def dense(array: NDArray[Any], columns: int, call: Call) -> Data | None: ...
 
 # `indices` and `starts` are contiguous, and both int32 or both int64.
 def sparse(
@@ -56,9 +57,11 @@ def narrow(values: NDArray[np.int64], out: NDArray[np.uint8]) -> bool: ...
 def table(
     columns: Sequence[tuple[str, NDArray[Any], Sequence[str] | None]],
     rows: int,
+    labels: Labels | None,
     model: Model | None,
     call: Call,
 ) -> Data: ...
+def arrow(capsule: object, labels: Labels | None, model: Model | None, call: Call) -> Data: ...
 def from_bytes(content: bytes) -> Model: ...
 def train(
     start: Model | None, data: Data, call: Call, with_report: bool

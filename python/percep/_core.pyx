@@ -6,6 +6,7 @@ from cpython.buffer cimport (
     PyObject_GetBuffer,
 )
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
@@ -203,12 +204,9 @@ cdef class Data:
             return False
         return <size_t>self.values.buf % self.values.itemsize == 0
 
-    cdef int take(self, percep_matrix *matrix, names, Call call) except -1:
+    cdef int take(self, percep_matrix *matrix, Call call) except -1:
         cdef percep_error error
         cdef percep_status status
-        if names is not None:
-            self.kept = self.kept or []
-            matrix.names = utf8_list(names, self.kept)
         status = percep_data_from_matrix(matrix, call.options, &self.data, &error)
         return call.finish(status, &error)
 
@@ -231,7 +229,7 @@ cdef class Data:
         return 0
 
 
-cpdef Data dense(array, names, size_t columns, Call call):
+cpdef Data dense(array, size_t columns, Call call):
     cdef Data data = Data.__new__(Data)
     cdef percep_matrix matrix
     if not data.borrow(array, &matrix) or data.values.ndim != 2 or not data.values.len:
@@ -240,7 +238,7 @@ cpdef Data dense(array, names, size_t columns, Call call):
     if columns and matrix.columns != columns:
         return None
     matrix.by_column = not PyBuffer_IsContiguous(&data.values, b"C")
-    data.take(&matrix, names, call)
+    data.take(&matrix, call)
     return data
 
 
@@ -253,7 +251,7 @@ def sparse(values, indices, starts, size_t columns, Call call):
     matrix.rows, matrix.columns = len(starts) - 1, columns
     matrix.starts, matrix.indices = address(starts), address(indices)
     matrix.long_indices = starts.itemsize == 8
-    data.take(&matrix, None, call)
+    data.take(&matrix, call)
     return data
 
 
@@ -271,11 +269,27 @@ def narrow(const int64_t[::1] values, uint8_t[::1] out):
     return not bits >> 8
 
 
-def table(columns, size_t rows, Model model, Call call):
+cdef Data from_table(percep_table *table, labels, Model model, Call call):
     cdef Data data = Data.__new__(Data)
     cdef list kept = []
-    cdef size_t count = len(columns)
-    cdef bytearray room = bytearray(count * sizeof(percep_column))
+    if labels is not None:
+        codes, classes = labels
+        table.labels, table.label_count = <int32_t *>address(codes), len(codes)
+        table.classes, table.class_count = utf8_list(classes, kept), len(classes)
+    cdef const percep_schema *schema = NULL
+    if model is not None:
+        schema = percep_model_schema(model.model)
+    cdef percep_error error
+    cdef percep_status status
+    with nogil:
+        status = percep_data_from_table(table, schema, call.options, &data.data, &error)
+    call.finish(status, &error)
+    return data
+
+
+def table(columns, size_t rows, labels, Model model, Call call):
+    cdef list kept = []
+    cdef bytearray room = bytearray(len(columns) * sizeof(percep_column))
     cdef percep_column *parts = <percep_column *><char *>room
     for i, (name, values, levels) in enumerate(columns):
         parts[i].name = utf8(name)
@@ -284,16 +298,14 @@ def table(columns, size_t rows, Model model, Call call):
         else:
             parts[i].codes = <int32_t *>address(values)
             parts[i].levels, parts[i].level_count = utf8_list(levels, kept), len(levels)
-    cdef const percep_schema *schema = NULL
-    if model is not None:
-        schema = percep_model_schema(model.model)
-    cdef percep_error error
-    cdef percep_status status
-    with nogil:
-        status = percep_data_from_columns(parts, count, rows, schema, call.options, &data.data,
-                                          &error)
-    call.finish(status, &error)
-    return data
+    cdef percep_table whole = percep_table(parts, len(columns), rows, NULL, NULL, 0, NULL, 0)
+    return from_table(&whole, labels, model, call)
+
+
+def arrow(capsule, labels, Model model, Call call):
+    cdef percep_table whole = percep_table(NULL, 0, 0, NULL, NULL, 0, NULL, 0)
+    whole.stream = <ArrowArrayStream *>PyCapsule_GetPointer(capsule, "arrow_array_stream")
+    return from_table(&whole, labels, model, call)
 
 
 cdef class Model:
@@ -302,6 +314,7 @@ cdef class Model:
     cdef percep_model *model
     cdef readonly dict about
     cdef readonly size_t matrix_columns
+    cdef readonly bint reads_plainly
     cdef tuple raw_weights
 
     def __dealloc__(self):
@@ -317,6 +330,8 @@ cdef class Model:
         self.about = report.findings()
         roles = {column["role"] for column in self.about["columns"]}
         self.matrix_columns = 0 if roles & {"category", "text"} else self.about["inputs"]
+        marked = "missing" in self.about or any("missing" in c for c in self.about["columns"])
+        self.reads_plainly = self.matrix_columns and not marked
         return self
 
     def to_bytes(self, bint resumable):

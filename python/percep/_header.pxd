@@ -50,6 +50,16 @@ cdef extern from "percep.h" nogil:
         const int32_t *codes
         const char **levels
         size_t level_count
+    struct ArrowArrayStream:
+        pass
+    ctypedef struct percep_table:
+        const percep_column *columns
+        size_t count, rows
+        ArrowArrayStream *stream
+        const int32_t *labels
+        size_t label_count
+        const char **classes
+        size_t class_count
     ctypedef struct percep_input:
         size_t index
         double shift, scale, fill
@@ -79,8 +89,8 @@ cdef extern from "percep.h" nogil:
 
     percep_status percep_data_from_matrix(
         const percep_matrix *, const percep_options *, percep_data **, percep_error *)
-    percep_status percep_data_from_columns(
-        const percep_column *, size_t, size_t, const percep_schema *, const percep_options *,
+    percep_status percep_data_from_table(
+        const percep_table *, const percep_schema *, const percep_options *,
         percep_data **, percep_error *)
     percep_status percep_data_set_labels(
         percep_data *, const int32_t *, const char **, size_t, percep_error *)

@@ -1,6 +1,7 @@
 """From whatever a user passes as X to the library's data, with as few copies as possible."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,55 +9,55 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array
 
-from percep import _core
-from percep._frames import Frame, as_frame
+from percep import _core, _frames
 
 _READABLE = [np.float64, np.float32, np.uint8, np.bool_]
-_INPUTS = ("number", "category", "text")
 
 
 class Rows(NamedTuple):
     data: _core.Data
-    columns: int
-    names: list[str] | None = None
+    named: bool = False  # by strings, as scikit-learn's `feature_names_in_` must be
 
 
-def model_inputs(model: _core.Model) -> list[dict[str, Any]]:
-    """The columns that a model reads. One trained on a bare matrix lists none."""
-    return [c for c in model.about["columns"] if c["role"] in _INPUTS]
+class Request(NamedTuple):
+    """Rows are wanted for `model`, or for a new one. `reader` is named in errors."""
+
+    model: _core.Model | None
+    call: _core.Call
+    reader: str
+    labels: _core.Labels | None = None
+
+    def table(self, columns: list[_frames.Column]) -> _core.Data:
+        return _core.table(columns, len(columns[0][1]), self.labels, self.model, self.call)
+
+    def labelled(self, data: _core.Data) -> Rows:
+        if self.labels:
+            data.set_labels(*self.labels)
+        return Rows(data)
 
 
-def input_names(model: _core.Model) -> list[str]:
-    return [column["name"] for column in model_inputs(model)]
-
-
-def read(X: Any, model: _core.Model | None, call: _core.Call, reader: str) -> Rows:
-    """Rows for `model`, or for a new model. `reader` is named in errors."""
-    if frame := as_frame(X):
-        return _read_frame(frame, model, call, reader)
+def read(X: Any, request: Request) -> Rows:
+    model = request.model
+    if _frames.is_pandas(X):
+        return _read_pandas(_frames.PandasFrame(X), request)
     if _holds_texts(X):
-        return _read_texts(X, model, call, reader)
+        return _read_texts(X, request)
+    if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", "2D")) == 2:
+        return Rows(_core.arrow(X.__arrow_c_stream__(), request.labels, model, request.call), True)
     matrix = _as_sparse(X) if issparse(X) else _as_dense(X)
-    if model:
-        _need_width(matrix.shape[1], model, reader)
-    if model and not model.matrix_columns:
-        return _read_numbers_as_table(matrix, model, call)
+    if model and matrix.shape[1] != model.about["inputs"]:
+        matrix = matrix[:, _frames.need_places(model, matrix.shape[1], request.reader)]
+    if model and model.about["columns"] and not model.reads_plainly:
+        return _read_numbers_as_table(matrix, model, request)
     if issparse(matrix):
         index_type = np.promote_types(matrix.indices.dtype, matrix.indptr.dtype)
         indices, starts = (
             np.require(a, index_type, ["C", "A"]) for a in (matrix.indices, matrix.indptr)
         )
         values = np.require(_as_readable(matrix.data), None, ["C", "A"])
-        return Rows(_core.sparse(values, indices, starts, matrix.shape[1], call), matrix.shape[1])
-    return _read_dense(matrix, None, call)
-
-
-def _need_width(columns: int, model: _core.Model, reader: str) -> None:
-    if columns != model.about["inputs"]:
-        raise ValueError(
-            f"X has {columns} features, but {reader} is expecting {model.about['inputs']} "
-            "features as input."
-        )
+        data = _core.sparse(values, indices, starts, matrix.shape[1], request.call)
+        return request.labelled(data)
+    return _read_dense(matrix, request)
 
 
 def _as_dense(X: Any) -> Any:
@@ -87,23 +88,21 @@ def _as_sparse(X: Any) -> Any:
     return check_array(X, "csr", dtype=_READABLE, ensure_all_finite=False, input_name="X")
 
 
-def _read_dense(matrix: NDArray[Any], names: list[str] | None, call: _core.Call) -> Rows:
-    data = _core.dense(matrix, names, 0, call) or _core.dense(
-        np.array(matrix, order="C"), names, 0, call
+def _read_dense(matrix: NDArray[Any], request: Request) -> Rows:
+    data = _core.dense(matrix, 0, request.call) or _core.dense(
+        np.array(matrix, order="C"), 0, request.call
     )
     assert data  # A fresh copy of a readable type is always taken.
-    return Rows(data, matrix.shape[1], names)
+    return request.labelled(data)
 
 
-def _read_numbers_as_table(matrix: Any, model: _core.Model, call: _core.Call) -> Rows:
+def _read_numbers_as_table(matrix: Any, model: _core.Model, request: Request) -> Rows:
     """Numbers can stand for categories, in the order of the model's columns."""
     if issparse(matrix):
         raise ValueError("a model with categories or text cannot read a sparse matrix")
-    columns = [
-        (column["name"], np.ascontiguousarray(values, np.float64), None)
-        for column, values in zip(model_inputs(model), matrix.T, strict=True)
-    ]
-    return Rows(_core.table(columns, len(matrix), model, call), len(columns))
+    values = np.asfortranarray(matrix, np.float64).T
+    names = _frames.input_names(model)
+    return Rows(request.table([(name, x, None) for name, x in zip(names, values, strict=True)]))
 
 
 def _holds_texts(X: Any) -> bool:
@@ -118,7 +117,7 @@ def _is_missing(value: Any) -> bool:
     return value is None or nan or type(value).__name__ == "NAType"
 
 
-def _read_texts(X: Any, model: _core.Model | None, call: _core.Call, reader: str) -> Rows:
+def _read_texts(X: Any, request: Request) -> Rows:
     texts = X.tolist() if hasattr(X, "tolist") else list(X)
     codes = np.arange(len(texts), dtype=np.int32)
     if set(map(type, texts)) != {str}:
@@ -127,78 +126,28 @@ def _read_texts(X: Any, model: _core.Model | None, call: _core.Call, reader: str
                 texts[row], codes[row] = "", -1
             elif not isinstance(text, str):
                 raise ValueError(f"X is a list of strings, but item {row} is {text!r}")
-    if model:
-        _need_width(1, model, reader)
+    if request.model:
+        _frames.need_places(request.model, 1, request.reader)
     else:
-        call.set("text", "text")
-    return Rows(_core.table([("text", codes, texts)], len(texts), model, call), 1)
+        request.call.set("text", "text")
+    return Rows(request.table([("text", codes, texts)]))
 
 
-def _read_frame(frame: Frame, model: _core.Model | None, call: _core.Call, reader: str) -> Rows:
-    if not frame.rows or not frame.labels:
-        raise ValueError(f"X is an empty data frame, of shape {frame.frame.shape}")
-    if len(set(frame.labels)) != len(frame.labels):
-        raise ValueError("the columns of X have repeated names")
-    places: Sequence[int] = range(len(frame.labels))
-    names = frame.labels if frame.named else [str(place + 1) for place in places]
-    if model:
-        places = _match_columns(frame, model, reader)
-        names = input_names(model) or names
-    shown_names = names if frame.named else None
-    numeric = all(frame.kinds[place] in ("number", "boolean") for place in places)
-    if numeric and (not model or model.matrix_columns):
-        return _read_dense(_as_dense(frame.matrix(places)), None if model else shown_names, call)
-
-    roles = [column["role"] for column in model_inputs(model)] if model else []
-    columns = [
-        _column(frame, place, name, roles[i] if roles else None)
-        for i, (place, name) in enumerate(zip(places, names, strict=True))
-    ]
-    declared = [_number_of(p, names) for p in places if not model and frame.kinds[p] == "category"]
-    if declared:
-        call.set("categorical", ",".join(declared))
-    return Rows(_core.table(columns, frame.rows, model, call), len(columns), shown_names)
-
-
-def _number_of(place: int, names: list[str]) -> str:
-    """Lists of columns cannot hold every name, and a number must not be mistaken for one."""
-    number = str(place + 1)
-    while number in names:
-        number = "0" + number
-    return number
-
-
-def _match_columns(frame: Frame, model: _core.Model, reader: str) -> Sequence[int]:
-    """For each of the model's inputs, its place in the frame."""
-    wanted = input_names(model)
-    # A model fitted on a list of strings has no name of the user's for its column.
-    lone_text = len(frame.labels) == 1 and wanted == ["text"]
-    if frame.named and model.about["named"] and not lone_text:
-        places = {name.strip(): place for place, name in enumerate(frame.labels)}
-        places |= {name: place for place, name in enumerate(frame.labels)}
-        if lacking := [name for name in wanted if name not in places]:
-            raise ValueError(f"X lacks columns that {reader} was fitted on: {lacking[:10]}")
-        return [places[name] for name in wanted]
-    # A frame may still hold the columns that training left out, with or without the label.
-    every = model.about["columns"]
-    for layout in every, [column for column in every if column["role"] != "label"]:
-        if len(layout) == len(frame.labels):
-            return [place for place, column in enumerate(layout) if column["role"] in _INPUTS]
-    _need_width(len(frame.labels), model, reader)
-    return range(len(frame.labels))
-
-
-def _column(
-    frame: Frame, place: int, name: str, role: str | None
-) -> tuple[str, NDArray[Any], list[str] | None]:
-    kind = frame.kinds[place]
-    if kind == "other":
-        raise ValueError(
-            f"column {name!r} holds neither numbers nor strings; convert it or leave it out"
-        )
-    if kind == "number" or (kind == "boolean" and role in (None, "number")):
-        return name, np.ascontiguousarray(frame.matrix([place])[:, 0], np.float64), None
-    return name, *frame.strings(place)
+def _read_pandas(frame: _frames.PandasFrame, request: Request) -> Rows:
+    model = request.model
+    places = frame.places(model, request.reader)
+    plain = model.reads_plainly if model else frame.numbered
+    if plain and all(map(frame.is_numeric, places)):
+        return _read_dense(_as_dense(frame.matrix(places)), request)
+    own = [str(i + 1) if frame.numbered else frame.names[place] for i, place in enumerate(places)]
+    names = (_frames.input_names(model) if model else []) or own
+    inputs = _frames.model_inputs(model) if model else []
+    categories = {column["name"] for column in inputs if column["role"] != "number"}
+    declared = [i for i, place in enumerate(places) if frame.is_category(place)]
+    if declared and not model:
+        request.call.set("categorical", _frames.option_for(declared, names))
+    data = request.table(frame.columns(places, names, categories))
+    return Rows(data, all(isinstance(label, str) for label in frame.labels))
 
 
 def row_weights(sample_weight: Any, rows: int) -> NDArray[np.float64]:

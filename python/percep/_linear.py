@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from percep import _core
+from percep import _core, _frames
 from percep._base import Classifier
 from percep._options import Options, given, is_on, number, switch
 from percep._weights import Weights
@@ -54,6 +55,8 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         Set the threshold that finds this share of positive rows, or clears it of negative ones.
     pos_label : class
         The positive one of two classes, for those two; by default `classes_[1]`.
+    missing_values : list or "none"
+        More cells of a data frame that mean missing; "none" keeps numbers such as -999.
     trace : bool
         Record each epoch in `history_`.
     steps : bool
@@ -106,6 +109,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         sensitivity: float | None = None,
         specificity: float | None = None,
         pos_label: Any = None,
+        missing_values: Any = None,
         trace: bool = False,
         steps: bool = False,
     ) -> None:
@@ -137,6 +141,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         self.sensitivity = sensitivity
         self.specificity = specificity
         self.pos_label = pos_label
+        self.missing_values = missing_values
         self.trace = trace
         self.steps = steps
 
@@ -178,17 +183,30 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
-        return self._linear().importances()
+        return self._widened(self._linear().importances())
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """The name of each weight in `coef_`. `input_features` names the columns of an array."""
-        names = self._fitted().feature_names()
+        model = self._fitted()
+        names = model.feature_names()
+        if model.matrix_columns and len(names) != self.n_features_in_:
+            names = [column["name"] for column in model.about["columns"]]
         if input_features is not None and not hasattr(self, "feature_names_in_"):
             columns = np.ravel(input_features).tolist()
             if len(columns) != self.n_features_in_:
                 raise ValueError(f"input_features needs {self.n_features_in_} names")
             names = [re.sub(r"\bx(\d+)", lambda x: columns[int(x[1])], name) for name in names]
         return np.array(names, dtype=object)
+
+    def _places(self) -> Sequence[int]:
+        assert self._model
+        return _frames.need_places(self._model, self.n_features_in_, type(self).__name__)
+
+    def _widened(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """With a 0 for each column that was left out."""
+        wide = np.zeros((*values.shape[:-1], self.n_features_in_))
+        wide[..., self._places()] = values
+        return wide
 
     def _linear(self) -> _core.Model:
         if self._fitted().about["settings"].get("keep") == "voted":
@@ -198,8 +216,11 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
     def _shown(self, part: int) -> NDArray[np.float64]:
         array = self._weights.arrays[part] if self._weights else None
         if array is None:
-            weights = self._linear().weights()
-            self._weights = Weights([self._sign() * values for values in weights])
+            model = self._linear()
+            weights, bias = (self._sign() * values for values in model.weights())
+            self._weights = Weights(
+                [self._widened(weights) if model.matrix_columns else weights, bias]
+            )
             return self._shown(part)
         return array
 
@@ -219,7 +240,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             self._model, self.classes_ = blank._model, blank.classes_
             self.n_features_in_ = blank.n_features_in_
         if self._model:
-            self._model = self._weights.apply(self._model, self._sign())
+            self._model = self._weights.apply(self._model, self._sign(), self._places)
         return self._model
 
     def _has_probabilities(self) -> bool:

@@ -21,6 +21,7 @@ _PARAMETERS = {
     "patience": "n_iter_no_change",
     "threads": "n_jobs",
     "positive": "pos_label",
+    "missing": "missing_values",
 }
 
 

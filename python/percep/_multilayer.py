@@ -34,7 +34,7 @@ shuffle, random_state, tol, verbose, warm_start, momentum, early_stopping, valid
 n_iter_no_change
         As in `sklearn.neural_network.MLPClassifier`. `activation` is "relu", "tanh" or "logistic",
         and `solver` is "adam", "sgd", or "delta" for the textbook's back-propagation.
-    class_weight, n_jobs, scale, precision, sensitivity, specificity, pos_label, trace, steps
+    class_weight, n_jobs, scale, precision, sensitivity, specificity, pos_label, missing_values, trace, steps
         As in `Perceptron`.
 
     Attributes
@@ -76,6 +76,7 @@ n_outputs_, out_activation_
         sensitivity: float | None = None,
         specificity: float | None = None,
         pos_label: Any = None,
+        missing_values: Any = None,
         trace: bool = False,
         steps: bool = False,
     ) -> None:
@@ -102,6 +103,7 @@ n_outputs_, out_activation_
         self.sensitivity = sensitivity
         self.specificity = specificity
         self.pos_label = pos_label
+        self.missing_values = missing_values
         self.trace = trace
         self.steps = steps
 

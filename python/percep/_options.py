@@ -16,6 +16,12 @@ def given(**values: Any) -> Options:
     return {name: str(value) for name, value in values.items() if value is not None}
 
 
+def listed(values: Any) -> str | None:
+    if values is None or isinstance(values, str):
+        return values
+    return ",".join(map(str, np.ravel(np.array(values, dtype=object))))
+
+
 def is_on(name: str, value: Any) -> bool:
     if not isinstance(value, Integral | np.bool_):
         raise ValueError(f"{name} takes True or False, not {value!r}")

@@ -50,8 +50,7 @@ def separable(
     if issparse(X):  # The proof takes each entry for a coordinate.
         X = X.tocsr(copy=True)
         X.sum_duplicates()
-    data = _inputs.read(X, None, call, "separable").data
-    data.set_labels(codes, list(labels))
+    data = _inputs.read(X, _inputs.Request(None, call, "separable", (codes, list(labels)))).data
     found = _core.separable(data, call).findings()
     if found["separable"]:
         return Separability(

@@ -24,7 +24,9 @@ inline const char *parse(const char *text, const char *end, char point, double *
         text++;
     auto result = fast_float::from_chars_advanced(
         text, end, *value, fast_float::parse_options(fast_float::chars_format::general, point));
-    return result.ec == std::errc() && std::isfinite(*value) ? result.ptr : nullptr;
+    // Later versions call an underflow out of range too, and give 0.
+    const bool parsed = result.ec == std::errc() || result.ec == std::errc::result_out_of_range;
+    return parsed && std::isfinite(*value) ? result.ptr : nullptr;
 }
 
 // Appends digits to `*value`.

@@ -47,6 +47,9 @@ const struct option_entry option_table[] = {
     {{"header", CHOICES(HEADERS), "auto", "whether the first row names the columns", READ}, CHOICE(header, 0)},
     {{"skip", "N", "0", "lines to skip at the top", READ}, COUNT(skip, 0, 0, 1e15)},
     {{"encoding", "NAME", NULL, "the text encoding if it is not UTF-8, such as windows-1252 or utf-16", READ}, TEXT(encoding, 0)},
+    {{"sheet", "NAME", NULL, "the sheet of a workbook, by name or number (default: the first)", READ}, TEXT(sheet, 0)},
+    {{"transpose", NULL, NULL, "the table has a row for each feature and a column for each sample", READ}, SWITCH(transpose, 0)},
+    {{"missing", "LIST|none", NULL, "more cells that mean missing; none keeps numbers such as -999, and NA among words", READ}, TEXT(missing, 0)},
     {{"labels", "FILE", NULL, "a file with the class of each row", LABELLED}, TEXT(labels, 0)},
     {{"spelling", CHOICES(SPELLINGS), "auto", "whether values that differ in case or spacing are one", READ}, CHOICE(spelling, 0)},
 
@@ -61,7 +64,7 @@ const struct option_entry option_table[] = {
     {{"l1", "X", "0", "the L1 penalty", FIT}, REAL(l1, SAVED | LINEAR, 0, 1e30)},
     {{"l2", "X", NULL, "the L2 penalty (default: about 1 / rows for logistic and hidden layers, else 0)", FIT}, REAL(l2, SAVED, 0, 1e30)},
     {{"class-weight", "balanced|CLASS=X,...", NULL, "weights that multiply each class's steps", FIT}, TEXT(class_weight, SAVED)},
-    {{"positive", "CLASS", NULL, "the positive class (default: the later of two)", LABELLED}, TEXT(positive, FIXED)},
+    {{"positive", "CLASS", NULL, "the positive class (default: the event, such as died; else the later of two)", LABELLED}, TEXT(positive, FIXED)},
     {{"hidden", "N,...", NULL, "sizes of hidden layers, for a multilayer perceptron", FIT}, TEXT(hidden, FIXED)},
     {{"activation", CHOICES(ACTIVATIONS), "relu", "the hidden units", TRAIN_CV}, CHOICE(activation, FIXED | MLP)},
     {{"solver", CHOICES(SOLVERS), "adam", "how hidden layers descend the gradient", TRAIN_CV}, CHOICE(solver, FIXED | MLP)},

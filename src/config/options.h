@@ -29,7 +29,7 @@ enum { SPELLINGS(AS_CONSTANT) };
 enum { SPLITS(AS_CONSTANT) };
 enum { EXPORTS(AS_CONSTANT) };
 
-enum { MOST_OPTIONS = 72, MOST_HIDDEN_LAYERS = 16 };
+enum { MOST_OPTIONS = 96, MOST_HIDDEN_LAYERS = 16 };
 #define BATCH_ALL SIZE_MAX
 
 /* Zero stands for "auto" in `rate`, `epochs` and `threads`. */
@@ -40,7 +40,8 @@ struct percep_options {
     char *given[MOST_OPTIONS]; /* the text of each option that was set, in table order */
 
     const char *label, *ignore, *categorical, *numeric, *text, *weight, *group, *copy;
-    const char *format, *separator, *encoding, *labels;
+    const char *format, *separator, *encoding, *labels, *missing, *sheet;
+    bool transpose;
     int decimal, header, spelling;
     size_t skip;
 

@@ -7,6 +7,12 @@
 /* A `struct format NAME_format` each. Without --format, the first that fits a file reads it. */
 #define FORMATS(X) \
     X(npy) \
+    X(xlsx) \
+    X(spss) \
+    X(stata) \
+    X(sas) \
+    X(jsonl) \
+    X(orange) \
     X(arff) \
     X(svmlight) \
     X(lines) \

@@ -1,5 +1,7 @@
 #include "data/block.h"
 
+#include <math.h>
+
 static void prefetch_part(const struct block *block, enum part part, size_t item_size, size_t first,
                           size_t end) {
     if (!block_has(block, part))
@@ -92,6 +94,18 @@ bool block_append(struct block *block, const struct block *source, size_t first,
 
     block->rows += count;
     return !block_failed(block);
+}
+
+size_t block_blank(struct block *block, size_t column, double value) {
+    void *values = PART(block, PART_VALUES, void);
+    const size_t size = type_size(block->type);
+    size_t count = 0;
+    for (size_t at = column; at < block->rows * block->columns; at += block->columns)
+        if ((float)real_get(values, size, at) == (float)value) {
+            real_set(values, size, at, NAN);
+            count++;
+        }
+    return count;
 }
 
 bool block_convert(struct block *block, percep_type type) {

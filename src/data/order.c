@@ -1,11 +1,13 @@
 #include "data/order.h"
 
-enum { MOST_SHUFFLED_OUTRIGHT = 32768 };
+enum { MOST_SHUFFLED_OUTRIGHT = 32768, LEAST_BANDS = 256, MOST_BAND_WINDOWS = 8 };
 
-size_t order_step(size_t windows) {
-    for (size_t step = windows * 618 / 1000 + 1;; step++) {
+/* Bands move through each stretch by this step, which visits every place once and jumps about, so
+ * that no part of a stretch comes early or late in the epoch. */
+static size_t coprime_step(size_t bands) {
+    for (size_t step = bands * 618 / 1000 + 1;; step++) {
         size_t divisor = step;
-        for (size_t other = windows, rest = 0; other; divisor = other, other = rest)
+        for (size_t other = bands, rest = 0; other; divisor = other, other = rest)
             rest = divisor % other;
         if (divisor == 1)
             return step;
@@ -17,9 +19,13 @@ bool order_init(struct order *order, size_t rows, struct random *random) {
     if (!random)
         return true;
     if (rows > MOST_SHUFFLED_OUTRIGHT) {
-        order->windows = divide_up(rows, WINDOW_ROWS);
+        order->band = 1;
+        while (order->band < MOST_BAND_WINDOWS &&
+               rows / (2 * order->band * WINDOW_ROWS) >= LEAST_BANDS)
+            order->band *= 2;
+        order->windows = round_up(divide_up(rows, WINDOW_ROWS), order->band);
         order->places = order->windows * WINDOW_ROWS;
-        order->step = order_step(order->windows);
+        order->step = coprime_step(order->windows / order->band);
     }
     size_t count = order->windows ? WINDOW_ROWS : rows;
     if (!NEW(order->shuffled, count))
@@ -31,9 +37,13 @@ bool order_init(struct order *order, size_t rows, struct random *random) {
 
 void order_runs(const struct order *order, size_t window, size_t starts[STRETCHES]) {
     struct random offsets = order->offsets;
-    const size_t turn = window * order->step % order->windows;
-    for (size_t stretch = 0; stretch < STRETCHES; stretch++)
-        starts[stretch] = order_draw(&offsets, stretch, turn, order->windows) * RUN_ROWS;
+    const size_t bands = order->windows / order->band, within = window % order->band,
+                 turn = window / order->band * order->step % bands;
+    for (size_t stretch = 0; stretch < STRETCHES; stretch++) {
+        size_t place = turn + random_below(&offsets, bands);
+        place = stretch * bands + (place < bands ? place : place - bands);
+        starts[stretch] = (place * order->band + within) * RUN_ROWS;
+    }
 }
 
 static size_t window_rows(const struct order *order, size_t window, size_t first, size_t count,

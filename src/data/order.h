@@ -2,7 +2,8 @@
  *
  * Few rows are shuffled outright. Many would cost a cache miss each, so they are cut into equal
  * stretches, and each window draws one short run of rows from every stretch and shuffles those.
- * Every window then mirrors the whole data set, even one that is sorted by class. */
+ * Every window then mirrors the whole data set, even one that is sorted by class. Where there are
+ * very many, a band of a few windows takes neighbouring runs, which a disk can read at once. */
 #pragma once
 
 #include "base/memory.h"
@@ -13,8 +14,8 @@ enum { RUN_ROWS = 16, STRETCHES = 32, WINDOW_ROWS = RUN_ROWS * STRETCHES };
 struct order {
     size_t rows;
     size_t places;  /* at least `rows`: the last stretches may be short */
-    size_t windows; /* 0 if shuffled outright */
-    size_t step;
+    size_t windows; /* 0 if shuffled outright; else a whole number of bands */
+    size_t band, step;
     size_t *shuffled; /* the rows, or the places of a window; NULL if in order */
     struct random offsets;
 };
@@ -26,14 +27,3 @@ size_t order_rows(const struct order *order, size_t first, size_t count, size_t 
 /* The first row of each run of a window. */
 void order_runs(const struct order *order, size_t window, size_t starts[STRETCHES]);
 void order_free(struct order *order);
-
-/* Windows move through each stretch by this step, which visits every run once and jumps about, so
- * that no part of a stretch comes early or late in the epoch. */
-size_t order_step(size_t windows);
-
-/* The run that a window takes from a stretch. Call it for each stretch in turn. */
-static inline size_t order_draw(struct random *offsets, size_t stretch, size_t turn,
-                                size_t windows) {
-    size_t run = turn + random_below(offsets, windows);
-    return stretch * windows + (run < windows ? run : run - windows);
-}

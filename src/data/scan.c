@@ -2,16 +2,11 @@
 
 #include "data/order.h"
 
-enum {
-    PIECE_BYTES = 384 << 10,
-    SHORT_ROW_BYTES = 640,
-    MOST_PIECE_ROWS = 4096,
-    SEGMENTS_A_PIECE = 64
-};
+enum { PIECE_BYTES = 384 << 10, SHORT_ROW_BYTES = 640, MOST_PIECE_ROWS = 4096 };
 
 struct scratch {
-    struct buffer index, scratch;
-    struct block window;
+    struct buffer index;
+    struct spool_cache spooled;
     struct rows rows;
 };
 
@@ -19,7 +14,6 @@ struct visit {
     const struct scan *scan;
     struct order order;
     struct scratch *scratch;
-    size_t pieces;
 };
 
 struct scan scan_plan(struct view view, const percep_options *options, const char *stage,
@@ -51,8 +45,8 @@ struct rows rows_part(const struct rows *rows, size_t part) {
                          .fetched = true};
 }
 
-static percep_status list_resident(const struct visit *visit, size_t piece, struct scratch *scratch,
-                                   percep_error *error) {
+static percep_status list_rows(const struct visit *visit, size_t piece, struct scratch *scratch,
+                               percep_error *error) {
     const percep_data *data = visit->scan->view.data;
     size_t first = piece * visit->scan->piece_rows;
     size_t count = MIN(visit->scan->piece_rows, visit->order.places - first);
@@ -61,6 +55,10 @@ static percep_status list_resident(const struct visit *visit, size_t piece, stru
     scratch->rows = (struct rows){.block = &data->block,
                                   .index = index,
                                   .count = order_rows(&visit->order, first, count, index)};
+    if (data->spool) {
+        scratch->rows.block = &scratch->spooled.block;
+        return spool_read(data->spool, index, scratch->rows.count, &scratch->spooled, error);
+    }
     for (size_t i = 0; data->live && i < scratch->rows.count; i++)
         index[i] = data->live[index[i]];
     if (visit->order.windows && count >= WINDOW_ROWS && !data->live &&
@@ -72,39 +70,12 @@ static percep_status list_resident(const struct visit *visit, size_t piece, stru
     return PERCEP_OK;
 }
 
-static percep_status list_spooled(const struct visit *visit, size_t piece, struct scratch *scratch,
-                                  percep_error *error) {
-    const struct scan *scan = visit->scan;
-    const struct spool *spool = scan->view.data->spool;
-    struct random offsets = random_stream(scan->seed, RANDOM_SEGMENTS, scan->epoch);
-    const size_t turn = piece * order_step(visit->pieces) % visit->pieces;
-    block_clear(&scratch->window);
-    for (size_t i = 0; i < SEGMENTS_A_PIECE; i++) {
-        size_t segment = scan->shuffle ? order_draw(&offsets, i, turn, visit->pieces)
-                                       : piece * SEGMENTS_A_PIECE + i;
-        if (segment < spool->segments)
-            TRY(spool_read(spool, segment, &scratch->scratch, &scratch->window, error));
-    }
-    size_t *index = buffer_extend(&scratch->index, scratch->window.rows * sizeof *index);
-    TRY(need_memory(index, error));
-    struct random random = {random_scramble(offsets.state + piece)};
-    if (scan->shuffle)
-        random_order(&random, index, scratch->window.rows);
-    size_t count = 0;
-    for (size_t i = 0; i < scratch->window.rows; i++) {
-        index[count] = scan->shuffle ? index[i] : i;
-        count += block_weight(&scratch->window, index[count]) != 0;
-    }
-    scratch->rows = (struct rows){.block = &scratch->window, .index = index, .count = count};
-    return PERCEP_OK;
-}
-
 static percep_status work(void *context, size_t worker, size_t piece, percep_error *error) {
     const struct visit *visit = context;
     const struct scan *scan = visit->scan;
     struct scratch *scratch = &visit->scratch[worker];
     scratch->index.size = 0;
-    TRY((scan->view.data->spool ? list_spooled : list_resident)(visit, piece, scratch, error));
+    TRY(list_rows(visit, piece, scratch, error));
     if (scan->view.chosen) {
         size_t *index = (size_t *)scratch->index.bytes, count = 0;
         for (size_t i = 0; i < scratch->rows.count; i++) {
@@ -133,14 +104,12 @@ percep_status scan_run(const struct scan *scan, percep_error *error) {
 
     struct visit visit = {.scan = scan};
     struct random random = random_stream(scan->seed, RANDOM_ORDER, scan->epoch);
-    bool ready =
-        NEW(visit.scratch, scan->workers) &&
-        order_init(&visit.order, data->spool ? 0 : data->live_rows, scan->shuffle ? &random : NULL);
-    visit.pieces = data->spool ? divide_up(data->spool->segments, SEGMENTS_A_PIECE)
-                               : divide_up(visit.order.places, scan->piece_rows);
+    bool ready = NEW(visit.scratch, scan->workers) &&
+                 order_init(&visit.order, data->live_rows, scan->shuffle ? &random : NULL);
+
     struct pipeline pipeline = {.context = &visit,
                                 .workers = scan->workers,
-                                .pieces = visit.pieces,
+                                .pieces = divide_up(visit.order.places, scan->piece_rows),
                                 .work = work,
                                 .commit = scan->commit ? commit : NULL,
                                 .persistent = scan->persistent,
@@ -151,8 +120,7 @@ percep_status scan_run(const struct scan *scan, percep_error *error) {
     percep_status status = ready ? pipeline_run(&pipeline, error) : fail_memory(error);
     for (size_t i = 0; visit.scratch && i < scan->workers; i++) {
         buffer_free(&visit.scratch[i].index);
-        buffer_free(&visit.scratch[i].scratch);
-        block_free(&visit.scratch[i].window);
+        spool_cache_free(&visit.scratch[i].spooled);
     }
     free(visit.scratch);
     order_free(&visit.order);

@@ -56,8 +56,9 @@ struct scan {
     scan_step *work, *commit;
     size_t workers;
     struct persistent_pool *persistent; /* optional */
-    size_t piece_rows;                  /* for rows in memory */
-    bool by_column;                     /* the steps read a block in column order as it is */
+    size_t piece_rows;                  /* not for rows still in their files */
+    size_t result_bytes; /* that the steps make of each row, where that may dwarf the row */
+    bool by_column;      /* the steps read a block in column order as it is */
 
     bool shuffle;
     size_t seed, epoch;

@@ -19,6 +19,10 @@ bool schema_finish(percep_schema *schema) {
     return !schema->categories || NEW(schema->levels, schema->categories);
 }
 
+bool schema_set_missing(percep_schema *schema, const char *list) {
+    return !list || (schema->missing = duplicate(list, strlen(list) + 1, 1));
+}
+
 bool schema_copy_columns(percep_schema *copy, const percep_schema *schema) {
     *copy =
         (percep_schema){.named = schema->named, .indexed = schema->indexed, .exact = schema->exact};
@@ -26,7 +30,10 @@ bool schema_copy_columns(percep_schema *copy, const percep_schema *schema) {
         if (!schema_add_column(copy, dictionary_span(&schema->names, i), schema_role(schema, i)))
             return false;
     copy->numbers = schema->numbers;
-    return schema_finish(copy);
+    if (schema->sentinels.size)
+        buffer_add(&copy->sentinels, schema->sentinels.bytes, schema->sentinels.size);
+    return !copy->sentinels.failed && schema_set_missing(copy, schema->missing) &&
+           schema_finish(copy);
 }
 
 bool schema_copy_levels(percep_schema *copy, const percep_schema *schema) {
@@ -75,6 +82,8 @@ void schema_free(percep_schema *schema) {
     dictionary_free(&schema->names);
     dictionary_free(&schema->classes);
     buffer_free(&schema->roles);
+    buffer_free(&schema->sentinels);
+    free(schema->missing);
     *schema = (percep_schema){0};
 }
 

@@ -22,6 +22,12 @@ static inline bool role_is_input(enum role role) {
 
 enum { MOST_COLUMNS = 10000000, MOST_CLASSES = 10000 };
 
+/* A number such as -999 that stands for a missing one. */
+struct sentinel {
+    size_t input;
+    double value;
+};
+
 struct percep_schema {
     /* Every column of a table, used or not. A bare matrix and an indexed file have none. */
     struct dictionary names;
@@ -29,6 +35,9 @@ struct percep_schema {
     bool named;          /* the names came from a header, not from positions */
     bool indexed;        /* numbers are known by their index alone, as in svmlight */
     bool exact;          /* spellings were not folded */
+
+    char *missing;           /* the option of that name, or NULL */
+    struct buffer sentinels; /* in the order of their inputs */
 
     bool single_precision; /* of the model that expects these columns */
 
@@ -42,6 +51,8 @@ struct percep_schema {
 bool schema_add_column(percep_schema *schema, struct span name, enum role role);
 /* Makes room for the levels, once all columns are there. */
 bool schema_finish(percep_schema *schema);
+/* `list` may be NULL. */
+bool schema_set_missing(percep_schema *schema, const char *list);
 /* Copies the columns, but no level and no class. */
 bool schema_copy_columns(percep_schema *copy, const percep_schema *schema);
 bool schema_copy_levels(percep_schema *copy, const percep_schema *schema);

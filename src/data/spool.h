@@ -1,25 +1,36 @@
-/* Rows in a temporary file, in small segments that can be read back in any order. The file has no
- * name, so the system removes it however the process ends. */
+/* Rows in a temporary file, from which any of them can be read back. So a scan visits them just as
+ * it would in memory, and gives the same model. The file has no name, so the system removes it
+ * however the process ends. */
 #pragma once
 
-#include "data/block.h"
-
-enum { SEGMENT_BYTES = 32 << 10 };
+#include "data/recast.h"
 
 struct spool {
     int file;
-    const char *folder;
-    size_t segments, rows, bytes;
+    size_t rows, bytes; /* as one block would count them */
+    size_t values;
+    struct recast *recast; /* if not NULL, what is done to the rows as they are read back */
+    percep_type type;      /* the widest so far */
 
-    percep_type type;   /* the widest of any segment */
-    struct buffer ends; /* size_t per segment */
+    /* Rows whose weight is not 0 are stored, this many to a segment. */
+    size_t segment_rows;
+    struct buffer ends;   /* size_t per segment in the file */
+    struct block segment; /* the last one, until it is full */
     struct buffer outgoing;
-    struct block segment;
+    size_t file_bytes, cached_bytes; /* the second is about what the system can keep in memory */
+};
+
+/* One reader's room. Zeroed means empty. */
+struct spool_cache {
+    struct block block;
+    struct buffer segments, places, bytes;
 };
 
 percep_status spool_new(struct spool **spool, percep_error *error);
 percep_status spool_write(struct spool *spool, const struct block *block, percep_error *error);
-/* Appends the rows of a segment, with their numbers, to `block`. */
-percep_status spool_read(const struct spool *spool, size_t segment, struct buffer *scratch,
-                         struct block *block, percep_error *error);
+/* Fills the cache's block with at least the stored rows that `index` lists, each with its number,
+ * and turns `index` into their places there. */
+percep_status spool_read(const struct spool *spool, size_t *index, size_t count,
+                         struct spool_cache *cache, percep_error *error);
+void spool_cache_free(struct spool_cache *cache);
 void spool_free(struct spool *spool);

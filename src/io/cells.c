@@ -28,6 +28,10 @@ static struct span take_quoted(const struct dialect *dialect, const char *open,
     for (const char *at = open + 1; at < cursor->end && !(one_line && is_line_end(*at)); at++) {
         if (*at == *open && (arff || at[1] != *open)) {
             struct span cell = span_between(cursor->room, out);
+            if (arff && span_among(cell, "?"))
+                cell = span_of("'?'"); /* a value, unlike the bare mark */
+            if (!one_line && memchr(cell.start, '\n', cell.size))
+                cursor->long_cell = open;
             cursor->room = out;
             cursor->at = at + 1;
             return cell;
@@ -56,7 +60,7 @@ struct span cells_take(const struct dialect *dialect, struct cursor *cursor) {
     if (dialect->form != LINES_DELIMITED)
         return take_from_line(dialect, cursor);
     const char *start = dialect->keep_blanks ? cursor->at : skip_blanks(dialect, cursor->at);
-    if (*start == '"' || (*start == '\'' && dialect->quoting == QUOTING_ARFF)) {
+    if (*start == '"' || (*start == '\'' && dialect->quoting >= QUOTING_SINGLE)) {
         struct cursor quoted = *cursor;
         quoted.fault = CELL_FINE;
         struct span cell = take_quoted(dialect, start, &quoted);
@@ -68,7 +72,7 @@ struct span cells_take(const struct dialect *dialect, struct cursor *cursor) {
             quoted.fault = CELL_TEXT_AFTER_QUOTE;
             quoted.at++;
         }
-        if (!quoted.fault || dialect->quoting != QUOTING_ONE_LINE) {
+        if (!quoted.fault || dialect->quoting == QUOTING_CSV || dialect->quoting == QUOTING_ARFF) {
             quoted.fault = MAX(quoted.fault, cursor->fault);
             *cursor = quoted;
             return dialect->keep_blanks ? cell : span_trim(cell);
@@ -79,7 +83,7 @@ struct span cells_take(const struct dialect *dialect, struct cursor *cursor) {
         at++;
     cursor->at = at;
     for (const char *c = start + 1; dialect->quoting == QUOTING_ARFF && c < at; c++)
-        if (*c == '%' && is_blank(c[-1])) { /* a comment */
+        if (*c == '%' && (is_blank(c[-1]) || (is_line_end(*at) && c + 1 < at))) { /* a comment */
             cursor->at = line_end(c);
             at = c;
         }

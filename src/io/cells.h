@@ -7,6 +7,7 @@
 enum quoting {
     QUOTING_CSV,      /* "a ""b"" c", over any number of lines */
     QUOTING_ONE_LINE, /* the same where that fits on a line; any other quote is itself */
+    QUOTING_SINGLE,   /* as QUOTING_ONE_LINE, with ' */
     QUOTING_ARFF,     /* ' or ", with backslash escapes, on one line */
 };
 
@@ -32,10 +33,11 @@ struct cursor {
     const char *at, *end;
     char *room;
     enum cell_fault fault;
+    const char *long_cell; /* the opening quote of the last cell that had a line end */
 };
 
 static inline struct cursor cursor_on(struct span text, char *room) {
-    return (struct cursor){text.start, span_end(text), room, CELL_FINE};
+    return (struct cursor){text.start, span_end(text), room, CELL_FINE, NULL};
 }
 
 /* Takes one cell, and leaves the cursor on the separator or line end that follows it. */

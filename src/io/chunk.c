@@ -51,8 +51,17 @@ percep_status chunk_read_lines(struct source *source, struct chunk *chunk, perce
 
 size_t chunk_line(const struct source *source, const struct chunk *chunk, const char *at) {
     return chunk->first_line + (source->binary
-                                    ? chunk->block.rows
+                                    ? chunk->block.rows + chunk->unlabelled.size / sizeof(size_t)
                                     : count_lines(source, span_between(chunk->text.bytes, at)));
+}
+
+void chunk_count(const struct source *source, struct chunk *chunk, size_t column,
+                 enum cell_count kind, size_t cells) {
+    const size_t bytes = source->table.names.size * CELL_COUNTS * sizeof(size_t);
+    if (!chunk->counts.size && buffer_extend(&chunk->counts, bytes))
+        memset(chunk->counts.bytes, 0, bytes);
+    if (chunk->counts.size)
+        ((size_t *)chunk->counts.bytes)[column * CELL_COUNTS + kind] += cells;
 }
 
 void chunk_free(struct chunk *chunk, const percep_schema *schema) {
@@ -65,4 +74,6 @@ void chunk_free(struct chunk *chunk, const percep_schema *schema) {
     buffer_free(&chunk->cells);
     buffer_free(&chunk->strings);
     buffer_free(&chunk->codes);
+    buffer_free(&chunk->counts);
+    buffer_free(&chunk->unlabelled);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/block.h"
+#include "data/read_summary.h"
 #include "io/source.h"
 
 /* One worker's piece of a file, and what it parsed. */
@@ -17,6 +18,12 @@ struct chunk {
     struct buffer room, cells; /* for the format */
     struct buffer strings, codes;
 
+    struct buffer counts; /* empty, or for each column a size_t of each enum cell_count */
+    struct buffer
+        unlabelled; /* for each row left out as such, a size_t: how many rows came before it */
+
+    bool marks_in_categories;
+    size_t wordy_column; /* from 1, the column of numbers in which a word ended the parse */
     const char *last_row;
     size_t total_words; /* rows whose first cell, which is no input, is a word such as "Total" */
     bool last_row_is_total;
@@ -40,4 +47,6 @@ percep_status chunk_read(struct source *source, struct chunk *chunk, whole_recor
 percep_status chunk_read_lines(struct source *source, struct chunk *chunk, percep_error *error);
 /* The line of a place in the text or, in a binary file, the row in hand. */
 size_t chunk_line(const struct source *source, const struct chunk *chunk, const char *at);
+void chunk_count(const struct source *source, struct chunk *chunk, size_t column,
+                 enum cell_count kind, size_t cells);
 void chunk_free(struct chunk *chunk, const percep_schema *schema);

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
+
 enum { GZIP_WINDOW_BITS = 15 + 16, LONGEST_CHARACTER = 16 };
 
 /* Each stage appends up to `size` bytes, and none only at the end. */
@@ -39,6 +41,8 @@ static percep_status read_file(struct input *input, size_t size, struct buffer *
         if (got < 0)
             return fail_system(error, "read", input->name);
         out->size += (size_t)got;
+        if (input->checksum)
+            XXH3_64bits_update(input->checksum, out->bytes + out->size - got, (size_t)got);
         input->file_offset += (size_t)got;
         input->file_ended = got == 0;
         break;
@@ -62,7 +66,11 @@ static percep_status unzip(struct input *input, size_t size, struct buffer *out,
         struct span raw = backlog_span(&input->raw);
         if (input->zip_ended && !raw.size)
             break;
-        if (input->zip_ended) /* Another rank follows. */
+        if (input->zip_ended && !*raw.start) { /* Tapes and some tools pad a file with zeros. */
+            input->raw.used++;
+            continue;
+        }
+        if (input->zip_ended) /* Another member follows. */
             inflateReset(zip);
         zip->next_in = (Bytef *)raw.start;
         zip->avail_in = (uInt)raw.size;
@@ -80,6 +88,8 @@ static percep_status unzip(struct input *input, size_t size, struct buffer *out,
 
 static percep_status convert(struct input *input, size_t size, struct buffer *out,
                              percep_error *error) {
+    if (input->staging)
+        return staging_read(input->staging, size, out, error);
     if (!input->encoding)
         return unzip(input, size, out, error);
     size_t room = size + LONGEST_CHARACTER;
@@ -90,8 +100,10 @@ static percep_status convert(struct input *input, size_t size, struct buffer *ou
         if (had < LONGEST_CHARACTER)
             TRY(refill(input, &input->unzipped, unzip, STAGE_BYTES, error));
         struct span bytes = backlog_span(&input->unzipped);
-        if (!bytes.size)
+        if (!bytes.size) { /* The converter may hold a letter back, in case an accent follows. */
+            (void)iconv(input->converter, NULL, NULL, &next, &room);
             break;
+        }
         if (broken)
             return fail(error, PERCEP_BAD_DATA,
                         "%s, line %zu: the bytes are not %s; check --encoding", input->name,
@@ -109,13 +121,17 @@ static percep_status convert(struct input *input, size_t size, struct buffer *ou
     return PERCEP_OK;
 }
 
-static percep_status open_stages(struct input *input, const char *encoding, percep_error *error) {
+static percep_status open_stages(struct input *input, percep_error *error) {
     while (!input->file_ended && backlog_span(&input->raw).size < 2)
         TRY(refill(input, &input->raw, read_file, STAGE_BYTES, error));
     if (span_starts(backlog_span(&input->raw), "\x1f\x8b")) {
         TRY(need_memory(inflateInit2(&input->zip, GZIP_WINDOW_BITS) == Z_OK, error));
         input->zipped = true;
     }
+    return PERCEP_OK;
+}
+
+percep_status input_decode(struct input *input, const char *encoding, percep_error *error) {
     if (!encoding)
         return PERCEP_OK;
     input->converter = iconv_open("UTF-8", encoding);
@@ -123,17 +139,21 @@ static percep_status open_stages(struct input *input, const char *encoding, perc
         return fail(error, PERCEP_BAD_USAGE,
                     "--encoding '%s' is unknown; `iconv -l` lists the names", encoding);
     input->encoding = encoding;
+    input->unzipped = input->ahead;
+    input->ahead = (struct backlog){0};
+    input->ended = false;
     return PERCEP_OK;
 }
 
-percep_status input_open(struct input *input, const char *path, const char *encoding,
+percep_status input_open(struct input *input, const char *path, void *checksum,
                          percep_error *error) {
     bool standard = strcmp(path, "-") == 0;
     int file =
         standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return fail_system(error, "read", path);
-    *input = (struct input){.name = standard ? "standard input" : path, .file = file};
+    *input = (struct input){
+        .name = standard ? "standard input" : path, .file = file, .checksum = checksum};
     struct stat about;
     if (fstat(file, &about) != 0)
         return fail_system(error, "read", input->name);
@@ -141,7 +161,7 @@ percep_status input_open(struct input *input, const char *path, const char *enco
         return fail(error, PERCEP_BAD_DATA, "%s is a folder; name the data files in it", path);
     input->regular = S_ISREG(about.st_mode);
     input->file_size = input->regular ? (size_t)about.st_size : 0;
-    return open_stages(input, encoding, error);
+    return open_stages(input, error);
 }
 
 percep_status input_look(struct input *input, size_t size, percep_error *error) {
@@ -161,6 +181,37 @@ percep_status input_take(struct input *input, size_t size, struct buffer *out,
     return convert(input, size, out, error);
 }
 
+percep_status input_whole(struct input *input, struct temporary *copy, size_t *size,
+                          percep_error *error) {
+    enum { FREE_BYTES = 256 << 20, MOST_GROWTH = 100 };
+    struct buffer bytes = {0};
+    percep_status status = PERCEP_OK;
+    do {
+        bytes.size = 0;
+        status = input_take(input, CHUNK_BYTES, &bytes, error);
+        if (status == PERCEP_OK && copy->size > FREE_BYTES + MOST_GROWTH * input->file_offset)
+            status = fail(error, PERCEP_BAD_DATA,
+                          "%s unzips to more than the limit of %d MB and %d times its size",
+                          input->name, FREE_BYTES >> 20, MOST_GROWTH);
+        if (status == PERCEP_OK)
+            status = temporary_write(copy, bytes.bytes, bytes.size, error);
+    } while (status == PERCEP_OK && bytes.size);
+    buffer_free(&bytes);
+    TRY(status);
+    *size = input->file_offset;
+    return copy->size ? temporary_rewind(copy, error)
+                      : fail(error, PERCEP_BAD_DATA, "%s is empty", input->name);
+}
+
+percep_status input_stage(struct input *input, struct staging *staging, percep_error *error) {
+    staging_free(input->staging);
+    input->staging = staging;
+    input->ahead.bytes.size = input->ahead.used = 0;
+    input->ended = false;
+    input->file_size = staging->records.size;
+    return staging->records.size ? temporary_rewind(&staging->records, error) : PERCEP_OK;
+}
+
 void input_close(struct input *input) {
     if (input->name)
         close(input->file);
@@ -168,6 +219,7 @@ void input_close(struct input *input) {
         inflateEnd(&input->zip);
     if (input->encoding)
         iconv_close(input->converter);
+    staging_free(input->staging);
     buffer_free(&input->raw.bytes);
     buffer_free(&input->unzipped.bytes);
     buffer_free(&input->ahead.bytes);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/span.h"
+#include "io/staging.h"
 
 #include <iconv.h>
 #include <zlib.h>
@@ -31,19 +32,30 @@ struct input {
     struct backlog raw, unzipped, ahead;
     bool zipped, zip_ended;
     z_stream zip;
+    struct staging *staging; /* if not NULL, the bytes now come from there */
+
+    void *checksum; /* if not NULL, the state of a hash that takes in the file */
     const char *encoding;
     iconv_t converter;
     size_t converted_lines;
     bool ended; /* nothing follows what is in `ahead` */
 };
 
-/* "-" is standard input. `encoding` may be NULL. */
-percep_status input_open(struct input *input, const char *path, const char *encoding,
+/* "-" is standard input. */
+percep_status input_open(struct input *input, const char *path, void *checksum,
                          percep_error *error);
 /* Looks at least `size` bytes ahead, or to the end. */
 percep_status input_look(struct input *input, size_t size, percep_error *error);
 /* Appends up to `size` bytes to `out`. It waits only for the first; none means the end. */
 percep_status input_take(struct input *input, size_t size, struct buffer *out, percep_error *error);
+/* Copies all that is left, for a library that seeks. `size` gets what the file took as it was
+ * given. */
+percep_status input_whole(struct input *input, struct temporary *copy, size_t *size,
+                          percep_error *error);
+/* Takes over `staging`, and goes on from its first row. */
+percep_status input_stage(struct input *input, struct staging *staging, percep_error *error);
+/* Text is converted from here on. `encoding` may be NULL. */
+percep_status input_decode(struct input *input, const char *encoding, percep_error *error);
 void input_close(struct input *input);
 
 static inline struct span backlog_span(const struct backlog *backlog) {

@@ -2,12 +2,8 @@
 
 #include "base/unicode.h"
 
-const char *const kind_names[] = {"number", "category", "text",    "identifier",
-                                  "date",   "empty",    "constant"};
-
-bool is_missing_mark(struct span cell) {
-    return !cell.size || (cell.size <= 4 && span_among(cell, "?|na|n/a|nan|null|#n/a|<na>|-nan"));
-}
+const char *const kind_names[] = {"number", "category",   "text",  "identifier",
+                                  "date",   "annotation", "empty", "constant"};
 
 /* Words end at anything but a letter, and before a capital that follows a small letter. */
 static struct span take_word(struct span *rest) {
@@ -31,7 +27,39 @@ static struct span last_word(struct span name) {
 
 #define RECORDED "patient|subject|participant|sample|specimen|case|record|row|serial|customer|user"
 
+#define PEOPLE                                                                                     \
+    "patient|subject|participant|person|individual|respondent|volunteer|donor|animal|mouse|child|" \
+    "student|study|case|pat|pt|subj|usubj"
+#define STUDY_NUMBERS "idnum|idno|randid|rid|eid|seqn|pid|ptid"
+
+bool named_like_person(struct span name) {
+    if (span_among(name, STUDY_NUMBERS "|id|mrn|ssn|uid"))
+        return true;
+    for (struct span word = take_word(&name); word.size; word = take_word(&name)) {
+        const bool joined = word.size > 2 && span_among(span_after(word, word.size - 2), "id");
+        if (span_among((struct span){word.start, word.size - 2 * joined}, PEOPLE))
+            return true;
+    }
+    return false;
+}
+
+bool named_like_numbering(struct span name) {
+    const struct span last = last_word(name);
+    return span_starts(name, "id") || span_among(last, "no|nr|nbr|num|key|" PEOPLE) ||
+           (last.size > 2 && span_among(span_after(last, last.size - 2), "id"));
+}
+
+bool named_like_time(struct span name) {
+    for (struct span word = take_word(&name); word.size; word = take_word(&name))
+        if (span_among(word,
+                       "age|year|years|month|week|day|days|hour|minute|second|time|period|dose"))
+            return true;
+    return false;
+}
+
 bool named_like_identifier(struct span name) {
+    if (span_among(name, STUDY_NUMBERS "|row.names"))
+        return true;
     if (span_among(
             name,
             "#|index|idx|no|no.|nr|row|unnamed: 0|rownames|patient|subject|subject#|participant"))
@@ -43,7 +71,8 @@ bool named_like_identifier(struct span name) {
                           RECORDED "|uu|gu|p|u|passenger|pat|pt|subj|usubj");
     return (span_among(first, "id") && !is_digit(span_end(name)[-1])) ||
            (span_among(last, "id|uuid|mrn|ssn|identifier") && span_end(last) == span_end(name)) ||
-           (span_among(first, RECORDED) && span_among(last, "no|nr|nbr|num|number|code"));
+           (span_among(first, RECORDED "|" PEOPLE "|sl|sr") &&
+            span_among(last, "no|nr|nbr|num|number|code"));
 }
 
 bool named_like_label(struct span name) {
@@ -87,6 +116,28 @@ bool is_adorned_number(struct span cell, struct span *unit) {
            unit->size <= LONGEST_UNIT && !memchr(unit->start, ' ', unit->size);
 }
 
+/* As "Sun Jan 08 23:34:58 +0000 2017" or "3rd of March, 2021": a month and two numbers, among words
+ * that only dates have. */
+static bool is_date_in_words(struct span cell) {
+    enum { LONGEST = 48 };
+    size_t numbers = 0, months = 0, others = 0;
+    for (size_t i = 0; i < cell.size && cell.size <= LONGEST; i++)
+        numbers += is_digit(cell.start[i]) && (!i || !is_digit(cell.start[i - 1]));
+    for (struct span word = take_word(&cell); numbers && word.size; word = take_word(&cell)) {
+        const bool zone = word.size <= 4 && is_upper(span_end(word)[-1]);
+        if (span_among(word,
+                       "jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec|january|february|"
+                       "march|april|june|july|august|september|october|november|december"))
+            months++;
+        else
+            others +=
+                !zone &&
+                !span_among(word, "mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|"
+                                  "friday|saturday|sunday|st|nd|rd|th|of|at|the|am|pm");
+    }
+    return numbers >= 2 && months == 1 && !others;
+}
+
 /* The cell's outline: 9 for a run of digits, Y for four of them, M for a month, and a space for
  * whatever may stand between the parts of a date. */
 static bool is_date(struct span cell) {
@@ -119,7 +170,7 @@ enum kind kind_of_strings(struct span name, const struct dictionary *values) {
     for (size_t i = 0; i < values->size; i++) {
         struct span value = dictionary_span(values, i);
         rows += dictionary_count(values, i);
-        dates += is_date(value);
+        dates += is_date(value) || is_date_in_words(value);
         with_digits += count_digits(value) > 0;
         /* Scripts without spaces take three bytes a character, and about two characters a word. */
         words += 1 + (value.size - unicode_length(value)) / 4;

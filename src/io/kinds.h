@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dictionary.h"
+#include "io/numbers.h"
 
 enum kind {
     KIND_NUMBER,
@@ -9,15 +10,19 @@ enum kind {
     KIND_TEXT,
     KIND_IDENTIFIER,
     KIND_DATE,
+    KIND_ANNOTATION, /* that its file marks as no input */
     KIND_EMPTY,
     KIND_CONSTANT
 };
 
 extern const char *const kind_names[];
 
-/* Empty, "?", "NA" and the like. */
-bool is_missing_mark(struct span cell);
 bool named_like_identifier(struct span name);
+/* Of a name that is like an identifier's: whether it is a person's, rather than a thing's. */
+bool named_like_person(struct span name);
+/* A weaker hint, which "acid" gives too. */
+bool named_like_numbering(struct span name);
+bool named_like_time(struct span name);
 bool named_like_label(struct span name);
 bool named_like_date(struct span name);
 /* Whether so many different strings in so many rows are too many for categories. */

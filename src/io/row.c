@@ -12,6 +12,9 @@ percep_status row_begin(struct row *row, const char *start, percep_error *error)
     row->start = chunk->last_row = start;
     chunk->last_row_is_total = false;
     row->weight = 1;
+    row->unlabelled = false;
+    for (enum part part = 0; part < PART_COUNT; part++)
+        row->sizes[part] = parts[part].size;
     row->numbers = buffer_extend(&parts[PART_VALUES], chunk->block.columns * sizeof(double));
     row->codes = buffer_extend(&parts[PART_CODES], schema->categories * sizeof(int32_t));
     chunk->strings.size = 0;
@@ -64,9 +67,8 @@ static size_t chunk_end_entries(struct chunk *chunk) {
 static percep_status refuse_number(const struct row *row, size_t column, struct span cell,
                                    percep_error *error) {
     const struct table *table = &row->source->table;
-    const char *advice = row->source->request->model
-                             ? "fix the cell, or leave it empty"
-                             : "fix the cell, or use --categorical or --ignore for the column";
+    const char *advice =
+        "fix the cell or, if it means that the value is missing, list it in --missing";
     struct span unit;
     double value = 0;
     if (number_parse(cell.start, cell.size, table->point == '.' ? ',' : '.', &value))
@@ -75,10 +77,12 @@ static percep_status refuse_number(const struct row *row, size_t column, struct 
                 ? "remove thousands separators or, if that is the decimal mark, use --decimal comma"
                 : "other cells have a decimal comma; remove thousands separators";
     else if (is_adorned_number(cell, &unit) && !row->source->request->model)
-        advice = "remove units, thousands separators and special signs, or use --categorical for "
-                 "the column";
+        advice = "remove units, thousands separators and special signs";
     else if (span_equal(cell, dictionary_span(&table->names, column)))
         advice = "remove the repeated header";
+    else if (!row->source->request->model && is_letter(*cell.start) && is_digit(span_end(cell)[-1]))
+        advice = "fix the cell or, if the column holds codes, use --categorical";
+    row->chunk->wordy_column = column + 1;
     return fail_in_row(row, error, "column '%s' holds '%.*s', which is not a finite number; %s",
                        dictionary_name(&table->names, column), SPAN_SHOWN(cell), advice);
 }
@@ -87,11 +91,11 @@ static percep_status take_number(struct row *row, size_t column, struct span cel
                                  percep_error *error) {
     const struct table *table = &row->source->table;
     double value = NAN;
-    if (!number_parse(cell.start, cell.size, table->point, &value)) {
-        if (!is_missing_mark(cell))
-            return refuse_number(row, column, cell, error);
-        value = NAN;
-    }
+    const enum cell_meaning meaning = cell_number(cell, table->point, &value);
+    if (meaning == CELL_IS_WORD && !is_listed_mark(request_marks(row->source->request), cell))
+        return refuse_number(row, column, cell, error);
+    if (meaning == CELL_IS_LIMIT || isnan(value))
+        chunk_count(row->source, row->chunk, column, isnan(value) ? COUNT_MISSING : COUNT_LIMIT, 1);
     if (!table->sparse)
         row->numbers[row->source->binding.columns[column].place] = value;
     else if (value != 0)
@@ -124,15 +128,37 @@ static percep_status take_weight(struct row *row, size_t column, struct span cel
 percep_status row_take_label(struct row *row, struct span label, percep_error *error) {
     const struct request *request = row->source->request;
     struct dictionary *labels = &row->chunk->values[label_values(request->schema)];
-    size_t known = labels->size, code = dictionary_add(labels, label, 0);
-    TRY(need_memory(code != NONE, error));
-    if (code == known && is_missing_mark(label) && (!row->source->binding.exact || label.size <= 1))
-        return fail_in_row(row, error,
-                           "the label column '%s' is %s%.*s%s; fill in or remove the row%s",
-                           request_label(request), label.size ? "missing ('" : "empty",
-                           SPAN_SHOWN(label), label.size ? "')" : "", request_advice(request));
+    size_t code = dictionary_find(labels, label);
+    if (code == NONE) {
+        const char *marks = request_marks(request);
+        const bool literal = label.size > 1 && (row->source->binding.exact || keeps_marks(marks));
+        row->unlabelled = (is_missing_mark(label) && !literal) || span_among(label, ".") ||
+                          is_listed_mark(marks, label);
+        if (row->unlabelled && request->labels_only)
+            return fail_in_row(
+                row, error, "the label is missing; fill it in, or remove the row from both files");
+        if (row->unlabelled)
+            return PERCEP_OK;
+        code = dictionary_add(labels, label, 0);
+    }
     BUFFER_PUSH(&row->chunk->block.parts[PART_LABELS], int32_t, (int32_t)code);
-    return need_memory(!row->chunk->block.parts[PART_LABELS].failed, error);
+    return need_memory(code != NONE && !row->chunk->block.parts[PART_LABELS].failed, error);
+}
+
+percep_status row_need_sets(struct row *row, percep_error *error) {
+    return fail_in_row(row, error, "the line has several labels, and Percep takes one a row");
+}
+
+/* Takes back what the row has added. */
+static percep_status drop_row(struct row *row, percep_error *error) {
+    struct chunk *chunk = row->chunk;
+    for (size_t j = 0; j < row->source->request->schema->categories; j++)
+        dictionary_entry(&chunk->values[j], (size_t)row->codes[j])->count--;
+    for (enum part part = 0; part < PART_COUNT; part++)
+        chunk->block.parts[part].size = row->sizes[part];
+    chunk->last_row_is_total = false;
+    BUFFER_PUSH(&chunk->unlabelled, size_t, chunk->block.rows);
+    return need_memory(!chunk->unlabelled.failed, error);
 }
 
 percep_status row_take(struct row *row, size_t column, struct span cell, percep_error *error) {
@@ -145,6 +171,10 @@ percep_status row_take(struct row *row, size_t column, struct span cell, percep_
         row->chunk->last_row_is_total = true;
         row->chunk->total_words++;
     }
+    if (source->table.levels.size && destination->role > ROLE_NUMBER &&
+        !table_allows(&source->table, column, cell))
+        return fail_in_row(row, error, "'%.*s' is not among the declared values of '%s'",
+                           SPAN_SHOWN(cell), dictionary_name(&source->table.names, column));
     switch (destination->role) {
     case ROLE_NUMBER:
         return take_number(row, column, cell, error);
@@ -170,6 +200,8 @@ percep_status row_end(struct row *row, percep_error *error) {
     const struct source *source = row->source;
     struct chunk *chunk = row->chunk;
     struct block *block = &chunk->block;
+    if (row->unlabelled)
+        return drop_row(row, error);
     size_t strings = chunk->strings.size / sizeof(struct span);
     for (size_t i = 0; i < strings; i++) {
         buffer_add(&block->parts[PART_TEXT], row->strings[i].start, row->strings[i].size);

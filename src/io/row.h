@@ -12,6 +12,8 @@ struct row {
     int32_t *codes;
     struct span *strings;
     double weight;
+    bool unlabelled;
+    size_t sizes[PART_COUNT]; /* of the block before it */
 };
 
 percep_status row_begin(struct row *row, const char *start, percep_error *error);
@@ -21,6 +23,8 @@ percep_status row_end(struct row *row, percep_error *error);
 
 /* For a table that has no columns. Entries may come in any order. */
 percep_status row_take_label(struct row *row, struct span label, percep_error *error);
+/* For a row that has several labels: refuses it unless the data has sets of them. */
+percep_status row_need_sets(struct row *row, percep_error *error);
 void row_take_entry(struct row *row, size_t index, double value);
 
 #define fail_in_row(row, error, ...)                                                               \

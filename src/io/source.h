@@ -17,7 +17,9 @@ struct request {
     const percep_schema *model;  /* NULL when the first file decides the columns */
     bool needs_labels;
     bool labels_outside;        /* they come from another file, or from the caller */
+    bool reviewed;              /* roles are settled once all the rows are read */
     bool labels_only;           /* this is that other file */
+    void *checksum;             /* see struct input */
     struct buffer label_advice; /* the end of every message about the label column */
 };
 
@@ -28,7 +30,12 @@ static inline bool request_has_schema(const struct request *request) {
 
 /* A model that goes on learning takes in new levels. */
 static inline bool request_fixes_levels(const struct request *request) {
-return request->model && request->options->task != PERCEP_TRAIN;
+    return request->model && request->options->task != PERCEP_TRAIN;
+}
+
+/* The list of what counts as missing, or NULL. */
+static inline const char *request_marks(const struct request *request) {
+    return request->options->missing ? request->options->missing : request->schema->missing;
 }
 
 static inline const char *request_label(const struct request *request) {
@@ -65,7 +72,9 @@ struct source {
     void *state; /* the format's own */
 
     struct input input;
-    bool binary;         /* it has rows, and no lines */
+    bool binary;      /* it has rows, and no lines */
+    bool counts_rows; /* its lines were made from the rows of a binary file */
+    const char *format_name;
     bool eager;          /* hand over each line as it arrives */
     bool failed;         /* a guess ran out of memory */
     char newline;        /* the byte that lines are counted by */
@@ -93,8 +102,8 @@ percep_status check_utf8(const struct source *source, struct span text, size_t l
 /* Fails with the file and a line, or row, in front of the message. */
 #define fail_on_line(source, line, error, ...)                                                     \
     (error_set(error, PERCEP_BAD_DATA, __VA_ARGS__),                                               \
-     error_prefix(error, "%s, %s %zu", (source)->table.name, (source)->binary ? "row" : "line",    \
-                  line),                                                                           \
+     error_prefix(error, "%s, %s %zu", (source)->table.name,                                       \
+                  (source)->binary || (source)->counts_rows ? "row" : "line", line),               \
      PERCEP_BAD_DATA)
 #define fail_in_head(source, at, error, ...)                                                       \
     fail_on_line(source,                                                                           \

@@ -1,5 +1,6 @@
 #include "io/table.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 #include "data/schema.h"
 
@@ -34,12 +35,13 @@ void table_free(struct table *table) {
     profiles_free(table->profiles, table->names.size);
     dictionary_free(&table->names);
     buffer_free(&table->declared);
+    dictionary_free(&table->levels);
 }
 
 bool profile_add(struct column_profile *profile, struct span cell, size_t rows, char point) {
     double value = 0;
-    bool number = number_parse(cell.start, cell.size, point, &value),
-         missing = !number && is_missing_mark(cell);
+    const enum cell_meaning meaning = cell_number(cell, point, &value);
+    const bool number = meaning == CELL_IS_NUMBER, missing = meaning == CELL_IS_MISSING;
     *(number ? &profile->numbers : missing ? &profile->missing : &profile->strings) += rows;
     if (number && profile->values.size >= ENOUGH_FRACTIONS && !profile->strings &&
         memchr(cell.start, point, cell.size))
@@ -51,4 +53,26 @@ void profiles_free(struct column_profile *profiles, size_t count) {
     for (size_t j = 0; profiles && j < count; j++)
         dictionary_free(&profiles[j].values);
     free(profiles);
+}
+
+/* A hash of the column's number and the value stands for both. */
+static uint64_t level_key(size_t column, struct span value) {
+    return XXH3_64bits_withSeed(value.start, value.size, column);
+}
+
+bool table_declare_level(struct table *table, size_t column, struct span value) {
+    const uint64_t keys[] = {level_key(column, value), column};
+    return dictionary_add(&table->levels, (struct span){(const char *)keys, sizeof *keys}, 0) !=
+               NONE &&
+           dictionary_add(&table->levels, (struct span){(const char *)(keys + 1), sizeof *keys},
+                          0) != NONE;
+}
+
+bool table_allows(const struct table *table, size_t column, struct span value) {
+    const uint64_t keys[] = {level_key(column, value), column};
+    return span_among(value, "?") ||
+           dictionary_find(&table->levels, (struct span){(const char *)keys, sizeof *keys}) !=
+               NONE ||
+           dictionary_find(&table->levels, (struct span){(const char *)(keys + 1), sizeof *keys}) ==
+               NONE;
 }

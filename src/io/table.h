@@ -15,15 +15,18 @@ enum name_origin { NAME_GIVEN, NAME_MADE_UP, NAME_REPEATED };
 
 /* Zeroed means empty. */
 struct table {
-    const char *name;        /* for messages */
-    struct dictionary names; /* each count is an enum name_origin */
-    struct buffer declared;  /* empty, or an enum kind a column, with KIND_EMPTY for "unknown" */
-    bool named;              /* the names came from a header, not from positions */
-    bool sparse;             /* a row lists only the numbers that are not 0 */
-    bool indexed;            /* and they have an index, but no column */
-    bool exact;              /* its values are declared, so spellings need no folding */
-    bool lines;              /* a row is a line of text, perhaps after a label */
-    char point, separator;   /* the decimal mark, and what parts the cells of delimited text */
+    const char *name;         /* for messages */
+    struct dictionary names;  /* each count is an enum name_origin */
+    struct buffer declared;   /* empty, or an enum kind a column, with KIND_EMPTY for "unknown" */
+    struct dictionary levels; /* see table_declare_level */
+    size_t label;          /* from 1, the column that the file itself marks as the class; else 0 */
+    size_t late_columns;   /* the last ones, which the first row did not have */
+    bool named;            /* the names came from a header, not from positions */
+    bool sparse;           /* a row lists only the numbers that are not 0 */
+    bool indexed;          /* and they have an index, but no column */
+    bool exact;            /* its values are declared, so spellings need no folding */
+    bool lines;            /* a row is a line of text, perhaps after a label */
+    char point, separator; /* the decimal mark, and what parts the cells of delimited text */
 
     struct column_profile *profiles; /* of its first `rows` rows; may be NULL */
     size_t rows;
@@ -33,6 +36,9 @@ struct table {
 percep_status table_check_width(size_t width, percep_error *error);
 /* Adds a column under a distinct name. An empty one becomes its number. */
 percep_status table_add_column(struct table *table, struct span name, percep_error *error);
+/* A column with declared levels may have no other values. False if there is no memory. */
+bool table_declare_level(struct table *table, size_t column, struct span value);
+bool table_allows(const struct table *table, size_t column, struct span value);
 void table_free(struct table *table);
 
 /* Counts a cell that `rows` rows have. False if there is no memory. */

@@ -16,8 +16,12 @@ static void name_cells(const struct training *training, const struct wild_search
     const percep_listener *listener = &training->settings.listener;
     const struct wild_cell *cells = (const struct wild_cell *)search->cells.bytes;
     const size_t count = search->cells.size / sizeof *cells, rows = wild_rows(search);
-    for (size_t i = 0; i < MIN(count, MOST_NAMED); i++) {
+    size_t named = 0;
+    for (size_t i = 0; i < count && named < MOST_NAMED; i++) {
         const struct wild_cell *cell = &cells[i];
+        if (i && cell->row == cell[-1].row)
+            continue;
+        named++;
         const char *name =
             schema_input_name(&training->rows.data->schema, ROLE_NUMBER, cell->input);
         struct buffer row = {0};
@@ -25,7 +29,8 @@ static void name_cells(const struct training *training, const struct wild_search
         if (communicator_present(&training->settings.communicator))
             buffer_text(&row, "a row");
         else
-            buffer_print(&row, "row %zu", cell->row + 1);
+            buffer_print(&row, "row %zu",
+                         read_summary_row(training->rows.data->read_summary, cell->row) + 1);
         warn_user(listener,
                   "%s is left out of training: it has %s in column '%s', whose other values lie "
                   "between %s and %s",
@@ -35,9 +40,10 @@ static void name_cells(const struct training *training, const struct wild_search
                   number_format_rounded(cell->high, 6).text);
         buffer_free(&row);
     }
-    if (count > MOST_NAMED)
-        warn_user(listener, "more values are as wild: %zu in all, in %zu row%s left out of training", count, rows,
-                  plural(rows));
+    if (count > named)
+        warn_user(listener,
+                  "more values are as wild: %zu in all, in %zu row%s left out of training", count,
+                  rows, plural(rows));
 }
 
 static percep_status mark_rows(void *context, size_t worker, const struct rows *rows,

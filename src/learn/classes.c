@@ -1,5 +1,7 @@
 #include "learn/classes.h"
 
+#include <strings.h>
+
 #include "base/number.h"
 #include "base/suggest.h"
 #include "parallel/communicator.h"
@@ -90,10 +92,51 @@ static percep_status find_class(const percep_schema *schema, const char *option,
                              : dictionary_name(&schema->classes, schema->classes.size - 1));
 }
 
+/* Whether `name` is `other` with "not", "no", "non" or the like before it. */
+static bool negates(struct span name, struct span other) {
+    if (name.size <= other.size ||
+        strncasecmp(span_end(name) - other.size, other.start, other.size) != 0)
+        return false;
+    name.size -= other.size;
+    name.size -= strchr(" _-.", span_end(name)[-1]) != NULL;
+    return span_among(name, "not|no|non|without|never");
+}
+
+/* 1 for the name of an event, -1 for that of its absence, and 0 if the name does not tell. */
+static int eventfulness(struct span name, struct span other) {
+    if (negates(name, other) ||
+        span_among(name, "0|-1|no|n|false|neg|negative|none|absent|normal|healthy|well|control|"
+                         "benign|alive|living|survived|survivor|censored|ham|legit|genuine"))
+        return -1;
+    return span_among(
+        name,
+        "1|+1|yes|y|true|pos|positive|present|abnormal|sick|ill|disease|diseased|patient|case|"
+        "cancer|tumor|tumour|malignant|dead|died|death|deceased|event|relapse|spam|fraud");
+}
+
 percep_status classes_positive(const percep_schema *schema, const char *name, size_t *positive,
                                percep_error *error) {
     *positive = 1;
     return name ? find_class(schema, "positive", span_of(name), positive, error) : PERCEP_OK;
+}
+
+percep_status classes_choose_positive(const percep_schema *schema, const percep_data *data,
+                                      const percep_options *options, size_t *positive,
+                                      percep_error *error) {
+    TRY(classes_positive(schema, options->positive, positive, error));
+    if (options->positive || schema->classes.size != 2 || data->classes_in_order)
+        return PERCEP_OK;
+    const struct span first = dictionary_span(&schema->classes, 0),
+                      second = dictionary_span(&schema->classes, 1);
+    const int lead = eventfulness(second, first) - eventfulness(first, second);
+    const struct dictionary *labels = &data->schema.classes;
+    const size_t places[] = {dictionary_find(labels, first), dictionary_find(labels, second)};
+    if (lead)
+        *positive = lead > 0;
+    else if ((options->sensitivity > 0 || options->specificity > 0) && places[0] != NONE &&
+             places[1] != NONE)
+        *positive = dictionary_count(labels, places[1]) <= dictionary_count(labels, places[0]);
+    return PERCEP_OK;
 }
 
 int32_t *classes_of_labels(const percep_data *data, const struct dictionary *classes) {

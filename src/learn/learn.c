@@ -62,7 +62,8 @@ static percep_status begin_model(struct training *training, const struct diction
     TRY(model_shape(settings, classes->size, sizes, &depth, error));
     TRY(adapt_fit(training, classes, sizes[0], error));
     TRY(need_memory(dictionary_add_all(&model->encoder.schema.classes, classes), error));
-    TRY(classes_positive(&model->encoder.schema, settings->positive, &model->positive, error));
+    TRY(classes_choose_positive(&model->encoder.schema, training->rows.data, settings,
+                                &model->positive, error));
     TRY(model_add_layers(model, settings, error));
     return training->learner->initialise(training, error);
 }

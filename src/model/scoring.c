@@ -45,6 +45,7 @@ struct scan model_scan_plan(const percep_model *model, struct view view,
     size_t row_bytes =
         batch_encoder_row_bytes(&model->encoder, view.data) + outputs * sizeof(double);
     struct scan scan = scan_plan(view, options, stage, row_bytes);
+    scan.result_bytes = outputs * sizeof(double);
     if (outputs > 8)
         scan.workers = scan_plan(view, options, stage, row_bytes * outputs / 8).workers;
     return scan;

@@ -1,8 +1,11 @@
 #include "platform/system.h"
 
+#include "platform/cgroup.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,23 +22,14 @@ double seconds_now(void) {
 }
 
 size_t usable_cores(void) {
+    size_t cores = 0, quota = LINUX_TUNING ? cgroup_cores("") : SIZE_MAX;
 #if LINUX_TUNING
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (size_t)CPU_COUNT(&allowed);
+        cores = (size_t)CPU_COUNT(&allowed);
 #endif
-    return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-}
-
-static size_t within_cgroup(size_t limit, const char *path) {
-    char text[32] = "";
-    FILE *file = LINUX_TUNING ? fopen(path, "re") : NULL;
-    if (file) {
-        (void)!fgets(text, sizeof text, file);
-        (void)fclose(file);
-    }
-    size_t allowed = strtoull(text, NULL, 10);
-    return allowed && allowed < limit ? allowed : limit;
+    cores = cores ? cores : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    return quota < cores ? quota : cores;
 }
 
 static size_t within_rlimit(size_t limit, int resource) {
@@ -47,8 +41,8 @@ static size_t within_rlimit(size_t limit, int resource) {
 size_t memory_limit(void) {
     size_t limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     limit = within_rlimit(within_rlimit(limit, RLIMIT_AS), RLIMIT_DATA);
-    limit = within_cgroup(limit, "/sys/fs/cgroup/memory.max");
-    return within_cgroup(limit, "/sys/fs/cgroup/memory/memory.limit_in_bytes");
+    const size_t allowed = LINUX_TUNING ? cgroup_memory_bytes("") : SIZE_MAX;
+    return allowed < limit ? allowed : limit;
 }
 
 bool can_map_memory(size_t bytes) {
@@ -68,7 +62,19 @@ void prefer_huge_pages(void *start, size_t size) {
 #endif
 }
 
-int open_unnamed_file(char *pattern) {
+/* /tmp is often in memory, which is what a temporary file is meant to spare. */
+const char *temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && folder[0] ? folder : "/var/tmp";
+}
+
+void prefetch_file(int file, size_t start, size_t size) {
+    (void)posix_fadvise(file, (off_t)start, (off_t)size, POSIX_FADV_WILLNEED);
+}
+
+int open_unnamed_file(void) {
+    char pattern[PATH_MAX];
+    (void)snprintf(pattern, sizeof pattern, "%s/percep-XXXXXX", temporary_folder());
     const int file = mkostemp(pattern, O_CLOEXEC);
     if (file < 0 || unlink(pattern) == 0)
         return file;

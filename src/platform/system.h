@@ -8,14 +8,17 @@
 
 double seconds_now(void);
 size_t usable_cores(void);
-/* The bytes that this process can expect to use: the least of RAM, rlimits and its cgroup. */
+/* The bytes that this process can expect to use: the least of RAM, rlimits and its cgroups. */
 size_t memory_limit(void);
 bool can_map_memory(size_t bytes);
 void prefer_huge_pages(void *start, size_t size);
 
-/* Opens a file that has no name, so that it goes however the process ends. `pattern` is a path that
- * ends in XXXXXX, and is changed. -1, with errno, on failure. */
-int open_unnamed_file(char *pattern);
+const char *temporary_folder(void);
+/* Opens a file there that has no name, so that it goes however the process ends. -1, with errno, on
+ * failure. */
+int open_unnamed_file(void);
+/* Starts to read part of a file from the disk, and does not wait. */
+void prefetch_file(int file, size_t start, size_t size);
 /* False, with errno, on failure. */
 bool write_all(int file, const void *bytes, size_t size);
 

@@ -204,3 +204,19 @@ percep_status bind_finish(struct source *source, percep_data *data, percep_error
                     table->name, request_label(source->request));
     return PERCEP_OK;
 }
+
+void warn_of_unmatched(const struct read_summary *summary, size_t rows,
+                       const percep_listener *listener) {
+    const struct dictionary *unseen = &summary->counts[COUNT_UNSEEN],
+                            *missing = &summary->counts[COUNT_MISSING];
+    for (size_t i = 0; i < unseen->size; i++) {
+        const size_t found = dictionary_find(missing, dictionary_span(unseen, i));
+        if (dictionary_count(unseen, i) > 1 &&
+            dictionary_count(unseen, i) + (found == NONE ? 0 : dictionary_count(missing, found)) >=
+                rows)
+            warn_user(
+                listener,
+                "no value in column '%s' is one that the model knows; is it coded in another way?",
+                dictionary_name(unseen, i));
+    }
+}

@@ -2,13 +2,18 @@
  * for a model that folds spellings, as that model's file was. */
 #include "base/number.h"
 #include "base/unicode.h"
+#include "io/arrow.h"
 #include "schema/bind.h"
 #include "schema/infer.h"
+#include "schema/markers.h"
+#include "schema/review.h"
 #include "schema/spelling.h"
 
 #include <math.h>
 
 struct import {
+    const percep_table *table;
+    const struct arrow_column *declared; /* NULL unless the columns came from Arrow */
     const percep_column *columns;
     size_t count, rows;
     const percep_options *options;
@@ -35,7 +40,7 @@ static percep_status add_value(struct import *job, const percep_column *column, 
     TRY(need_utf8(column, text, error));
     text = span_trim(text);
     *code = CODE_MISSING;
-    if (text.size <= 1 && is_missing_mark(text))
+    if (marks_no_category(&job->request, text, true))
         return PERCEP_OK;
     *code = (int32_t)dictionary_add(&job->values, text, 0);
     return need_memory(*code >= 0, error);
@@ -71,14 +76,20 @@ static percep_status list_values(struct import *job, const percep_column *column
     return PERCEP_OK;
 }
 
-/* Numbers are declared. What strings are is for their values to show. */
+/* What strings are is for their values to show, and so it is for numbers under a doubtful name. */
 static percep_status profile_columns(struct import *job, percep_error *error) {
     struct table *table = &job->source.table;
     TRY(need_memory(NEW(table->profiles, job->count), error));
     table->rows = job->rows;
     for (size_t j = 0; j < job->count; j++) {
-        BUFFER_PUSH(&table->declared, char, job->columns[j].numbers ? KIND_NUMBER : KIND_EMPTY);
-        if (job->columns[j].numbers)
+        const struct span name = span_of(job->columns[j].name);
+        const enum kind kind = job->declared             ? job->declared[j].kind
+                               : job->columns[j].numbers ? KIND_NUMBER
+                                                         : KIND_EMPTY;
+        const bool in_doubt =
+            kind == KIND_NUMBER && (named_like_identifier(name) || named_like_date(name));
+        BUFFER_PUSH(&table->declared, char, (char)(in_doubt ? KIND_EMPTY : kind));
+        if (kind != KIND_EMPTY && !in_doubt)
             continue;
         TRY(list_values(job, &job->columns[j], error));
         for (size_t i = 0; i < job->values.size; i++)
@@ -90,20 +101,29 @@ static percep_status profile_columns(struct import *job, percep_error *error) {
 }
 
 static percep_status make_schema(struct import *job, percep_error *error) {
-    percep_data *data = job->data;
     TRY(profile_columns(job, error));
-    TRY(need_memory(NEW(data->read_summary, 1), error));
-    TRY(infer_schema(&job->request, &job->source, &job->inference, data, error));
-    data->schema.exact = true;
-    for (size_t i = 0; i < data->read_summary->left_out.size; i++) {
-        const char *reason = ((const char **)data->read_summary->reasons.bytes)[i];
-        if (strcmp(reason, "ignored") != 0)
-            warn_user(&job->options->listener, "left out column '%s', which holds %ss",
-                      dictionary_name(&data->read_summary->left_out, i), reason);
-    }
-    read_summary_free(data->read_summary);
-    data->read_summary = NULL;
+    TRY(infer_schema(&job->request, &job->source, &job->inference, job->data, error));
+    job->data->schema.exact = true;
     return PERCEP_OK;
+}
+
+/* No report of a table lists what was decided. */
+static void warn_of_decisions(const struct import *job) {
+    const struct read_summary *summary = job->data->read_summary;
+    const percep_listener *listener = &job->options->listener;
+    for (size_t i = 0; i < summary->left_out.size; i++) {
+        const char *reason = ((const char **)summary->reasons.bytes)[i];
+        if (strcmp(reason, "ignored") != 0)
+            warn_user(listener, "left out column '%s', which holds %s%s",
+                      dictionary_name(&summary->left_out, i),
+                      reason == kind_names[KIND_EMPTY] ? "nothing" : reason,
+                      reason == kind_names[KIND_EMPTY] ? "" : "s");
+    }
+    for (size_t i = 0; i < summary->sentinels.size; i++)
+        warn_user(listener, "took %s as missing, in %zu cell%s; --missing none keeps such numbers",
+                  dictionary_name(&summary->sentinels, i), dictionary_count(&summary->sentinels, i),
+                  plural(dictionary_count(&summary->sentinels, i)));
+    warn_of_unmatched(summary, job->rows, listener);
 }
 
 static percep_status match_schema(struct import *job, const percep_schema *model,
@@ -112,7 +132,8 @@ static percep_status match_schema(struct import *job, const percep_schema *model
     TRY(need_memory(schema_copy_columns(schema, model) && schema_copy_levels(schema, model),
                     error));
     job->source.table.named = schema_inputs(model) > 1 || job->count > 1;
-    options_init(&job->settings, PERCEP_PREDICT);
+    options_init(&job->settings, job->options->task);
+    job->settings.missing = job->options->missing;
     return bind_columns(&job->source, error);
 }
 
@@ -141,8 +162,8 @@ static percep_status parse_numbers(struct import *job, size_t input, double *out
     for (size_t i = 0; i < job->values.size; i++) {
         struct span text = dictionary_span(&job->values, i);
         numbers[i] = NAN;
-        if (dictionary_count(&job->values, i) && !is_missing_mark(text) &&
-            !number_parse(text.start, text.size, '.', &numbers[i]))
+        if (dictionary_count(&job->values, i) &&
+            cell_number(text, '.', &numbers[i]) == CELL_IS_WORD)
             return fail(error, PERCEP_BAD_DATA, "column '%s' holds '%.*s' where a number is needed",
                         column->name, SPAN_SHOWN(text));
     }
@@ -168,6 +189,8 @@ static percep_status copy_numbers(struct import *job, percep_error *error) {
     for (size_t j = 0; j < columns; j++)
         if (!source_of(job, ROLE_NUMBER, j)->numbers)
             TRY(parse_numbers(job, j, values, error));
+    for (size_t j = 0; markers_exist(&job->request) && j < columns; j++)
+        markers_blank(&job->request, block, j);
     return PERCEP_OK;
 }
 
@@ -178,14 +201,24 @@ static percep_status find_levels(struct import *job, struct spelling *spelling, 
         struct span text = dictionary_span(&job->values, i);
         size_t level = dictionary_find(spelling->values, text);
         levels[i] = level == NONE ? CODE_UNSEEN : (int32_t)level;
-        if (level != NONE || job->data->schema.exact || !dictionary_count(&job->values, i))
+        if (level != NONE || !dictionary_count(&job->values, i))
             continue;
-        if (!spelling->known)
+        if (!spelling->known && !job->data->schema.exact)
             TRY(spelling_seed(spelling, error));
-        if (is_missing_mark(text))
+        if (marks_no_category(&job->request, text, job->data->schema.exact))
             levels[i] = CODE_MISSING;
-        else
+        else if (!job->data->schema.exact)
             TRY(spelling_find(spelling, text, &levels[i], error));
+        if (levels[i] == CODE_UNSEEN && !request_fixes_levels(&job->request)) {
+            levels[i] =
+                (int32_t)dictionary_add(spelling->values, text, dictionary_count(&job->values, i));
+            TRY(need_memory(levels[i] >= 0, error));
+        }
+        if (levels[i] == CODE_UNSEEN)
+            TRY(need_memory(dictionary_add(&job->data->read_summary->counts[COUNT_UNSEEN],
+                                           span_of(spelling->column),
+                                           dictionary_count(&job->values, i)) != NONE,
+                            error));
     }
     return PERCEP_OK;
 }
@@ -210,8 +243,14 @@ static percep_status copy_levels(struct import *job, bool fixed, percep_error *e
         spelling_free(&spelling);
         TRY(status);
         const int32_t *codes = (int32_t *)job->codes.bytes;
-        for (size_t row = 0; row < job->rows; row++)
+        size_t missing = 0;
+        for (size_t row = 0; row < job->rows; row++) {
             out[row * columns + j] = codes[row] < 0 ? CODE_MISSING : levels[codes[row]];
+            missing += out[row * columns + j] == CODE_MISSING;
+        }
+        TRY(need_memory(
+            dictionary_add(job->data->read_summary->counts, span_of(column->name), missing) != NONE,
+            error));
     }
     return PERCEP_OK;
 }
@@ -246,6 +285,14 @@ static percep_status import(struct import *job, const percep_schema *model, perc
                         i + 1);
         TRY(need_memory(dictionary_add(&job->source.table.names, name, 0) != NONE, error));
     }
+    const percep_table *table = job->table;
+    if (table->labels && table->label_count != job->rows)
+        return fail(error, PERCEP_BAD_DATA,
+                    "inconsistent numbers of samples: %zu rows and %zu labels", job->rows,
+                    table->label_count);
+    if (table->stream && (!job->rows || !job->count))
+        return fail(error, PERCEP_BAD_DATA, "the data frame is empty");
+    TRY(need_memory(NEW(job->data->read_summary, 1), error));
     TRY(model ? match_schema(job, model, error) : make_schema(job, error));
     TRY(list_sources(job, error));
     job->data->block.rows = job->rows;
@@ -253,31 +300,43 @@ static percep_status import(struct import *job, const percep_schema *model, perc
     TRY(copy_numbers(job, error));
     TRY(copy_levels(job, model, error));
     TRY(copy_texts(job, error));
-    return data_settle(job->data, error);
+    TRY(data_settle(job->data, error));
+    if (table->labels)
+        TRY(percep_data_set_labels(job->data, table->labels, table->classes, table->class_count,
+                                   error));
+    for (size_t row = 0; table->labels && row < job->rows; row++)
+        dictionary_entry(&job->data->schema.classes, (size_t)table->labels[row])->count++;
+    TRY(review_columns(&job->request, &job->inference, job->data, error));
+    warn_of_decisions(job);
+    if (!schema_inputs(&job->data->schema))
+        return fail(error, PERCEP_BAD_DATA,
+                    "the data has no column to learn from, as all are left out");
+    read_summary_free(job->data->read_summary);
+    job->data->read_summary = NULL;
+    return PERCEP_OK;
 }
 
-percep_status percep_data_from_columns(const percep_column *columns, size_t count, size_t rows,
-                                       const percep_schema *schema, const percep_options *options,
-                                       percep_data **data, percep_error *error) {
+static percep_status import_table(const percep_table *table, const struct arrow_column *declared,
+                                  const percep_schema *schema, const percep_options *options,
+                                  percep_data **data, percep_error *error) {
     percep_options defaults;
     TRY(need_memory(NEW(*data, 1), error));
-    struct import job = {.columns = columns,
-                         .count = count,
-                         .rows = rows,
-                         .options = options_or_default(options, &defaults),
+    struct import job = {table,          declared,
+                         table->columns, table->count,
+                         table->rows,    .options = options_or_default(options, &defaults),
                          .data = *data};
     job.settings = *job.options;
     job.request = (struct request){.options = &job.settings,
                                    .schema = &job.data->schema,
                                    .model = schema,
                                    .labels_outside = true};
-    job.source = (struct source){.request = &job.request,
-                                 .table = {.name = "the data", .named = true, .point = '.'}};
+    job.source = (struct source){
+        .request = &job.request,
+        .table = {.name = "the data", .named = true, .complete = true, .point = '.'}};
     percep_status status = import(&job, schema, error);
     source_close(&job.source);
     buffer_free(&job.request.label_advice);
-    buffer_free(&job.inference.undecided);
-    buffer_free(&job.inference.grouping.name);
+    inference_free(&job.inference);
     dictionary_free(&job.values);
     buffer_free(&job.codes);
     buffer_free(&job.meanings);
@@ -288,4 +347,29 @@ percep_status percep_data_from_columns(const percep_column *columns, size_t coun
         *data = NULL;
     }
     return status;
+}
+
+percep_status percep_data_from_table(const percep_table *table, const percep_schema *schema,
+                                     const percep_options *options, percep_data **data,
+                                     percep_error *error) {
+    if (!table->stream)
+        return import_table(table, NULL, schema, options, data, error);
+    struct arrow_table arrow = {0};
+    *data = NULL;
+    percep_status status = arrow_read(table->stream, options ? options->threads : 0, &arrow, error);
+    percep_table read = *table;
+    read.columns = arrow.columns;
+    read.count = arrow.count;
+    read.rows = arrow.rows;
+    if (status == PERCEP_OK)
+        status = import_table(&read, arrow.owned, schema, options, data, error);
+    arrow_table_free(&arrow);
+    return status;
+}
+
+percep_status percep_data_from_columns(const percep_column *columns, size_t count, size_t rows,
+                                       const percep_schema *schema, const percep_options *options,
+                                       percep_data **data, percep_error *error) {
+    return percep_data_from_table(&(percep_table){columns, count, .rows = rows}, schema, options,
+                                  data, error);
 }

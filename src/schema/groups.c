@@ -1,30 +1,22 @@
 #include "schema/groups.h"
 
 #include "schema/guess.h"
-
-/* How many different identifiers there are once each loses its last number. */
-static size_t count_stems(struct grouping *grouping, const struct dictionary *values) {
-    struct dictionary stems = {0};
-    for (size_t i = 0; i < values->size; i++)
-        grouping->name.failed |=
-            dictionary_add(&stems, identifier_stem(dictionary_span(values, i)), 1) == NONE;
-    size_t count = stems.size;
-    dictionary_free(&stems);
-    return count;
-}
+#include "schema/identifiers.h"
 
 /* 0 if the identifier does not repeat. */
 static size_t count_groups(struct grouping *grouping, const struct source *source,
                            const struct column_profile *profile, bool *by_stem) {
-    enum { LEAST_STEMS = 5 };
+
     const size_t distinct = profile->values.size, present = profile->numbers + profile->strings;
     *by_stem = false;
     if (distinct < 2 || profile->missing > present)
         return 0;
     if (distinct < present)
         return distinct;
-    size_t stems = profile->numbers ? distinct : count_stems(grouping, &profile->values);
-    *by_stem = stems >= LEAST_STEMS && 2 * stems <= present;
+    size_t stems = 0;
+    grouping->name.failed |=
+        count_stems(&profile->values, &source->request->schema->classes, &stems, NULL) != PERCEP_OK;
+    *by_stem = stems;
     /* It may repeat further on. A model's rows are not kept, so neither are all their names. */
     return *by_stem ? stems : !source->table.complete && !source->request->model;
 }
@@ -39,19 +31,20 @@ static bool needs_groups(const struct source *source) {
            settings_need_folds(options);
 }
 
-/* Of several identifiers, the one with the most values that repeat is likeliest the patient's. */
+/* Visits lie within patients, so of several identifiers the one with the fewest values wins. */
 static size_t find_group(struct grouping *grouping, const struct source *source) {
     const struct table *table = &source->table;
-    size_t best = NONE, most = 0;
+    size_t best = NONE, fewest = NONE;
     for (size_t j = 0; table->rows && j < table->names.size; j++) {
         bool by_stem = false, known = source->binding.columns[j].role == ROLE_GROUP;
         if (!known && (source->binding.columns[j].role != ROLE_UNUSED ||
-                       guess_kind(table, j) != KIND_IDENTIFIER))
+                       guess_kind(table, j, NULL) != KIND_IDENTIFIER ||
+                       (table->named && !named_like_person(dictionary_span(&table->names, j)))))
             continue;
         size_t groups = count_groups(grouping, source, &table->profiles[j], &by_stem);
-        if (groups > most || known) {
+        if ((groups && groups < fewest) || known) {
             best = j;
-            most = known ? SIZE_MAX : groups;
+            fewest = known ? 0 : groups;
             grouping->by_stem = by_stem;
         }
     }
@@ -76,19 +69,16 @@ void groups_guess(struct grouping *grouping, struct source *source) {
 
 percep_status groups_settle(struct grouping *grouping, const struct request *request,
                             percep_data *data, percep_error *error) {
-    if (!data->groups.size)
+    if (!data->groups.size || data->read_summary->group.size)
         return PERCEP_OK;
     const char *column = buffer_string(&grouping->name);
-    if (grouping->guessed && data->groups.size == data->rows && !data->spool) {
+    if (!request->options->group && data->groups.size == data->rows && !data->spool) {
         dictionary_free(&data->groups);
         buffer_free(&data->block.parts[PART_GROUPS]);
         return PERCEP_OK;
     }
-    if (grouping->guessed && data->groups.size < data->rows)
-        notify(&request->options->listener,
-               "the identifier '%s' repeats%s, so rows are grouped by it (%zu groups)%s", column,
-               grouping->by_stem ? " but for its last number" : "", data->groups.size,
-               request->model ? "" : ", and no group is split between training and testing");
+    data->read_summary->groups = data->groups.size;
+    data->read_summary->by_stem = grouping->by_stem;
     buffer_text(&data->read_summary->group, column);
     return need_memory(!data->read_summary->group.failed && !grouping->name.failed, error);
 }

@@ -3,5 +3,8 @@
 
 #include "io/table.h"
 
-/* Any kind but constant. */
-enum kind guess_kind(const struct table *table, size_t column);
+/* Any kind but constant. `marks` is the option "missing". */
+enum kind guess_kind(const struct table *table, size_t column, const char *marks);
+/* The same from the values alone, for a column whose name is no identifier's. */
+enum kind kind_of_values(const struct column_profile *profile, struct span name, char point,
+                         const char *marks);

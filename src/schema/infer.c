@@ -1,9 +1,20 @@
 #include "schema/infer.h"
 
 #include "data/select.h"
+#include "parallel/communicator.h"
 #include "schema/guess.h"
 #include "schema/labels.h"
-#include "schema/review.h"
+
+bool takes_constants(const percep_options *options) {
+    return options->no_bias || options->scale == SCALE_NONE || options_textbook(options) ||
+           options_given(options, "init") || options->task == PERCEP_SEPARABLE;
+}
+
+void inference_free(struct inference *inference) {
+    buffer_free(&inference->grouping.name);
+    buffer_free(&inference->findings);
+    buffer_free(&inference->wordy);
+}
 
 struct assignment {
     struct request *request;
@@ -28,13 +39,16 @@ static enum kind find_kind(const struct assignment *job, size_t column) {
     const struct column_profile *profile = table_profile(job->table, column);
     if (job->given[column] == ROLE_TEXT)
         return KIND_TEXT;
-    enum kind kind = guess_kind(job->table, column);
-    if (!job->table->complete || !profile)
-        return kind == KIND_EMPTY ? KIND_NUMBER : kind;
+    enum kind kind = guess_kind(job->table, column, job->request->options->missing);
+    if (!job->table->complete || !profile ||
+        (job->table->declared.size && !(profile->numbers + profile->strings + profile->missing) &&
+         kind != KIND_EMPTY))
+        return kind == KIND_EMPTY && !(profile && job->request->reviewed) ? KIND_NUMBER : kind;
     if (!profile->values.size)
         return KIND_EMPTY;
-    bool constant = profile->values.size == 1 && job->table->rows > 1 &&
-                    (kind == KIND_NUMBER ? !profile->strings : !profile->missing);
+    bool constant =
+        profile->values.size == 1 && job->table->rows > 1 && !profile->missing &&
+        (job->request->options->labels || !job->request->labels_outside || kind != KIND_NUMBER);
     return constant && !takes_constants(job->request->options) ? KIND_CONSTANT : kind;
 }
 
@@ -52,7 +66,7 @@ static size_t find_named_label(const struct assignment *job) {
 }
 
 static size_t find_last_label(const struct assignment *job) {
-    for (size_t j = job->width; j--;)
+    for (size_t j = job->width - job->table->late_columns; j--;)
         if (job->given[j] == NO_ROLE || job->given[j] == ROLE_CATEGORY)
             return j;
     return NONE;
@@ -66,7 +80,9 @@ static void choose_label(struct assignment *job) {
     job->label_choice = "given";
     if (given || job->request->labels_outside)
         return;
-    job->label = find_named_label(job);
+    job->label = job->table->label && job->given[job->table->label - 1] == NO_ROLE
+                     ? job->table->label - 1
+                     : find_named_label(job);
     job->label_choice = job->label != NONE ? "named" : label_then_text ? "first" : "last";
     if (job->label == NONE)
         job->label = label_then_text ? 0 : find_last_label(job);
@@ -119,8 +135,15 @@ static enum role choose_role(const struct assignment *job, size_t column) {
         return ROLE_LABEL;
     if (job->given[column] != NO_ROLE)
         return job->given[column];
-    return job->request->labels_only || is_spare_label(job, column) ? ROLE_UNUSED
-                                                                    : roles[job->kinds[column]];
+    if (job->request->labels_only || is_spare_label(job, column))
+        return ROLE_UNUSED;
+    /* Codes lose nothing of a column that later rows may show to be something else. */
+    const enum kind kind = job->kinds[column];
+    const bool undecided = kind == KIND_IDENTIFIER ||
+                           (kind == KIND_EMPTY && !job->table->complete) ||
+                           (kind == KIND_NUMBER && job->inference->wordy.size > column &&
+                            job->inference->wordy.bytes[column]);
+    return undecided && job->request->reviewed ? ROLE_CATEGORY : roles[kind];
 }
 
 /* With nothing else to learn from, short strings that hardly repeat, such as names, are the text.
@@ -164,23 +187,27 @@ static percep_status make_schema(const struct assignment *job, percep_error *err
     bool enough = true;
     for (size_t j = 0; enough && j < job->width; j++) {
         struct destination *column = &job->columns[j];
-        const struct column_profile *profile = table_profile(job->table, j);
         column->place = places[column->role]++;
         enough = schema_add_column(&data->schema, name_of(job, j), column->role);
-        if (reason_left_out(job, j))
-            enough &= read_summary_leave_out(summary, name_of(job, j), reason_left_out(job, j));
-        bool undecided = column->role == ROLE_CATEGORY ||
-                         (column->role == ROLE_NUMBER && profile && !profile->values.size);
-        if (undecided && job->given[j] == NO_ROLE && !job->table->complete && profile)
-            BUFFER_PUSH(&job->inference->undecided, size_t, j);
+        const bool declared =
+            job->table->declared.size && job->table->declared.bytes[j] == KIND_CATEGORY;
+        const bool by_name = job->table->named && job->kinds[j] == KIND_IDENTIFIER &&
+                             (named_like_identifier(name_of(job, j)) ||
+                              dictionary_count(&job->table->names, j) == NAME_MADE_UP);
+        const struct finding finding = {
+            reason_left_out(job, j), job->given[j] != NO_ROLE, declared,
+            by_name || (job->kinds[j] == KIND_IDENTIFIER && table_profile(job->table, j) &&
+                        !job->table->profiles[j].strings && !job->table->named)};
+        buffer_add(&job->inference->findings, &finding, sizeof finding);
     }
+    job->inference->point = job->table->point;
     data->schema.named = job->table->named;
     if (job->label != NONE) {
         buffer_text(&summary->label, name_of(job, job->label).start);
         summary->label_choice = job->label_choice;
     }
-    summarise_columns(data);
-    return need_memory(enough && !summary->label.failed && !job->inference->undecided.failed &&
+    return need_memory(enough && !summary->label.failed && !job->inference->findings.failed &&
+                           schema_set_missing(&data->schema, job->request->options->missing) &&
                            schema_finish(&data->schema),
                        error);
 }
@@ -207,7 +234,8 @@ static percep_status assign(struct assignment *job, percep_error *error) {
     list_likely_labels(job);
     TRY(need_memory(!job->request->label_advice.failed, error));
     bool has_inputs = choose_roles(job);
-    groups_guess(&job->inference->grouping, job->source);
+    if (!job->request->reviewed)
+        groups_guess(&job->inference->grouping, job->source);
     TRY(make_schema(job, error));
     if (job->label != NONE && table_profile(job->table, job->label) && job->width > 1)
         TRY(labels_check(job->source, &job->table->profiles[job->label].values, false, error));
@@ -224,6 +252,8 @@ static percep_status assign(struct assignment *job, percep_error *error) {
 percep_status infer_schema(struct request *request, struct source *source,
                            struct inference *inference, percep_data *data, percep_error *error) {
     const size_t width = source->table.names.size;
+    request->reviewed = !source->table.sparse && !request->labels_only &&
+                        !communicator_present(&request->options->communicator);
     TRY(need_memory(NEW(source->binding.columns, width + 1), error));
     struct assignment job = {request,   source, &source->table, source->binding.columns,
                              inference, data,   .width = width};

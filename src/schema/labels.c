@@ -8,13 +8,17 @@ static bool looks_continuous(const struct source *source, const struct dictionar
                              size_t rows, bool final) {
     enum { FEW_FRACTIONS = 10, FEW_WHOLES = 30 };
     bool fractions = false;
+    size_t words = 0;
     double low = INFINITY, high = -INFINITY;
     for (size_t i = 0; i < values->size; i++) {
         double x = 0;
         struct span text = dictionary_span(values, i);
         if (!number_parse(text.start, text.size, '.', &x) &&
-            !number_parse(text.start, text.size, ',', &x))
-            return false;
+            !number_parse(text.start, text.size, ',', &x)) {
+            if (10 * ++words > values->size)
+                return false;
+            continue;
+        }
         fractions |= x != floor(x);
         low = fmin(low, x);
         high = fmax(high, x);

@@ -3,6 +3,7 @@
 #include "parallel/communicator.h"
 #include "parallel/pipeline.h"
 #include "schema/labels.h"
+#include "schema/markers.h"
 #include "schema/totals.h"
 
 enum { LEAST_CHUNK_BYTES = 256, CHUNKS_A_MEMBER = 256 };
@@ -52,13 +53,20 @@ static percep_status recode(struct parser *parser, struct chunk *chunk, size_t c
     TRY(need_memory(codes, error));
     for (size_t i = 0; i < values->size; i++) {
         struct span text = dictionary_span(values, i);
-        if (column < categories && is_missing_mark(text) &&
-            (spelling->mode != SPELLING_EXACT || text.size <= 1))
+        if (column < categories &&
+            marks_no_category(source->request, text, spelling->mode == SPELLING_EXACT))
             codes[i] = CODE_MISSING;
         else if (column < categories && request_fixes_levels(source->request))
             TRY(spelling_find(spelling, text, &codes[i], error));
         else
             TRY(spelling_add(spelling, text, dictionary_count(values, i), &codes[i], error));
+        if (codes[i] < 0 && column < categories) {
+            chunk_count(source, chunk, parser->category_columns[column],
+                        codes[i] == CODE_MISSING ? COUNT_MISSING : COUNT_UNSEEN,
+                        dictionary_count(values, i));
+            chunk->marks_in_categories |=
+                codes[i] == CODE_MISSING && span_among(text, "na|nan|null");
+        }
     }
     if (column < categories)
         recode_part(chunk, PART_CODES, column, categories);
@@ -76,6 +84,7 @@ static percep_status work(void *context, size_t worker, size_t piece, percep_err
     struct chunk *chunk = &run->chunks[worker];
     const percep_schema *schema = &parser->data->schema;
     block_clear(&chunk->block);
+    chunk->counts.size = chunk->unlabelled.size = 0;
     if (!chunk->text.size && !chunk->records)
         return PERCEP_OK;
     TRY(need_memory(chunk->values || NEW(chunk->values, schema->categories + 2), error));
@@ -88,11 +97,31 @@ static percep_status work(void *context, size_t worker, size_t piece, percep_err
                        chunk->first_line, error));
     TRY(parser->format->parse(source, chunk, error));
     TRY(need_memory(!block_failed(&chunk->block), error));
+    for (size_t j = 0;
+         chunk->block.columns && markers_exist(source->request) && j < source->table.names.size;
+         j++)
+        if (source->binding.columns[j].role == ROLE_NUMBER)
+            chunk_count(
+                source, chunk, j, COUNT_MISSING,
+                markers_blank(source->request, &chunk->block, source->binding.columns[j].place));
     /* A model's levels are fixed, so they need not wait their turn. */
     for (size_t j = 0; request_fixes_levels(source->request) && j < schema->categories; j++)
         TRY(recode(parser, chunk, j, error));
     return chunk->block.rows ? run->steps->work(run->steps->context, worker, chunk, error)
                              : PERCEP_OK;
+}
+
+static percep_status add_counts(const struct source *source, const struct chunk *chunk,
+                                struct read_summary *summary, percep_error *error) {
+    const size_t *counts = (const size_t *)chunk->counts.bytes;
+    summary->marks_in_categories |= chunk->marks_in_categories;
+    for (size_t i = 0; i < chunk->counts.size / sizeof *counts; i++)
+        if (counts[i])
+            TRY(need_memory(dictionary_add(&summary->counts[i % CELL_COUNTS],
+                                           dictionary_span(&source->table.names, i / CELL_COUNTS),
+                                           counts[i]) != NONE,
+                            error));
+    return need_memory(!chunk->counts.failed, error);
 }
 
 static percep_status commit(void *context, size_t worker, size_t piece, percep_error *error) {
@@ -101,6 +130,10 @@ static percep_status commit(void *context, size_t worker, size_t piece, percep_e
     const struct source *source = &parser->source;
     struct chunk *chunk = &run->chunks[worker];
     percep_data *data = parser->data;
+    for (size_t i = 0; i < chunk->unlabelled.size / sizeof(size_t); i++)
+        BUFFER_PUSH(&data->read_summary->unlabelled, size_t,
+                    data->rows + ((const size_t *)chunk->unlabelled.bytes)[i]);
+    TRY(need_memory(!data->read_summary->unlabelled.failed, error));
     if (!chunk->block.rows)
         return PERCEP_OK;
     if (parser->outside_labels)
@@ -108,6 +141,7 @@ static percep_status commit(void *context, size_t worker, size_t piece, percep_e
     for (size_t j = request_fixes_levels(source->request) ? data->schema.categories : 0;
          j < data->schema.categories + 2; j++)
         TRY(recode(parser, chunk, j, error));
+    TRY(add_counts(source, chunk, data->read_summary, error));
     if (data->schema.classes.size > MOST_CLASSES)
         TRY(labels_check(source, &data->schema.classes, false, error));
     chunk->block.first_row = data->rows;
@@ -125,7 +159,7 @@ percep_status parse_file(struct parser *parser, const struct chunk_steps *steps,
     const percep_team *communicator = &request->options->communicator;
     const struct input *input = &source->input;
     struct run run = {.parser = parser, .steps = steps};
-    source->chunk_bytes = CHUNK_BYTES;
+    source->chunk_bytes = steps->most_bytes ? MIN(steps->most_bytes, CHUNK_BYTES) : CHUNK_BYTES;
     run.shared = communicator_present(communicator) && !ranks_share_files(request);
     /* Small turns give each rank its share of every class, even of a small, sorted file. */
     if (run.shared)
@@ -145,12 +179,19 @@ percep_status parse_file(struct parser *parser, const struct chunk_steps *steps,
                           .from = (double)request->file / (double)request->files,
                           .to = sized ? (double)(request->file + 1) / (double)request->files : 0,
                           .expected_pieces = input->file_size / source->chunk_bytes + 1};
-    TRY(need_memory(NEW(run.chunks, steps->workers), error));
+    const bool ready = NEW(parser->category_columns, request->schema->categories) &&
+                       NEW(run.chunks, steps->workers);
+    for (size_t j = 0; ready && j < source->table.names.size; j++)
+        if (source->binding.columns[j].role == ROLE_CATEGORY)
+            parser->category_columns[source->binding.columns[j].place] = j;
 
-    percep_status status = pipeline_run(&run.pipeline, error);
-    for (size_t i = 0; i < steps->workers; i++)
+    percep_status status = ready ? pipeline_run(&run.pipeline, error) : fail_memory(error);
+    for (size_t i = 0; ready && i < steps->workers; i++) {
+        parser->wordy_column = MAX(parser->wordy_column, run.chunks[i].wordy_column);
         chunk_free(&run.chunks[i], request->schema);
+    }
     free(run.chunks);
+    free(parser->category_columns);
     TRY(status);
     return totals_refuse(&run.totals, source, error);
 }

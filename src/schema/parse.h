@@ -12,6 +12,7 @@ struct chunk_steps {
     void *context;
     size_t workers;
     chunk_step *work, *commit;
+    size_t most_bytes; /* of a chunk; 0 for the usual */
 };
 
 /* A bound file, and the data that it adds to. */
@@ -19,6 +20,8 @@ struct parser {
     const struct format *format;
     struct source source;
     percep_data *data, *outside_labels;
+    size_t *category_columns;   /* while a file is parsed: the column of each category */
+    size_t wordy_column;        /* see struct chunk */
     struct spelling *spellings; /* parallel to a chunk's `values` */
 };
 

@@ -1,4 +1,5 @@
 /* Reading files as one data set, all at once or as they are scanned. */
+#include "base/hash.h"
 #include "data/scan.h"
 #include "io/formats/choose.h"
 #include "parallel/communicator.h"
@@ -16,6 +17,7 @@ struct reader {
     struct inference inference;
     bool grouped, weighted; /* as the first file is */
     bool scanned;
+    XXH3_state_t checksum;
 };
 
 static void free_spellings(struct reader *reader) {
@@ -32,8 +34,7 @@ static void reader_free(void *context) {
         return;
     format_close(&reader->parser.source, &reader->parser.format);
     free_spellings(reader);
-    buffer_free(&reader->inference.grouping.name);
-    buffer_free(&reader->inference.undecided);
+    inference_free(&reader->inference);
     buffer_free(&reader->request.label_advice);
     percep_data_free(reader->parser.outside_labels);
     free(reader);
@@ -67,8 +68,10 @@ static percep_status open_spellings(struct reader *reader, percep_error *error) 
     for (size_t j = 0; j < schema->categories + 2; j++)
         TRY(spelling_seed(&reader->parser.spellings[j], error));
     data->block.columns = reader->parser.source.table.sparse ? 0 : schema->numbers;
-    data->read_summary->format = reader->parser.format->name;
-    data->read_summary->separator = reader->parser.source.table.separator;
+    data->read_summary->format = reader->parser.source.format_name;
+    data->read_summary->separator =
+        (char)(strcmp(data->read_summary->format, "csv") ? 0
+                                                         : reader->parser.source.table.separator);
     data->read_summary->header =
         reader->parser.source.table.separator && reader->parser.source.table.named;
     return PERCEP_OK;
@@ -142,11 +145,21 @@ static percep_status run_files(struct reader *reader, const struct chunk_steps *
         if (reader->request.file + 1 < reader->request.files)
             format_close(&reader->parser.source, &reader->parser.format);
     }
+    if (reader->request.checksum)
+        reader->parser.data->read_summary->checksum = XXH3_64bits_digest(&reader->checksum);
     const percep_data *labels = reader->parser.outside_labels;
     if (labels && labels->rows != reader->parser.data->rows)
         return fail(error, PERCEP_BAD_DATA,
                     "%s has %zu labels, and the data has %zu rows; check whether each has a header",
                     reader->options.labels, labels->rows, reader->parser.data->rows);
+    const size_t unlabelled = read_summary_unlabelled(reader->parser.data->read_summary);
+    if (unlabelled > reader->parser.data->rows)
+        return fail(error, PERCEP_BAD_DATA,
+                    "%s: the label column '%s' is empty or missing in most rows, %zu of %zu%s",
+                    reader->request.paths[0], request_label(&reader->request), unlabelled,
+                    unlabelled + reader->parser.data->rows, request_advice(&reader->request));
+    warn_of_unmatched(reader->parser.data->read_summary, reader->parser.data->rows,
+                      &reader->options.listener);
     if (!communicator_total(communicator, reader->parser.data->rows) &&
         !reader->parser.source.eager)
         return fail(error, PERCEP_BAD_DATA, "%s has %s", reader->request.paths[0],
@@ -170,7 +183,7 @@ static percep_status read_all(struct reader *reader, percep_error *error) {
     data->block.type = PERCEP_UINT8;
     struct chunk_steps steps = {&collector,
                                 pipeline_workers(options->threads, 2 * expected_bytes(reader)),
-                                collect_measure, collect_keep};
+                                collect_measure, collect_keep, 0};
     percep_status status = run_files(reader, &steps, error);
     buffer_free(&collector.watched);
     TRY(status);
@@ -180,10 +193,12 @@ static percep_status read_all(struct reader *reader, percep_error *error) {
         !communicator_present(&options->communicator))
         TRY(labels_check(&reader->parser.source, &data->schema.classes, true, error));
     free_spellings(reader);
-    TRY(review_columns(data, options, &reader->inference.undecided, error));
     TRY(collect_finish(&collector, error));
+    TRY(review_columns(&reader->request, &reader->inference, data, error));
     if (!reader->request.labels_only && !schema_inputs(&data->schema))
-        return fail(error, PERCEP_BAD_DATA, "%s has no features to learn from",
+        return fail(error, PERCEP_BAD_DATA,
+                    "%s has no column to learn from, as all but the label are left out; --numeric, "
+                    "--categorical or --text keeps one",
                     reader->request.paths[0]);
     return groups_settle(&reader->inference.grouping, &reader->request, reader->parser.data, error);
 }
@@ -203,6 +218,10 @@ static percep_status reader_new(const char *const *paths, size_t count, const pe
         .model = schema,
         .needs_labels = !schema || (options && !(options->task & (PERCEP_PREDICT | PERCEP_EXPORT))),
         .labels_outside = (*reader)->options.labels};
+    if (options && options->plots) {
+        XXH3_64bits_reset(&(*reader)->checksum);
+        (*reader)->request.checksum = &(*reader)->checksum;
+    }
     if (!count)
         return fail(error, PERCEP_BAD_USAGE, "no data file is named");
     TRY(need_memory(NEW((*data)->read_summary, 1), error));
@@ -253,25 +272,70 @@ static percep_status open_first_file(struct reader *reader, percep_error *error)
     return PERCEP_OK;
 }
 
+/* `wordy` has a byte for each column. It gains one if words in a column of numbers ended this try,
+ * and the files can be read again. */
+static percep_status try_reading(const char *const *paths, size_t count,
+                                 const percep_schema *schema, const percep_options *options,
+                                 struct buffer *wordy, percep_data **data, percep_error *error) {
+    struct reader *reader = NULL;
+    percep_status status = reader_new(paths, count, schema, options, data, &reader, error);
+    if (status == PERCEP_OK && wordy->size) {
+        reader->options.listener.notice = NULL; /* The first try has told of the files' tops. */
+        buffer_add(&reader->inference.wordy, wordy->bytes, wordy->size);
+    }
+    if (status == PERCEP_OK)
+        status = open_first_file(reader, error);
+    if (status == PERCEP_OK) {
+        reader->options.listener = options ? options->listener : reader->options.listener;
+        status = read_all(reader, error);
+    }
+    const struct source *source = reader ? &reader->parser.source : NULL;
+    if (source && reader->parser.wordy_column && reader->request.reviewed &&
+        source->input.regular && !source->table.complete) {
+        const size_t column =
+            dictionary_find(&(*data)->schema.names,
+                            dictionary_span(&source->table.names, reader->parser.wordy_column - 1));
+        while (column != NONE && wordy->size < (*data)->schema.names.size && !wordy->failed)
+            buffer_add(wordy, "", 1);
+        if (column < wordy->size)
+            wordy->bytes[column] = 1;
+    }
+    reader_free(reader);
+    if (status != PERCEP_OK) {
+        percep_data_free(*data);
+        *data = NULL;
+    }
+    return status;
+}
+
+static size_t count_marked(const struct buffer *marks) {
+    size_t count = 0;
+    for (size_t i = 0; i < marks->size; i++)
+        count += marks->bytes[i] != 0;
+    return count;
+}
+
 percep_status percep_data_read(const char *const *paths, size_t count, const percep_schema *schema,
                                const percep_options *options, percep_data **data,
                                percep_error *error) {
-    double began = seconds_now();
-    struct reader *reader = NULL;
-    percep_status status = reader_new(paths, count, schema, options, data, &reader, error);
-    if (status == PERCEP_OK)
-        status = open_first_file(reader, error);
-    if (status == PERCEP_OK)
-        status = read_all(reader, error);
-    reader_free(reader);
-    if (status == PERCEP_OK) {
-        (*data)->read_seconds = seconds_now() - began;
-        return PERCEP_OK;
+    enum { MOST_TRIES = 8 };
+    const double began = seconds_now();
+    struct buffer wordy = {0};
+    percep_status status = try_reading(paths, count, schema, options, &wordy, data, error);
+    /* If the words prove to be strays after all, the first error stands, as it names their line. */
+    for (size_t tries = 1;
+         status == PERCEP_BAD_DATA && tries == count_marked(&wordy) && tries < MOST_TRIES;
+         tries++) {
+        percep_error later;
+        status = try_reading(paths, count, schema, options, &wordy, data, &later);
+        if (error && status != PERCEP_OK && status != PERCEP_BAD_DATA)
+            *error = later;
     }
+    buffer_free(&wordy);
+    if (status == PERCEP_OK)
+        (*data)->read_seconds = seconds_now() - began;
     if (status == PERCEP_NO_MEMORY && !schema && !(options && options->stream))
         error_set(error, status, "out of memory while reading; try --stream");
-    percep_data_free(*data);
-    *data = NULL;
     return status;
 }
 
@@ -311,9 +375,13 @@ static percep_status scan_files(void *context, const struct scan *scan, percep_e
     if (reader->scanned)
         return fail(error, PERCEP_BAD_USAGE, "data from percep_data_open can be used only once");
     reader->scanned = true;
+    enum { LEAST_ROW_BYTES = 2, MOST_RESULT_BYTES = 4 << 20 };
     struct lazy_scan job = {.scan = scan};
     percep_status status = run_files(
-        reader, &(struct chunk_steps){&job, scan->workers, lazy_work, lazy_commit}, error);
+        reader,
+        &(struct chunk_steps){&job, scan->workers, lazy_work, lazy_commit,
+                              LEAST_ROW_BYTES * (MOST_RESULT_BYTES / (scan->result_bytes + 1) + 1)},
+        error);
     for (size_t i = 0; i < scan->workers; i++)
         buffer_free(&job.positions[i]);
     TRY(status);

@@ -1,12 +1,13 @@
 #include "schema/spelling.h"
 
+#include <math.h>
+
 #include "base/number.h"
 #include "base/unicode.h"
 #include "data/block.h"
 #include "parallel/communicator.h"
 
-/* Longer numbers in a category column are codes, whose digits a double would lose. */
-enum { LONGEST_NUMBER = 15, SHORT_CODE = 2 };
+enum { SHORT_CODE = 2 };
 
 /* Drops a last full stop, and makes each run of blanks one space. */
 static void tidy(struct buffer *text) {
@@ -18,15 +19,26 @@ static void tidy(struct buffer *text) {
     text->size = size - (size > 1 && text->bytes[size - 1] == '.');
 }
 
+/* Whether 1, +1, 1.0 and 1.000e+00 could stand for it. Otherwise it is a code, as 0117, 250.10 and
+ * 1e5 may be. */
+static bool is_whole_number(const struct spelling *spelling, struct span text, double *number) {
+    if (!spelling->is_label && spelling->mode == SPELLING_EXACT)
+        return false;
+    if (!number_parse(text.start, text.size, '.', number) &&
+        !(spelling->is_label && number_parse(text.start, text.size, ',', number)))
+        return false;
+    const bool padded = text.size > 1 && text.start[0] == '0' && is_digit(text.start[1]);
+    const bool exponent = memchr(text.start, 'e', text.size) || memchr(text.start, 'E', text.size);
+    return *number == floor(*number) && fabs(*number) < 1e15 && !padded &&
+           (!exponent || memchr(text.start, '.', text.size));
+}
+
 /* What all spellings of a value share. */
 static struct span make_key(const struct spelling *spelling, struct span text, bool fold_case,
                             struct buffer *key) {
     double number = 0;
     key->size = 0;
-    if ((spelling->is_label || (text.size <= LONGEST_NUMBER && spelling->mode != SPELLING_EXACT)) &&
-        (number_parse(text.start, text.size, '.', &number) ||
-         (spelling->is_label && number_parse(text.start, text.size, ',', &number))) &&
-        number < 1e15 && number > -1e15) {
+    if (is_whole_number(spelling, text, &number)) {
         buffer_text(key, number_format(number).text);
     } else if (spelling->mode == SPELLING_EXACT) {
         buffer_add(key, text.start, text.size);

@@ -16,13 +16,14 @@ static bool is_hyperplane(const percep_model *model) {
 }
 
 /* Most real classes overlap, and a rule that weighs the odds does not try to get every row right.
- * Its errors call for a reason only when they are as many as on XOR. */
+ * Its errors call for a reason only when they are as many as on XOR, in an exercise. */
 static bool calls_for_reason(const struct training_log *log, const percep_model *model) {
+    enum { FEW_ROWS = 32 };
     const percep_options *settings = &model->settings;
     if (!log->train_errors || log->validated || model->progress.stop == STOP_TOLERANCE)
         return false;
     return options_textbook(settings) || rule_named(settings->rule)->loss->flat_past_margin ||
-           4 * log->train_errors >= log->training_rows;
+           (4 * log->train_errors >= log->training_rows && log->training_rows <= FEW_ROWS);
 }
 
 percep_status diagnose(const struct learning *learning, const percep_model *model,

@@ -55,12 +55,21 @@ json_t *json_texts(struct names names) {
 
 json_t *json_columns(const percep_schema *schema) {
     json_t *columns = json_array();
-    for (size_t i = 0, category = 0; i < schema->names.size; i++) {
+    const struct sentinel *sentinel = (const struct sentinel *)schema->sentinels.bytes;
+    size_t sentinels = schema->sentinels.size / sizeof *sentinel;
+    for (size_t i = 0, category = 0, number = 0; i < schema->names.size; i++) {
         json_t *column = json_object();
         json_put(&column, "name", json_string(dictionary_name(&schema->names, i)));
         json_put(&column, "role", json_string(role_names[schema_role(schema, i)]));
         if (schema_role(schema, i) == ROLE_CATEGORY)
             json_put(&column, "levels", json_names(&schema->levels[category++]));
+        if (schema_role(schema, i) == ROLE_NUMBER && sentinels && sentinel->input == number) {
+            json_t *values = json_array();
+            for (; sentinels && sentinel->input == number; sentinels--)
+                json_push(&values, json_finite(sentinel++->value));
+            json_put(&column, "missing", values);
+        }
+        number += schema_role(schema, i) == ROLE_NUMBER;
         json_push(&columns, column);
     }
     return columns;

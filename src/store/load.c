@@ -49,9 +49,18 @@ static percep_status load_schema(const json_t *root, percep_schema *schema, perc
             role++;
         TRY(require(role < ROLE_COUNT && dictionary_find(&schema->names, name) == NONE, "columns",
                     error));
-        TRY(need_memory(schema_add_column(schema, name, role), error));
+        const json_t *missing = json_object_get(column, "missing");
+        for (size_t k = 0; role == ROLE_NUMBER && k < json_array_size(missing); k++)
+            buffer_add(
+                &schema->sentinels,
+                &(struct sentinel){schema->numbers, json_number_value(json_array_get(missing, k))},
+                sizeof(struct sentinel));
+        TRY(need_memory(schema_add_column(schema, name, role) && !schema->sentinels.failed, error));
     }
-    TRY(need_memory(schema_finish(schema), error));
+    TRY(need_memory(
+        schema_finish(schema) &&
+            schema_set_missing(schema, json_string_value(json_object_get(root, "missing"))),
+        error));
     for (size_t i = 0, category = 0; i < schema->names.size; i++)
         if (schema_role(schema, i) == ROLE_CATEGORY)
             TRY(load_names(json_object_get(json_array_get(columns, i), "levels"),

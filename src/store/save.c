@@ -18,6 +18,8 @@ static json_t *describe(const percep_model *model) {
     json_put(&root, "named", json_boolean(schema->named));
     json_put(&root, "indexed", json_boolean(schema->indexed));
     json_put(&root, "exact", json_boolean(schema->exact));
+    if (schema->missing)
+        json_put(&root, "missing", json_string(schema->missing));
     json_put(&root, "rows", json_count(model->encoder.rows));
     json_put(&root, "wide", json_boolean(numbers->wide));
     json_put(&root, "numbers", json_count(schema->numbers));
@@ -60,6 +62,7 @@ percep_status percep_model_to_bytes(const percep_model *model, bool resumable, p
 percep_status percep_model_save(const percep_model *model, const char *path, percep_error *error) {
     percep_bytes bytes;
     percep_output *output = NULL;
+    TRY(percep_output_check(path, PERCEP_MODEL_FILE, error));
     percep_status status = percep_model_to_bytes(model, false, &bytes, error);
     if (status == PERCEP_OK)
         status = percep_output_open(path, &output, error);

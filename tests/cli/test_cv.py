@@ -37,7 +37,7 @@ def test_labels_that_are_random_per_patient_score_chance():
 
 def test_a_repeating_identifier_becomes_the_group():
     path = write_visits(0)
-    assert "grouped" in run("cv", path).stderr
+    assert "Grouped" in run("cv", path).stdout
     guessed, told = run_json("cv", path), run_json("cv", path, "--group", "patient")
     assert (guessed["groups"], guessed["auc"]) == (60, told["auc"])
 

@@ -273,7 +273,9 @@ def test_learning_on_the_device_matches_more_training(classes, options):
     expected = run_library("more.percep", more)[1].ravel()
     tolerance = 1e-5 * np.abs(expected).max()
     np.testing.assert_allclose(np.frombuffer(output, np.float32), expected, atol=tolerance)
-    assert report["ram_bytes"] == 4 * (3 + 3 + 3 + 2 + 1) * (classes if classes > 2 else 1)
+    assert report["ram_bytes"] == 4 * (9 + 3 * ("classic" not in options)) * (
+        classes if classes > 2 else 1
+    )
 
 
 def test_streams():

@@ -105,7 +105,6 @@ def test_npy_reads_as_text_does(count):
         (np.zeros((2, 2), complex), "'<c16'"),
         (np.zeros((0, 2)), "no rows"),
         (np.array([[1, 0], [np.inf, 1]]), "row 2"),
-        (np.array([[1, 0], [2, np.nan]]), "row 2"),
     ],
 )
 def test_other_arrays_are_refused(array, cause):
@@ -225,3 +224,30 @@ def test_too_many_columns_or_classes_are_refused():
     assert "limit of 10000000 columns" in refusal("train", write("t", "1," * 10**7 + "1\n"))
     text = "x,label\n" + "".join(f"{i},c{i}\n" for i in range(10_001)) * 2
     assert "limit of 10000 classes" in refusal("train", write("t", text))
+
+
+def test_fasttext_labels_may_stand_anywhere():
+    lines = ["good __label__up stuff", "__label__down bad stuff", "so good __label__up"] * 5
+    assert run_json("train", write("t", "\n".join(lines)))["classes"] == ["down", "up"]
+
+
+ARFF_TOP = (
+    "@relation r\n@attribute class {'?',n}\n@attribute t string\n@attribute a numeric\n@data\n"
+)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "'?',x,1%note\nn,y,2\n",
+        "'?'\tx\t1\nn\ty\t2\n",
+        "{1 'f({a}, b)',2 1} % a {note}\n{0 n,1 y,2 2}\n",
+    ],
+)
+def test_arff_is_read_as_weka_reads_it(rows):
+    found = run_json("train", write("t.arff", ARFF_TOP.replace("class", "topic") + rows * 3))
+    assert (found["rows"], found["classes"]) == (6, ["'?'", "n"])
+
+
+def test_an_undeclared_arff_value_is_an_error():
+    assert "line 7: 'N'" in refusal("train", write("t.arff", ARFF_TOP + "n,x,1\nN,y,2\n"))

@@ -51,22 +51,29 @@ def test_rows_sorted_by_class_learn_as_well_in_memory(large):
     )
 
 
-def test_a_stream_in_file_order_gives_the_weights_of_memory(large):
-    weights = []
-    for stream in ([], ["--stream"]):
-        run(
-            "train", large / "mixed.csv", "--rule", "classic", "--epochs", 2, *stream, "-o", "model"
-        )
-        weights.append(run_json("show", "model")["weights"])
-    assert weights[0] == weights[1]
+def assert_streams_alike(*arguments):
+    run("train", *arguments, "--epochs", 2, "-o", "held")
+    report = run_json("train", *arguments, "--epochs", 2, "--stream", "-o", "streamed")
+    assert report["data"]["streamed"]
+    assert Path("streamed").read_bytes() == Path("held").read_bytes()
 
 
-@pytest.mark.parametrize("options", ["--validate 0.1", "--calibrate --folds 2", "--weight w"])
-def test_streams_take_other_options(large, options):
-    arguments = [large / "mixed.csv", *options.split()]
-    assert accuracy(large, *arguments, "--stream")[1] == pytest.approx(
-        accuracy(large, *arguments)[1], abs=0.005
-    )
+@pytest.mark.parametrize(
+    "options",
+    ["", "--rule classic", "--validate 0.1", "--calibrate --folds 2", "--weight w", "--hidden 4"],
+)
+def test_a_stream_gives_the_model_of_memory(large, options):
+    assert_streams_alike(large / "mixed.csv", *options.split())
+
+
+@pytest.mark.parametrize(("rows", "entries"), [(300_001, 2), (3001, 600)])
+def test_sparse_rows_of_any_length_stream_alike(rows, entries):
+    rng = random.Random(0)
+    lines = [
+        f"{i % 3} " + " ".join(f"{9 * j + i % 7}:{rng.random():.3f}" for j in range(entries)) + "\n"
+        for i in range(210)
+    ]
+    assert_streams_alike(write("rows.svm", "".join(rng.choices(lines, k=rows))))
 
 
 @pytest.mark.skipif("PERCEP_SANITIZED" in os.environ, reason="sanitizers reserve terabytes")
@@ -74,11 +81,12 @@ def test_a_file_too_large_for_memory_streams_by_itself(large):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (64 << 20, 64 << 20))
 
-    result = run(
-        "train", *[large / "mixed.csv"] * 8, "--epochs", 1, "--threads", 2, preexec_fn=limit
-    )
+    arguments = ["train", *[large / "mixed.csv"] * 8, "--epochs", 1, "--threads", 2]
+    result = run(*arguments, "-o", "streamed", preexec_fn=limit)
     assert "960,000 rows" in result.stdout
     assert "streams through a temporary file" in result.stderr
+    run(*arguments, "-o", "held")
+    assert Path("streamed").read_bytes() == Path("held").read_bytes()
 
 
 def test_a_full_disk_is_a_clear_error(large):
@@ -183,7 +191,7 @@ def test_the_same_rows_are_known_however_they_are_stored(large):
 
 @pytest.mark.parametrize("option", ["--validate 0.3", "--init random"])
 def test_resuming_refuses_what_would_mislead(option):
-    run("train", CANCER, "-o", "model")
+    run("train", CANCER, "--validate", 0.2, "-o", "model")
     assert option.split()[0] in refusal(
         "train", CANCER, "--resume", "model", *option.split(), status=2
     )

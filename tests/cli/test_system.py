@@ -99,6 +99,37 @@ def test_saving_follows_links_and_keeps_permissions(model):
     assert model.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_dangling_link_is_followed(model):
+    Path("runs").mkdir()
+    Path("runs/latest").symlink_to("next")
+    Path("runs/next").symlink_to("../today")
+    run("train", IRIS, "-o", "runs/latest")
+    assert Path("runs/latest").is_symlink()
+    assert Path("today").read_bytes() == model.read_bytes()
+    Path("loop").symlink_to("loop")
+    assert "symbolic links" in refusal("train", IRIS, "-o", "loop")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make another owner's file")
+@pytest.mark.parametrize("prefix", [[], ["setpriv", "--bounding-set", "-chown"]])
+def test_the_owner_is_kept_with_or_without_the_right_to_give_files_away(model, prefix):
+    theirs = write("theirs", model.read_bytes() + bytes(5000))
+    os.chown(theirs, 1234, 5678)
+    subprocess.run([*prefix, PERCEP, "train", IRIS, "-o", theirs, "--quiet"], check=True)
+    assert (theirs.stat().st_uid, theirs.stat().st_gid) == (1234, 5678)
+    assert theirs.read_bytes() == model.read_bytes()
+    assert sorted(os.listdir()) == ["model", "theirs"]
+
+
+@pytest.mark.parametrize("option", ["-o", "--checkpoint", "--report"])
+def test_a_forgotten_name_costs_no_data_file(option):
+    days = [write(f"day{n}.csv", IRIS.read_bytes()) for n in (1, 2, 3)]
+    assert "would overwrite day1.csv" in refusal("train", option, *days, status=2)
+    assert days[0].read_bytes() == IRIS.read_bytes()
+    run("train", option, write("own", ""), *days)
+    run("train", option, "own", *days)
+
+
 def test_devices_and_pipes_are_written_in_place(model):
     assert "No space left" in refusal("predict", model, IRIS, "-o", "/dev/full")
     os.mkfifo("pipe")

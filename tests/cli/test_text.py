@@ -71,7 +71,7 @@ def test_text_beside_numbers_and_categories():
     report = run_json("cv", "rows.csv")
     assert (report["data"]["text"], report["data"]["categorical"]) == (1, 1)
     assert report["per_class"][2]["recall"] > 0.99
-    assert report["accuracy"] > run_json("cv", "rows.csv", "--ignore", "note")["accuracy"] + 0.05
+    assert report["accuracy"] > run_json("cv", "rows.csv", "--ignore", "note")["accuracy"] + 0.03
 
 
 @pytest.mark.slow

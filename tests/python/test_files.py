@@ -92,7 +92,7 @@ def scores_of_the_command(model, path):
 def test_a_model_with_categories_reads_the_frame_of_its_file():
     path = write_patients()
     run("train", path, "--categorical", "ward", "-o", "model.percep")
-    scores = percep.load("model.percep").decision_function(pd.read_csv(path))
+    scores = -percep.load("model.percep").decision_function(pd.read_csv(path))  # Sick sorts first.
     assert np.allclose(scores, scores_of_the_command("model.percep", path), atol=1e-5)
 
 

@@ -197,7 +197,8 @@ def test_bad_labels_are_refused(labels, words):
         (["some text"], "X has 1 features"),
         ("some text", "one string"),
         (pd.DataFrame([["x"] * 6], columns=NAMES), "'x' where a number is needed"),
-        (pd.DataFrame([[pd.Timestamp(0)] * 6], columns=NAMES), "neither numbers nor strings"),
+        (pd.DataFrame([[pd.Timestamp(0)] * 6], columns=NAMES), "where a number is needed"),
+        (pd.DataFrame([[1j] * 6], columns=NAMES), "neither numbers nor strings"),
     ],
 )
 def test_bad_rows_are_refused(rows, words):
@@ -212,7 +213,7 @@ def test_columns_are_matched_by_name(frame):
     assert model.feature_names_in_.tolist() == NAMES
     shuffled = frame({"note": ["x"] * 200} | dict(reversed(columns.items())))
     assert np.array_equal(model.decision_function(shuffled), model.decision_function(X))
-    with pytest.raises(ValueError, match=r"lacks columns .*\['a'\]"):
+    with pytest.raises(ValueError, match=r"(lacks columns|has no column) .*'a'"):
         model.predict(frame({"z" if name == "a" else name: v for name, v in columns.items()}))
     assert not hasattr(model.fit(X, y), "feature_names_in_")
 
@@ -226,7 +227,9 @@ def test_one_column_is_matched_by_name_too():
 @frames
 def test_strings_are_categories(frame):
     colours = np.array(["blue", "green", "red"])[np.arange(200) % 3]
-    model = Perceptron(rule="margin", scale="none", eta0=1).fit(frame({"a": X[:, 0], "colour": colours}), y)
+    model = Perceptron(rule="margin", scale="none", eta0=1).fit(
+        frame({"a": X[:, 0], "colour": colours}), y
+    )
     one_hot = np.column_stack([X[:, 0], np.eye(3)[np.arange(200) % 3]])
     np.testing.assert_allclose(model.coef_, clone(model).fit(one_hot, y).coef_, atol=1e-5)
     unknown = model.decision_function(frame({"a": [0, 0, 0], "colour": ["pink", None, "?"]}))

@@ -14,6 +14,8 @@ struct arff {
     struct buffer other_columns;       /* size_t: those that are not plain numbers */
     struct buffer room, braces;
     struct sample sample;
+    struct dialect dense; /* of the rows that are not sparse */
+    size_t nominals;
 };
 
 static bool fits(struct source *source, struct span start) {
@@ -33,14 +35,28 @@ static bool take_braces(struct cursor *cursor, struct buffer *copy, struct curso
     const char *open = cursor->at, *close = NULL;
     while (is_blank(*open))
         open++;
-    for (; !is_line_end(*cursor->at); cursor->at++)
-        close = *cursor->at == '}' ? cursor->at : close;
+    for (char quote = 0; !is_line_end(*cursor->at); cursor->at++) {
+        const char c = *cursor->at;
+        if (close)
+            continue;
+        if (quote && c == '\\' && !is_line_end(cursor->at[1]))
+            cursor->at++;
+        else if (quote)
+            quote = (char)(c == quote ? 0 : quote);
+        else if ((c == '"' || c == '\'') && cursor->at > open && strchr("{, \t", cursor->at[-1]))
+            quote = c;
+        else if (c == '}')
+            close = cursor->at;
+    }
+    const char *after = close ? close + 1 + strspn(close + 1, " \t") : cursor->at;
+    if (!is_line_end(*after) && *after != '%')
+        return false;
     if (*open != '{' || !close)
         return false;
     copy->size = 0;
     buffer_add(copy, open + 1, (size_t)(close - open - 1));
     buffer_add(copy, "\n", 1);
-    *inside = (struct cursor){copy->bytes, copy->bytes + copy->size, cursor->room, CELL_FINE};
+    *inside = (struct cursor){copy->bytes, copy->bytes + copy->size, cursor->room, CELL_FINE, NULL};
     return !copy->failed;
 }
 
@@ -60,6 +76,12 @@ static percep_status take_attribute(struct source *source, struct cursor *cursor
     enum kind kind = KIND_CATEGORY;
     struct cursor values;
     if (row_is_sparse(cursor->at) && take_braces(cursor, copy, &values)) {
+        struct cursor all = values;
+        do
+            TRY(need_memory(table_declare_level(table, table->names.size, cells_take(&rows, &all)),
+                            error));
+        while (cells_next(&rows, &all));
+        arff->nominals++;
         unsaid = cells_take(&rows, &values);
         /* Sparse files declare thousands of indicators so, and they are better kept sparse. */
         if (span_among(unsaid, "0") && cells_next(&rows, &values) &&
@@ -109,7 +131,8 @@ static percep_status take_declarations(struct source *source, bool *done, percep
 }
 
 static percep_status open_arff(struct source *source, percep_error *error) {
-    struct sample *sample = &((struct arff *)source->state)->sample;
+    struct arff *arff = source->state;
+    struct sample *sample = &arff->sample;
     struct table *table = &source->table;
     table->named = table->exact = true;
     for (bool done = false; !done;) {
@@ -124,12 +147,22 @@ static percep_status open_arff(struct source *source, percep_error *error) {
     struct span start = source_head(source);
     struct cursor first = cursor_on(start, NULL);
     table->sparse = cells_seek_record(&rows, &first) && row_is_sparse(first.at);
+    arff->dense = rows;
+    const struct span line = {first.at, first.at < first.end ? strcspn(first.at, "\r\n") : 0};
+    if (!memchr(line.start, ',', line.size) && table->names.size > 1)
+        arff->dense.separator = ' ';
+    /* Weka's filters put the class before the words that they count. */
+    const char kind = table->declared.bytes[0];
+    if (arff->nominals == 1 && (kind == KIND_CATEGORY || kind == KIND_EMPTY)) {
+        table->label = 1;
+        table->declared.bytes[0] = KIND_CATEGORY;
+    }
     for (size_t j = 0; j < table->declared.size; j++)
         if (table->declared.bytes[j] == KIND_EMPTY)
             table->declared.bytes[j] = table->sparse ? KIND_NUMBER : KIND_CATEGORY;
     if (!table->sparse &&
         (!request_has_schema(source->request) || source->request->options->task == PERCEP_EVALUATE))
-        TRY(need_memory(sample_split(sample, &rows, start, SIZE_MAX) &&
+        TRY(need_memory(sample_split(sample, &arff->dense, start, SIZE_MAX) &&
                             sample_profile(sample, table->names.size, 0),
                         error));
     sample_describe(sample, table);
@@ -169,7 +202,7 @@ static percep_status take_sparse(struct row *row, struct cursor *cursor, percep_
     struct cursor inside = {0};
     bool closed = take_braces(cursor, &row->chunk->cells, &inside);
     TRY(need_memory(!row->chunk->cells.failed, error));
-    if (!closed || !inside.at || memmem(inside.at, row->chunk->cells.size, "},", 2))
+    if (!closed || !inside.at)
         return fail_in_row(row, error,
                            "a sparse row must be one pair of braces, with no weight after it");
     size_t next = 0;
@@ -197,8 +230,10 @@ static percep_status parse(const struct source *source, struct chunk *chunk, per
     TRY(delimited_begin(chunk, &cursor, error));
     for (char *room = cursor.room; cells_seek_record(&rows, &cursor); cursor.room = room) {
         TRY(row_begin(&row, cursor.at, error));
-        TRY(row_is_sparse(cursor.at) ? take_sparse(&row, &cursor, error)
-                                     : delimited_take(&row, &rows, &cursor, error));
+        TRY(row_is_sparse(cursor.at)
+                ? take_sparse(&row, &cursor, error)
+                : delimited_take(&row, &((const struct arff *)source->state)->dense, &cursor,
+                                 error));
         TRY(row_end(&row, error));
     }
     return PERCEP_OK;

@@ -2,6 +2,7 @@
 
 #include "config/registry.h"
 #include "io/cells.h"
+#include "io/formats/transpose.h"
 
 #define DECLARE(name) extern const struct format name##_format;
 #define ADDRESS(name) &name##_format,
@@ -11,8 +12,8 @@ static const struct format *const formats[] = {FORMATS(ADDRESS)};
 static const struct {
     const char *magic, *advice; /* in lower case */
 } foreign_files[] = {
-    {"pk\x03\x04", "a workbook or zip archive; save the sheet as CSV, or unpack it"},
-    {"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
+
+    {"\xd0\xcf\x11\xe0", "an old or encrypted Excel workbook; save it as .xlsx or CSV"},
     {"par1\x15", "a Parquet file; save it as CSV"},
     {"bzh91ay", "compressed with bzip2; pipe it in through bzcat"},
     {"\xfd"
@@ -54,6 +55,7 @@ static percep_status skip_lines(struct source *source, percep_error *error) {
 
 static percep_status look_at_text(struct source *source, const struct format **format,
                                   percep_error *error) {
+    TRY(input_look(&source->input, 1, error));
     TRY(refuse_foreign(source, error));
     TRY(source_look(source, 1, 1, error));
     if (span_starts(input_ahead(&source->input), "\xef\xbb\xbf"))
@@ -79,7 +81,7 @@ static percep_status refuse_markup(const struct source *source, percep_error *er
     for (size_t i = 0; i < COUNT_OF(openings); i++)
         if (span_starts(source_head(source), openings[i]))
             return fail(error, PERCEP_BAD_DATA,
-                        "%s looks like %s; save it as CSV, or name its --format",
+                        "%s looks like %s; save it as CSV or JSON Lines, or name its --format",
                         source->table.name, *openings[i] == '<' ? "XML or HTML" : "JSON");
     return PERCEP_OK;
 }
@@ -87,17 +89,58 @@ static percep_status refuse_markup(const struct source *source, percep_error *er
 static percep_status check_options(const struct source *source, const struct format *format,
                                    percep_error *error) {
     const percep_options *options = source->request->options;
-    const char *option = options->separator ? "separator"
-                         : options->header  ? "header"
-                         : options->decimal ? "decimal"
-                                            : NULL;
-    if (option && !format->delimited)
-        return fail(error, PERCEP_BAD_USAGE, "--%s is for delimited text, and %s is in %s format",
+    const unsigned takes = format->layout_options | (format->binary ? 0 : TAKES_ENCODING) |
+                           (format->delimited ? TAKES_TOP | TAKES_TRANSPOSE : 0);
+    const char *option = options->separator && !format->delimited                  ? "separator"
+                         : options->decimal && !format->delimited                  ? "decimal"
+                         : options->header && !(takes & TAKES_TOP)                 ? "header"
+                         : options->skip && format->binary && !(takes & TAKES_TOP) ? "skip"
+                         : options->encoding && !(takes & TAKES_ENCODING)          ? "encoding"
+                         : options->sheet && !(takes & TAKES_SHEET)                ? "sheet"
+                         : options->transpose && !(takes & TAKES_TRANSPOSE)        ? "transpose"
+                                                                                   : NULL;
+    if (option)
+        return fail(error, PERCEP_BAD_USAGE, "--%s does not apply to %s, which is in %s format",
                     option, source->table.name, format->name);
-    if (format->binary && (options->skip || options->encoding))
-        return fail(error, PERCEP_BAD_USAGE,
-                    "--skip and --encoding do not apply to a file in %s format", format->name);
     return PERCEP_OK;
+}
+
+/* Makes the input the delimited text that `convert` writes. */
+static percep_status stage(struct source *source,
+                           percep_status (*convert)(struct source *, struct staging *,
+                                                    percep_error *),
+                           percep_error *error) {
+    struct staging *staging = NULL;
+    TRY(need_memory(NEW(staging, 1), error));
+    *staging = (struct staging){.separator = '\t', .point = '.'};
+    buffer_text(&staging->name, source->input.name);
+    const percep_status status =
+        buffer_string(&staging->name)[0] ? convert(source, staging, error) : fail_memory(error);
+    if (status != PERCEP_OK)
+        staging_free(staging);
+    TRY(status);
+    TRY(input_stage(&source->input, staging, error));
+    staging->columns = source->table.names.size;
+    source->table.name = staging->name.bytes;
+    source->line = 1;
+    source->carry.size = 0;
+    if (!staging->extent.rows)
+        return fail(error, PERCEP_BAD_DATA, "%s has no rows", source->table.name);
+    return source_look(source, SAMPLE_BYTES, SAMPLE_LINES, error);
+}
+
+static percep_status convert(struct source *source, const struct format **format,
+                             percep_error *error) {
+    if ((*format)->convert) {
+        TRY(stage(source, (*format)->convert, error));
+        source->binary = false;
+        source->counts_rows = (*format)->binary;
+        if ((*format)->layout_options & TAKES_TOP)
+            TRY(skip_lines(source, error));
+        TRY(source_look(source, SAMPLE_BYTES, SAMPLE_LINES, error));
+        *format = &csv_format;
+    }
+    return source->request->options->transpose ? stage(source, transpose_text, error) : PERCEP_OK;
 }
 
 static percep_status choose_binary(struct source *source, const struct format **format,
@@ -121,13 +164,14 @@ static percep_status choose_text(struct source *source, const struct format **fo
     /* A model of one text column may be answering plain lines, which cannot wait for a sample. */
     source->eager = request->model && !request->needs_labels && request->model->texts == 1 &&
                     schema_inputs(request->model) == 1 && !options->separator && !options->header &&
-                    (!*format || (*format)->fits_line);
+                    !options->transpose && (!*format || (*format)->fits_line);
     TRY(look_at_text(source, format, error));
-    const bool delimited = options->separator || (options->header && !request->labels_only);
+    const bool delimited =
+        options->separator || options->transpose || (options->header && !request->labels_only);
     for (size_t i = 0; !*format && i < COUNT_OF(formats); i++) {
         if (formats[i]->binary || (!formats[i]->delimited && (delimited || request->labels_only)))
             continue;
-        if (!delimited)
+        if (!delimited && !formats[i]->convert)
             TRY(refuse_markup(source, error));
         if (formats[i]->fits(source, source_head(source)))
             *format = formats[i];
@@ -138,17 +182,20 @@ static percep_status choose_text(struct source *source, const struct format **fo
 percep_status format_open(const struct request *request, struct source *source,
                           const struct format **format, percep_error *error) {
     *source = (struct source){.request = request, .line = 1, .table.point = '.'};
-    TRY(input_open(&source->input, request->paths[request->file], request->options->encoding,
-                   error));
+    TRY(input_open(&source->input, request->paths[request->file], request->checksum, error));
     source->table.name = source->input.name;
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (!strcmp(formats[i]->name, request->options->format))
             *format = formats[i];
     TRY(choose_binary(source, format, error));
     source->binary = *format && (*format)->binary;
-    if (!source->binary)
+    if (!source->binary) {
+        TRY(input_decode(&source->input, request->options->encoding, error));
         TRY(choose_text(source, format, error));
+    }
     TRY(check_options(source, *format, error));
+    source->format_name = (*format)->name;
+    TRY(convert(source, format, error));
     TRY(need_memory(source->state = allocate(1, (*format)->state_size), error));
     TRY((*format)->open(source, error));
     return need_memory(!source->failed && !source->table.declared.failed, error);

@@ -26,6 +26,15 @@ static void take_separator_line(struct source *source, char *separator) {
     source_consume(source, start.start + 5 + 2 * quote);
 }
 
+/* Its format has named the columns. */
+static percep_status open_named(struct source *source, percep_error *error) {
+    struct csv *csv = source->state;
+    csv->rows = source->head.bytes;
+    TRY(need_memory(sample_profile(&csv->sample, source->table.names.size, 0), error));
+    sample_describe(&csv->sample, &source->table);
+    return PERCEP_OK;
+}
+
 static percep_status open_csv(struct source *source, percep_error *error) {
     struct csv *csv = source->state;
     struct sample *sample = &csv->sample;
@@ -33,22 +42,31 @@ static percep_status open_csv(struct source *source, percep_error *error) {
     const percep_schema *schema = source->request->schema;
     struct dialect *dialect = &csv->dialect;
     char stated[2] = "";
-    take_separator_line(source, stated);
+    const struct staging *staging = source->input.staging;
+    if (!staging)
+        take_separator_line(source, stated);
     struct span start = source_head(source);
     double share = 0;
     bool one_category = source->request->model && schema->categories == 1 && !schema->numbers &&
                         !source->request->needs_labels;
-    TRY(dialect_guess(start,
-                      options->separator ? options->separator
-                      : stated[0]        ? stated
-                                         : NULL,
-                      !source->request->labels_only && !one_category, dialect, &share, error));
+    if (staging)
+        *dialect = (struct dialect){staging->separator, .point = '.'};
+    else
+        TRY(dialect_guess(start,
+                          options->separator ? options->separator
+                          : stated[0]        ? stated
+                                             : NULL,
+                          !source->request->labels_only && !one_category, dialect, &share, error));
     TRY(need_memory(sample_split(sample, dialect, start, SIZE_MAX), error));
-    dialect->point = sample->point = (char)(options->decimal == DECIMAL_AUTO ? dialect_point(sample)
-                                            : options->decimal == DECIMAL_COMMA ? ','
-                                                                                : '.');
+    dialect->point = sample->point =
+        (char)(staging && staging->point           ? staging->point
+               : options->decimal == DECIMAL_AUTO  ? dialect_point(sample)
+               : options->decimal == DECIMAL_COMMA ? ','
+                                                   : '.');
     source->table.point = dialect->point;
     source->table.separator = dialect->separator;
+    if (source->table.names.size)
+        return open_named(source, error);
     TRY(header_find(source, sample, &csv->header, &csv->rows, error));
     sample_describe(sample, &source->table);
     return PERCEP_OK;
@@ -62,7 +80,8 @@ static void close_csv(void *state) {
 
 static percep_status ready(struct source *source, percep_error *error) {
     struct csv *csv = source->state;
-    TRY(dialect_check_points(source, &csv->sample, error));
+    if (!source->input.staging || !source->input.staging->point)
+        TRY(dialect_check_points(source, &csv->sample, error));
     sample_free(&csv->sample);
     source_consume(source, csv->rows);
     /* A run of numbers would take the separator for a decimal mark. */
@@ -80,27 +99,10 @@ static percep_status next(struct source *source, struct chunk *chunk, percep_err
     return chunk_read(source, chunk, whole, error);
 }
 
-static bool repeats_header(const struct buffer *header, const struct cursor *cursor) {
-    return header->size && *cursor->at == *header->bytes &&
-           (size_t)(cursor->end - cursor->at) > header->size &&
-           is_line_end(cursor->at[header->size]) &&
-           !memcmp(cursor->at, header->bytes, header->size);
-}
-
 static percep_status parse(const struct source *source, struct chunk *chunk, percep_error *error) {
     const struct csv *csv = source->state;
-    struct row row = {.source = source, .chunk = chunk};
-    struct cursor cursor;
-    TRY(delimited_begin(chunk, &cursor, error));
-    while (cells_seek_record(&csv->dialect, &cursor)) {
-        TRY(row_begin(&row, cursor.at, error));
-        if (repeats_header(&csv->header, &cursor) && source->table.names.size > 1)
-            return fail_in_row(&row, error,
-                               "the header is repeated; remove it, or name each file on its own");
-        TRY(delimited_take(&row, &csv->dialect, &cursor, error));
-        TRY(row_end(&row, error));
-    }
-    return PERCEP_OK;
+    return delimited_parse(source, chunk, &csv->dialect,
+                           (struct span){csv->header.bytes, csv->header.size}, error);
 }
 
 const struct format csv_format = {.name = "csv",

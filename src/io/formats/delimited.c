@@ -64,9 +64,33 @@ static inline percep_status take_category(struct row *row, const struct dialect 
     cell.code = row->codes[place];
     /* What a bare quote means depends on the rest of its line, and a comment runs to its end. */
     bool commented = memchr(cell.words, '%', sizeof cell.words) && dialect->quoting == QUOTING_ARFF;
-    if (cursor->at == end && !cursor->fault && !span_starts(text, "\"") && !commented)
+    if (cursor->at == end && !cursor->fault && !span_starts(text, "\"") &&
+        !span_starts(text, "'") && !commented)
         *known = cell;
     return PERCEP_OK;
+}
+
+/* Two stray quotes make one cell of all the rows between them. */
+static percep_status check_long_cell(const struct row *row, const struct dialect *dialect,
+                                     struct cursor *cursor, percep_error *error) {
+    enum { TELLING_SEPARATORS = 8 };
+    const size_t wanted = row->source->table.names.size - 1;
+    size_t lines = 0, alike = 0;
+    for (struct span rest = span_between(row->start, cursor->at); rest.size; lines++) {
+        const struct span line = span_take(&rest, '\n');
+        size_t separators = 0;
+        for (size_t i = 0; i < line.size; i++)
+            separators += line.start[i] == dialect->separator;
+        alike += separators == wanted;
+    }
+    const char *quote = cursor->long_cell;
+    cursor->long_cell = NULL;
+    if (alike * wanted < TELLING_SEPARATORS || 20 * alike < 19 * lines)
+        return PERCEP_OK;
+    return fail_on_line(row->source, chunk_line(row->source, row->chunk, quote), error,
+                        "a quote opens here, and makes one cell of %zu lines that look like rows; "
+                        "remove it, or quote its cell",
+                        lines);
 }
 
 percep_status delimited_take(struct row *row, const struct dialect *dialect, struct cursor *cursor,
@@ -96,5 +120,30 @@ percep_status delimited_take(struct row *row, const struct dialect *dialect, str
     for (; more; more = cells_next(dialect, cursor))
         extra |= cells_take(dialect, cursor).size > 0;
     cells_end_line(cursor);
+    if (cursor->long_cell)
+        TRY(check_long_cell(row, dialect, cursor, error));
     return column < width || extra || cursor->fault ? check_shape(row, dialect, error) : PERCEP_OK;
+}
+
+static bool repeats_header(struct span header, const struct cursor *cursor) {
+    return header.size && *cursor->at == *header.start &&
+           (size_t)(cursor->end - cursor->at) > header.size &&
+           is_line_end(cursor->at[header.size]) && !memcmp(cursor->at, header.start, header.size);
+}
+
+percep_status delimited_parse(const struct source *source, struct chunk *chunk,
+                              const struct dialect *dialect, struct span header,
+                              percep_error *error) {
+    struct row row = {.source = source, .chunk = chunk};
+    struct cursor cursor;
+    TRY(delimited_begin(chunk, &cursor, error));
+    while (cells_seek_record(dialect, &cursor)) {
+        TRY(row_begin(&row, cursor.at, error));
+        if (repeats_header(header, &cursor) && source->table.names.size > 1)
+            return fail_in_row(&row, error,
+                               "the header is repeated; remove it, or name each file on its own");
+        TRY(delimited_take(&row, dialect, &cursor, error));
+        TRY(row_end(&row, error));
+    }
+    return PERCEP_OK;
 }

@@ -9,3 +9,7 @@ percep_status delimited_begin(struct chunk *chunk, struct cursor *cursor, percep
 /* Gives a row that has begun the cells of the cursor's record. */
 percep_status delimited_take(struct row *row, const struct dialect *dialect, struct cursor *cursor,
                              percep_error *error);
+/* Makes a row of each record. `header` is a line that must not come again, or empty. */
+percep_status delimited_parse(const struct source *source, struct chunk *chunk,
+                              const struct dialect *dialect, struct span header,
+                              percep_error *error);

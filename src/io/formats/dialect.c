@@ -61,6 +61,26 @@ static percep_status parse_separator(const char *text, char *separator, percep_e
     return PERCEP_OK;
 }
 
+/* Whether most cells that are not numbers stand between single quotes. */
+static bool is_single_quoted(struct guess *guess, bool *enough) {
+    struct dialect dialect = guess->best;
+    dialect.quoting = QUOTING_SINGLE;
+    size_t quoted = 0, bare = 0;
+    if (!memchr(guess->text.start, '\'', MIN(guess->text.size, STAGE_BYTES)))
+        return false;
+    *enough = sample_split(&guess->sample, &dialect, guess->text, RECORDS_WEIGHED);
+    const struct span *cells = (const struct span *)guess->sample.cells.bytes;
+    for (size_t i = 0; *enough && i < guess->sample.cells.size / sizeof *cells; i++) {
+        const bool unquoted =
+            cells[i].start >= guess->text.start && cells[i].start <= span_end(guess->text);
+        quoted += !unquoted;
+        bare += unquoted && !is_missing_mark(cells[i]) &&
+                !sample_is_number(&guess->sample, cells[i]) &&
+                i >= sample_record(&guess->sample, 0)->count;
+    }
+    return quoted > 4 * bare && !memchr(guess->text.start, '"', MIN(guess->text.size, STAGE_BYTES));
+}
+
 percep_status dialect_guess(struct span start, const char *separator, bool spaces,
                             struct dialect *dialect, double *share, percep_error *error) {
     struct guess guess = {.text = start, .best = {.separator = ',', .point = '.'}};
@@ -73,6 +93,8 @@ percep_status dialect_guess(struct span start, const char *separator, bool space
         enough = try_separator(&guess, *next);
     if (enough && !separator && spaces)
         enough = try_separator(&guess, ' ');
+    if (enough && is_single_quoted(&guess, &enough))
+        guess.best.quoting = QUOTING_SINGLE;
     sample_free(&guess.sample);
     *dialect = guess.best;
     *share = guess.shape.share;

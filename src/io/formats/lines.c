@@ -5,11 +5,27 @@
 
 static const struct dialect labelled = {.separator = ' ', .point = '.', .form = LINES_LABELLED};
 
+static const char mark[] = "__label__";
+
+/* The first word that starts with fastText's mark, wherever it is; empty if there is none. */
+static struct span find_label(struct span line) {
+    for (const char *at = line.start;
+         (at = memmem(at, (size_t)(span_end(line) - at), mark, strlen(mark))); at++) {
+        const char *end = at;
+        while (end < span_end(line) && !is_blank(*end) &&
+               !span_starts(span_between(end, span_end(line)), "\xc2\xa0"))
+            end++;
+        if (at == line.start || is_blank(at[-1]))
+            return span_between(at, end);
+    }
+    return span_between(span_end(line), span_end(line));
+}
+
 /* Words of any number after a first word that repeats, and no separator that makes a table. */
 static bool fits(struct source *source, struct span start) {
     struct dialect dialect;
     double share = 0;
-    if (span_starts(span_trim(start), "__label__"))
+    if (find_label((struct span){start.start, strcspn(start.start, "\r\n")}).size)
         return true;
     source->failed |= dialect_guess(start, NULL, true, &dialect, &share, NULL) != PERCEP_OK;
     if (source->failed || share >= (dialect.separator == ' ' ? 0.8 : 0.5))
@@ -49,13 +65,40 @@ static bool starts_table(struct source *source, struct span line, char separator
     return table;
 }
 
-/* Whether the first line is text for the model to classify, not the start of a table. */
-static bool fits_line(struct source *source, struct span start) {
-    for (const char *separator = "\t;|,"; *separator; separator++)
-        if (starts_table(source, start, *separator))
+/* As "id,message" over lines that all have as many cells. */
+static bool is_header(struct span line, struct span rest, char separator) {
+    size_t cells = 0, lines = 0;
+    for (struct span names = line; names.size; cells++) {
+        const struct span name = span_take(&names, separator);
+        if (memchr(name.start, ' ', name.size))
             return false;
+    }
+    for (; cells > 1 && rest.size && lines < SAMPLE_LINES; lines++) {
+        struct span next = span_take(&rest, '\n');
+        size_t count = 0;
+        for (; next.size; count++)
+            span_take(&next, separator);
+        if (count && count < cells)
+            return false;
+    }
+    return lines;
+}
+
+/* Whether the lines so far are text for the model to classify, not a table, perhaps under titles.
+ */
+static bool fits_line(struct source *source, struct span start) {
+    enum { MOST_TITLES = 5 };
+    struct span rest = start;
+    for (size_t i = 0; rest.size && i <= MOST_TITLES; i++) {
+        const struct span from = rest, line = span_take(&rest, source->newline);
+        for (const char *separator = "\t;|,"; *separator; separator++)
+            if ((!i || memchr(line.start, *separator, line.size)) &&
+                (starts_table(source, from, *separator) ||
+                 (!i && is_header(line, rest, *separator))))
+                return false;
+    }
     return !span_starts(start, "@relation") && !span_starts(start, "% ") &&
-           !span_starts(start, "sep=");
+           !span_starts(start, "sep=") && !span_starts(start, "{\"");
 }
 
 /* Only a model that learned from labelled lines takes a first word for a label. */
@@ -68,9 +111,9 @@ static bool has_labels(const struct source *source) {
     struct cursor cursor = cursor_on(source_head(source), NULL);
     size_t lines = 0, with_label = 0;
     for (; lines < RECORDS_WEIGHED && cells_seek_record(&labelled, &cursor); lines++) {
+        const bool marked = find_label((struct span){cursor.at, strcspn(cursor.at, "\r\n")}).size;
         struct span word = cells_take(&labelled, &cursor);
-        with_label +=
-            span_starts(word, "__label__") || (learned_from_lines && is_class(schema, word));
+        with_label += marked || (learned_from_lines && is_class(schema, word));
         while (!is_line_end(*cursor.at))
             cursor.at++;
     }
@@ -93,8 +136,28 @@ static percep_status open_lines(struct source *source, percep_error *error) {
     return PERCEP_OK;
 }
 
+/* Takes the marked words out of the line. Several become one cell, with ";" between them. */
+static percep_status take_marked(struct row *row, struct span line, percep_error *error) {
+    struct buffer *text = &row->chunk->room, *labels = &row->chunk->cells;
+    text->size = labels->size = 0;
+    for (size_t count = 0; line.size; count++) {
+        const struct span label = find_label(line),
+                          before = span_trim(span_between(line.start, label.start));
+        buffer_add(text, " ", text->size && before.size);
+        buffer_add(text, before.start, before.size);
+        if (label.size && count)
+            TRY(row_need_sets(row, error));
+        buffer_add(labels, ";", label.size && count);
+        buffer_add(labels, label.start + (label.size ? strlen(mark) : 0),
+                   label.size ? label.size - strlen(mark) : 0);
+        line = span_between(span_end(label), span_end(line));
+    }
+    TRY(row_take(row, 0, span_of(buffer_string(labels)), error));
+    TRY(row_take(row, 1, span_of(buffer_string(text)), error));
+    return need_memory(!text->failed && !labels->failed, error);
+}
+
 static percep_status parse_line(struct row *row, struct cursor *cursor, percep_error *error) {
-    static const char mark[] = "__label__";
     struct chunk *chunk = row->chunk;
     chunk->cells.size = 0;
     size_t count = cells_record(row->source->state, cursor, &chunk->cells);
@@ -105,13 +168,11 @@ static percep_status parse_line(struct row *row, struct cursor *cursor, percep_e
         cells[1] = span_trim(span_between(gap + 2, span_end(cells[1])));
         cells[0] = span_between(cells[0].start, gap);
     }
-    if (count == 2 && span_starts(cells[0], mark)) {
-        cells[0] = span_after(cells[0], strlen(mark));
-        if (span_starts(cells[1], mark))
-            return fail_in_row(row, error,
-                               "the line has several labels, and Percep takes one a row");
-    } else if (count == 2 && row->source->eager &&
-               schema_find_class(row->source->request->model, cells[0]) == NONE) {
+    const struct span line = span_between(cells[0].start, span_end(cells[count - 1]));
+    if (count == 2 && find_label(line).size)
+        return take_marked(row, line, error);
+    if (count == 2 && row->source->eager &&
+        schema_find_class(row->source->request->model, cells[0]) == NONE) {
         cells[1] =
             span_trim(span_between(cells[0].start, span_end(cells[1]))); /* It has no label. */
     }

@@ -3,6 +3,7 @@
 #include "io/format.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <utf8proc.h>
 
 enum { MAGIC_BYTES = 6, MOST_HEADER_BYTES = 1 << 16, LONGEST_STRING = 256 };
@@ -47,7 +48,7 @@ static percep_status take_type(struct source *source, struct span header, percep
     if (simple && type.size > 2 && parse_size(span_after(type, 2), &npy->item_size)) {
         npy->big_endian = type.start[0] == '>';
         npy->item_kind = type.start[1];
-        if (span_among(span_after(type, 1), "f4|f8|i1|i2|i4|i8|u1|u2|u4|u8|b1") &&
+        if (span_among(span_after(type, 1), "f2|f4|f8|i1|i2|i4|i8|u1|u2|u4|u8|b1") &&
             is_lower(npy->item_kind))
             return PERCEP_OK;
         npy->item_size *= sizeof(uint32_t);
@@ -149,6 +150,8 @@ static inline double item_value(const char *item, char kind, size_t size, bool b
         double wide;
         float narrow;
     } as = {item_bits(item, size, big_endian)};
+    if (kind == 'f' && size == 2)
+        return half_value((uint16_t)as.bits);
     if (kind == 'f')
         return size == sizeof(float) ? as.narrow : as.wide;
     size_t spare = 64 - 8 * size;
@@ -179,6 +182,12 @@ static struct span item_text(const struct npy *npy, const char *item, char **roo
             if (code && utf8proc_codepoint_valid(code))
                 *room += utf8proc_encode_char(code, (utf8proc_uint8_t *)*room);
         }
+    } else if (npy->item_kind != 'f' &&
+               npy->item_size == 8) { /* A double would merge large ones. */
+        const uint64_t bits = item_bits(item, 8, npy->big_endian);
+        const bool negative = npy->item_kind == 'i' && bits >> 63;
+        *room += sprintf(start, "%s%llu", negative ? "-" : "",
+                         (unsigned long long)(negative ? -bits : bits));
     } else {
         double value = item_value(item, npy->item_kind, npy->item_size, npy->big_endian);
         bool single =

@@ -8,7 +8,7 @@ bool sample_split(struct sample *sample, const struct dialect *dialect, struct s
     sample->point = dialect->point;
     if (!buffer_reserve(&sample->room, 2 * text.size))
         return false;
-    struct cursor cursor = {text.start, span_end(text), sample->room.bytes, CELL_FINE};
+    struct cursor cursor = {text.start, span_end(text), sample->room.bytes, CELL_FINE, NULL};
     for (size_t comments = 0;
          sample->count - comments < most_records && cells_seek_record(dialect, &cursor);
          sample->count++) {
@@ -98,7 +98,7 @@ struct shape sample_shape(const struct sample *sample) {
 
 bool sample_is_number(const struct sample *sample, struct span cell) {
     double value = 0;
-    return number_parse(cell.start, cell.size, sample->point, &value);
+    return cell_number(cell, sample->point, &value) == CELL_IS_NUMBER;
 }
 
 bool sample_profile_record(struct sample *sample, size_t record) {

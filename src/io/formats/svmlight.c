@@ -108,7 +108,7 @@ static percep_status take_pairs(struct row *row, struct cursor *cursor, percep_e
 
 static percep_status parse(const struct source *source, struct chunk *chunk, percep_error *error) {
     struct cursor cursor = {chunk->text.bytes, chunk->text.bytes + chunk->text.size, NULL,
-                            CELL_FINE};
+                            CELL_FINE, NULL};
     struct row row = {.source = source, .chunk = chunk};
     while (cells_seek_record(&words, &cursor)) {
         const char *line = cursor.at;

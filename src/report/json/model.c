@@ -48,6 +48,8 @@ json_t *json_model(const percep_report *report) {
     json_put_outline(&root, &model->outline);
     json_put(&root, "columns", json_columns(schema));
     json_put(&root, "named", json_boolean(schema->named));
+    if (schema->missing)
+        json_put(&root, "missing", json_string(schema->missing));
     json_put(&root, "inputs", json_count(schema->numbers + schema->categories + schema->texts));
     if (model->table.features.of)
         json_put(&root, "features", json_texts(model->table.features));

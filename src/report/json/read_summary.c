@@ -15,6 +15,17 @@ static void put_columns(json_t **root, const struct read_summary *summary) {
     json_put(root, "left_out", left_out);
 }
 
+static void put_counts(json_t **root, const char *key, const struct dictionary *counts) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < counts->size; i++)
+        if (dictionary_count(counts, i))
+            json_put(&object, dictionary_name(counts, i), json_count(dictionary_count(counts, i)));
+    if (!object || json_object_size(object))
+        json_put(root, key, object);
+    else
+        json_decref(object);
+}
+
 void json_put_data(json_t **object, const struct read_summary *summary) {
     if (!summary)
         return;
@@ -33,5 +44,10 @@ void json_put_data(json_t **object, const struct read_summary *summary) {
         json_put(&root, "streamed", json_true());
     if (summary->group.size)
         json_put(&root, "group", json_stringn(summary->group.bytes, summary->group.size));
+    put_counts(&root, "missing", &summary->counts[COUNT_MISSING]);
+    put_counts(&root, "sentinels", &summary->sentinels);
+    put_counts(&root, "at_limit", &summary->counts[COUNT_LIMIT]);
+    if (summary->unlabelled.size)
+        json_put(&root, "unlabelled", json_count(read_summary_unlabelled(summary)));
     json_put(object, "data", root);
 }

@@ -27,6 +27,37 @@ static void write_columns(const struct read_summary *data, struct buffer *out) {
     write_rest(out, data->left_out.size);
 }
 
+static void write_counts(const char *heading, const struct dictionary *counts, struct buffer *out) {
+    size_t listed = 0;
+    for (size_t i = 0; i < counts->size; i++) {
+        if (!dictionary_count(counts, i) || listed++ >= MOST_LISTED)
+            continue;
+        if (listed == 1)
+            terminal_heading(out, heading);
+        terminal_print(out, "%s%s (%s)", listed > 1 ? ", " : "", dictionary_name(counts, i),
+                       grouped_digits(dictionary_count(counts, i)).text);
+    }
+    write_rest(out, listed);
+}
+
+static void write_cells(const struct read_summary *data, struct buffer *out) {
+    if (data->group.size) {
+        terminal_heading(out, "Grouped");
+        terminal_print(out, "by %.*s%s, into %s groups that are never split", (int)data->group.size,
+                       data->group.bytes, data->by_stem ? " less its last number" : "",
+                       grouped_digits(data->groups).text);
+    }
+    write_counts("Missing", &data->counts[COUNT_MISSING], out);
+    if (data->marks_in_categories)
+        buffer_text(out, "; --missing none keeps NA as a category");
+    write_counts("", &data->sentinels, out);
+    if (data->sentinels.size)
+        buffer_text(out, " taken as missing; --missing none keeps such numbers");
+    write_counts("At limit", &data->counts[COUNT_LIMIT], out);
+    if (data->counts[COUNT_LIMIT].size)
+        buffer_text(out, "; a cell such as <5 is read as its limit");
+}
+
 void text_data(const struct read_summary *data, size_t rows, struct buffer *out) {
     if (!data)
         return;
@@ -41,6 +72,9 @@ void text_data(const struct read_summary *data, size_t rows, struct buffer *out)
         terminal_print(out, " and %zu more", files - 1);
     terminal_print(out, " (%s%s%s)", data->format, data->separator ? header : "",
                    data->streamed ? ", streamed" : "");
+    if (data->unlabelled.size)
+        terminal_print(out, "; %s more left out as unlabelled",
+                       grouped_digits(read_summary_unlabelled(data)).text);
     if (data->inferred && data->label_choice) {
         terminal_heading(out, "Label");
         terminal_print(out, "%s%.*s", data->separator && !data->header ? "column " : "",
@@ -50,6 +84,7 @@ void text_data(const struct read_summary *data, size_t rows, struct buffer *out)
     }
     if (data->inferred)
         write_columns(data, out);
+    write_cells(data, out);
     buffer_text(out, "\n");
 }
 
@@ -172,7 +207,7 @@ void text_training(const percep_report *report, struct buffer *out) {
     text_data(report->data, log->rows, out);
     terminal_heading(out, "Features");
     terminal_print(out, "%s", grouped_digits(result->features).text);
-    if (log->filled)
+    if (log->filled && !report->data)
         terminal_print(out, "; %s missing cell%s filled with the column's mean",
                        grouped_digits(log->filled).text, plural(log->filled));
     for (size_t i = 0; i < MIN(result->constant.count, MOST_LISTED); i++)
