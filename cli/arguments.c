@@ -9,7 +9,7 @@ enum { EVERY_TASK = 255, MOST_FLAGS = 128, FIRST_FLAG = 256 };
 
 const percep_option own_options[OWN_COUNT] = {
     [OWN_OUTPUT] = {"output", "FILE", NULL, "where to write it; -o for short",
-                    PERCEP_TRAIN | PERCEP_PREDICT | PERCEP_EXPORT},
+                    PERCEP_TRAIN | PERCEP_PREDICT | PERCEP_CROSS_VALIDATE | PERCEP_EXPORT},
     [OWN_REPORT] = {"report", "FILE.html", NULL, "also write a page with plots",
                     PERCEP_TRAIN | PERCEP_EVALUATE | PERCEP_CROSS_VALIDATE | PERCEP_COMPARE},
     [OWN_CHECKPOINT] = {"checkpoint", "FILE", NULL, "save the state of the run here between epochs",
@@ -17,6 +17,8 @@ const percep_option own_options[OWN_COUNT] = {
     [OWN_RESUME] = {"resume", "FILE", NULL, "go on from a checkpoint or a model", PERCEP_TRAIN},
     [OWN_CHECK] = {"check", "DATA", NULL,
                    "compare with the library on these rows, and add a self-test", PERCEP_EXPORT},
+    [OWN_AGAINST] = {"against", "MODEL", NULL, "also report the paired differences from this model",
+                     PERCEP_EVALUATE},
     [OWN_MPI] = {"mpi", NULL, NULL, "share the work among the ranks that mpirun starts",
                  PERCEP_TRAIN},
     [OWN_QUIET] = {"quiet", NULL, NULL, "print only results and warnings; -q for short",
@@ -26,7 +28,9 @@ const percep_option own_options[OWN_COUNT] = {
 
 const percep_option *flag_at(size_t index) {
     for (size_t i = 0; percep_option_at(i); i++)
-        if (strcmp(percep_option_at(i)->name, "plots") != 0 && index-- == 0) /* --report sets it. */
+        /* --report and --output set these two. */
+        if (strcmp(percep_option_at(i)->name, "plots") != 0 &&
+            strcmp(percep_option_at(i)->name, "predictions") != 0 && index-- == 0)
             return percep_option_at(i);
     return index < OWN_COUNT ? &own_options[index] : NULL;
 }

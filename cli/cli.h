@@ -13,6 +13,7 @@ enum own_option {
     OWN_CHECKPOINT,
     OWN_RESUME,
     OWN_CHECK,
+    OWN_AGAINST,
     OWN_MPI,
     OWN_QUIET,
     OWN_HELP,

@@ -1,9 +1,17 @@
 #include "cli.h"
 
 static percep_status cross_validate(struct run *run) {
+    const char *output = run->own[OWN_OUTPUT];
+    if (output)
+        TRY(percep_options_set(run->options, "predictions", NULL, &run->error));
     TRY(percep_data_read(run->paths, run->path_count, NULL, run->options, &run->data, &run->error));
     TRY(percep_cross_validate(run->data, run->options, &run->report, &run->error));
-    return deliver_report(run, true);
+    percep_bytes rows;
+    if (output) {
+        TRY(percep_report_write(run->report, PERCEP_CSV, &rows, &run->error));
+        TRY(write_output(run, OWN_OUTPUT, rows));
+    }
+    return deliver_report(run, !output || !is_standard_output(output));
 }
 
 const struct command cv_command = {

@@ -125,7 +125,7 @@ static bool same_file(const char *output, const char *other) {
 static bool replaces_input(const struct run *run, enum own_option which) {
     const char *path = run->own[which];
     bool found = same_file(path, run->model_path) || same_file(path, run->labels) ||
-                 same_file(path, run->own[OWN_CHECK]);
+                 same_file(path, run->own[OWN_CHECK]) || same_file(path, run->own[OWN_AGAINST]);
     for (size_t i = 0; i < run->path_count; i++)
         found |= same_file(path, run->paths[i]);
     if (which == OWN_REPORT)

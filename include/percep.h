@@ -314,6 +314,11 @@ percep_status percep_predict_csv(const percep_model *model, const percep_data *d
 percep_status percep_evaluate(const percep_model *model, const percep_data *data,
                               const percep_options *options, percep_report **report,
                               percep_error *error);
+/* Adds to the report of percep_evaluate its paired differences from another model. `data` has the
+ * same rows, made for that model. */
+percep_status percep_evaluate_against(const percep_model *other, const percep_data *data,
+                                      const percep_options *options, percep_report *report,
+                                      percep_error *error);
 percep_status percep_cross_validate(const percep_data *data, const percep_options *options,
                                     percep_report **report, percep_error *error);
 percep_status percep_compare(const percep_data *data, const percep_options *options,
@@ -321,7 +326,9 @@ percep_status percep_compare(const percep_data *data, const percep_options *opti
 
 /* ---- Reports and export ---- */
 
-typedef enum percep_style { PERCEP_TEXT, PERCEP_JSON, PERCEP_HTML } percep_style;
+/* PERCEP_CSV gives the out-of-fold predictions of a cross-validation with the option "predictions".
+ */
+typedef enum percep_style { PERCEP_TEXT, PERCEP_JSON, PERCEP_HTML, PERCEP_CSV } percep_style;
 
 percep_status percep_report_write(const percep_report *report, percep_style style,
                                   percep_bytes *text, percep_error *error);

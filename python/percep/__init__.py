@@ -7,8 +7,17 @@ from percep._base import FilePath
 from percep._linear import Perceptron
 from percep._multilayer import MultilayerPerceptron
 from percep._separable import Separability, separable
+from percep._study import cross_validate, evaluate
 
-__all__ = ["MultilayerPerceptron", "Perceptron", "Separability", "load", "separable"]
+__all__ = [
+    "MultilayerPerceptron",
+    "Perceptron",
+    "Separability",
+    "cross_validate",
+    "evaluate",
+    "load",
+    "separable",
+]
 __version__ = _core.VERSION
 
 

@@ -82,8 +82,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
-    def _call(self, task: int) -> _core.Call:
-        return _core.Call(task, _options.threads(self.n_jobs), bool(self.verbose))
+    def _call(self, task: int, options: Options | None = None) -> _core.Call:
+        threads = _options.threads(self.n_jobs)
+        return _core.Call(task, options | threads if options else threads, bool(self.verbose))
+
+    def _learning_options(self, names: dict[Any, str], rows: int) -> Options:
+        return self._shared_options(names) | self._own_options(rows)
 
     def _shared_options(self, names: dict[Any, str]) -> Options:
         early = is_on("early_stopping", self.early_stopping)
@@ -145,7 +149,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     ) -> Self:
         call = self._call(_core.TRAIN)
         classes, codes, names = self._encode_labels(start, y, declared)
-        options = self._shared_options(names) | self._own_options(len(codes)) | duration
+        options = self._learning_options(names, len(codes)) | duration
         if start and isinstance(self.random_state, np.random.RandomState):
             del options["seed"]  # The first fit drew it, and the held-out rows follow from it.
         for option, parameter in _LASTING.items():

@@ -24,6 +24,8 @@ from percep import _messages
 VERSION = PERCEP_VERSION.decode()
 TRAIN, PREDICT, SEPARABLE, EXPORT = PERCEP_TRAIN, PERCEP_PREDICT, PERCEP_SEPARABLE, PERCEP_EXPORT
 
+EVALUATE, CROSS_VALIDATE = PERCEP_EVALUATE, PERCEP_CROSS_VALIDATE
+
 cdef object empty = np.empty, INT32 = np.dtype(np.int32)
 
 # Taking the interpreter's lock can mean waiting for another thread, so signals are looked for
@@ -109,6 +111,12 @@ cdef class Report:
 
     def text(self):
         return self.write(PERCEP_TEXT).decode()
+
+    def page(self):
+        return self.write(PERCEP_HTML).decode()
+
+    def csv(self):
+        return self.write(PERCEP_CSV).decode()
 
 
 cdef class Call:
@@ -364,6 +372,26 @@ cdef class Model:
                                         &error), &error)
         return changed.settle()
 
+    def describe(self):
+        cdef Report report = Report()
+        cdef percep_error error
+        check(percep_model_describe(self.model, True, &report.report, &error), &error)
+        return report
+
+    def evaluate(self, Data data not None, Call call not None, Report earlier):
+        cdef Report report = earlier or Report()
+        cdef percep_error error
+        cdef percep_status status
+        with nogil:
+            if report.report:
+                status = percep_evaluate_against(self.model, data.data, call.options,
+                                                 report.report, &error)
+            else:
+                status = percep_evaluate(self.model, data.data, call.options, &report.report,
+                                         &error)
+        call.finish(status, &error)
+        return report
+
     def feature_names(self):
         cdef percep_bytes names
         cdef percep_error error
@@ -467,6 +495,16 @@ def train(Model start, Data data not None, Call call not None, bint with_report)
             status = percep_train(data.data, call.options, &model.model, wanted, &error)
     call.finish(status, &error)
     return model.settle(), report if with_report else None
+
+
+def cross_validate(Data data not None, Call call not None):
+    cdef Report report = Report()
+    cdef percep_error error
+    cdef percep_status status
+    with nogil:
+        status = percep_cross_validate(data.data, call.options, &report.report, &error)
+    call.finish(status, &error)
+    return report
 
 
 def separable(Data data not None, Call call not None):

@@ -14,13 +14,13 @@ cdef extern from "percep.h" nogil:
     ctypedef enum percep_status:
         PERCEP_OK, PERCEP_SYSTEM_FAULT, PERCEP_NO_MEMORY
     ctypedef enum percep_task:
-        PERCEP_TRAIN, PERCEP_PREDICT, PERCEP_SEPARABLE, PERCEP_EXPORT
+        PERCEP_TRAIN, PERCEP_PREDICT, PERCEP_EVALUATE, PERCEP_CROSS_VALIDATE, PERCEP_SEPARABLE, PERCEP_EXPORT
     ctypedef enum percep_type:
         PERCEP_FLOAT32, PERCEP_FLOAT64, PERCEP_UINT8
     ctypedef enum percep_activation:
         PERCEP_RELU, PERCEP_TANH, PERCEP_LOGISTIC
     ctypedef enum percep_style:
-        PERCEP_TEXT, PERCEP_JSON
+        PERCEP_TEXT, PERCEP_JSON, PERCEP_HTML, PERCEP_CSV
 
     ctypedef struct percep_mention:
         uint16_t start, size
@@ -104,6 +104,14 @@ cdef extern from "percep.h" nogil:
     percep_status percep_train_more(
         const percep_model *, const percep_data *, const percep_options *, percep_model **,
         percep_report **, percep_error *)
+    percep_status percep_evaluate(
+        const percep_model *, const percep_data *, const percep_options *, percep_report **,
+        percep_error *)
+    percep_status percep_evaluate_against(
+        const percep_model *, const percep_data *, const percep_options *, percep_report *,
+        percep_error *)
+    percep_status percep_cross_validate(
+        const percep_data *, const percep_options *, percep_report **, percep_error *)
     percep_status percep_separable(
         const percep_data *, const percep_options *, percep_report **, percep_error *)
 

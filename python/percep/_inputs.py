@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,10 +37,11 @@ class Request(NamedTuple):
         return Rows(data)
 
 
-def read(X: Any, request: Request) -> Rows:
+def read(X: Any, request: Request, extras: Iterable[str] = ()) -> Rows:
+    """`extras` are columns of a frame that the call needs, be they inputs or not."""
     model = request.model
     if _frames.is_pandas(X):
-        return _read_pandas(_frames.PandasFrame(X), request)
+        return _read_pandas(_frames.PandasFrame(X), request, list(extras))
     if _holds_texts(X):
         return _read_texts(X, request)
     if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", "2D")) == 2:
@@ -133,14 +135,16 @@ def _read_texts(X: Any, request: Request) -> Rows:
     return Rows(request.table([("text", codes, texts)]))
 
 
-def _read_pandas(frame: _frames.PandasFrame, request: Request) -> Rows:
+def _read_pandas(frame: _frames.PandasFrame, request: Request, extras: list[str]) -> Rows:
     model = request.model
     places = frame.places(model, request.reader)
     plain = model.reads_plainly if model else frame.numbered
-    if plain and all(map(frame.is_numeric, places)):
+    if plain and not extras and all(map(frame.is_numeric, places)):
         return _read_dense(_as_dense(frame.matrix(places)), request)
     own = [str(i + 1) if frame.numbered else frame.names[place] for i, place in enumerate(places)]
     names = (_frames.input_names(model) if model else []) or own
+    more = [name for name in frame.names if name in extras and name not in names]
+    places, names = [*places, *map(frame.names.index, more)], names + more
     inputs = _frames.model_inputs(model) if model else []
     categories = {column["name"] for column in inputs if column["role"] != "number"}
     declared = [i for i, place in enumerate(places) if frame.is_category(place)]

@@ -51,6 +51,8 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         The floating-point type of the weights.
     calibrate : bool
         Fit probabilities on out-of-fold scores, which gives any rule `predict_proba`.
+    select : int
+        Keep this many input columns, those that tell most of the label.
     sensitivity, specificity : float
         Set the threshold that finds this share of positive rows, or clears it of negative ones.
     pos_label : class
@@ -106,6 +108,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         multiclass: str = "joint",
         precision: str | None = None,
         calibrate: bool = False,
+        select: int | None = None,
         sensitivity: float | None = None,
         specificity: float | None = None,
         pos_label: Any = None,
@@ -138,6 +141,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         self.multiclass = multiclass
         self.precision = precision
         self.calibrate = calibrate
+        self.select = select
         self.sensitivity = sensitivity
         self.specificity = specificity
         self.pos_label = pos_label
@@ -184,6 +188,15 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         return self._widened(self._linear().importances())
+
+    @property
+    def odds_ratios_(self) -> list[dict[str, Any]]:
+        """As `percep show --json` gives them. A "caveat" says why one is unfit to quote."""
+        found = self._fitted().describe().findings()
+        if "odds_ratios" not in found:
+            raise AttributeError("only a logistic model of two classes has odds ratios")
+        caveat = found.get("odds_ratios_caveat", "").replace("--l2 0", 'penalty="l2", alpha=0')
+        return [ratio | {"caveat": caveat or None} for ratio in found["odds_ratios"]]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """The name of each weight in `coef_`. `input_features` names the columns of an array."""
@@ -267,6 +280,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             rate=self.eta0,
             init=self.init,
             keep=self.keep,
+            select=self.select,
             multiclass=self.multiclass,
             l1=self.alpha * l1_share if self.penalty else None,
             l2=self.alpha * (1 - l1_share) if self.penalty else None,
@@ -282,6 +296,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             "margin": number(settings, "margin"),
             "eta0": number(settings, "rate"),
             "keep": settings.get("keep"),
+            "select": number(settings, "select"),
             "multiclass": settings.get("multiclass"),
             "penalty": "elasticnet" if l1 and l2 else "l1" if l1 else "l2" if l2 else None,
             "alpha": l1 + l2 or None,

@@ -39,9 +39,9 @@ def seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def threads(n_jobs: int | None) -> Options | None:
+def threads(n_jobs: int | None) -> Options:
     if n_jobs is None or n_jobs == -1:
-        return None
+        return {}
     if isinstance(n_jobs, Integral) and n_jobs < 0:  # As in joblib, -2 is all cores but one.
         n_jobs = max(len(os.sched_getaffinity(0)) + 1 + n_jobs, 1)
     return given(threads=n_jobs)

@@ -13,7 +13,7 @@ struct read_summary {
     bool streamed;
     struct buffer group; /* the column that rows are grouped by; empty if there is none */
 
-    size_t groups;
+    size_t rows, groups;
     bool by_stem;                          /* a group is an identifier without its last number */
     struct dictionary counts[CELL_COUNTS]; /* of cells, by the name of their column */
     struct dictionary sentinels;           /* such as "-999 in bmi", with their counts */

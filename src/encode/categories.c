@@ -87,12 +87,10 @@ static void trace_slots(const struct transformer *earlier, const struct transfor
             *slots++ = first + level;
 }
 
-static double deviation_of(const struct transformer *transformer, size_t slot) {
+static double share_of(const struct transformer *transformer, size_t slot) {
     const double rows = (double)transformer->encoder->rows;
-    return rows > 0
-               ? indicator_deviation(
-                     ARRAY(transformer, ARRAY_ROWS, double)[slot - transformer->first_slot] / rows)
-               : 0;
+    return rows > 0 ? ARRAY(transformer, ARRAY_ROWS, double)[slot - transformer->first_slot] / rows
+                    : 0;
 }
 
 static void list(const struct transformer *transformer, bool every_index, struct buffer *features) {
@@ -101,11 +99,12 @@ static void list(const struct transformer *transformer, bool every_index, struct
          j++, column++) {
         column = schema_next(schema, ROLE_CATEGORY, column);
         for (size_t level = 0; level < schema->levels[j].size; level++, slot++)
-            feature_add(features,
-                        (struct feature){ROLE_CATEGORY, j, dictionary_name(&schema->names, column),
-                                         dictionary_name(&schema->levels[j], level), .place = slot,
-                                         .deviation = deviation_of(transformer, slot), .scale = 1,
-                                         .used = true, .position = column});
+            feature_add(features, (struct feature){
+                                      ROLE_CATEGORY, j, dictionary_name(&schema->names, column),
+                                      dictionary_name(&schema->levels[j], level), .place = slot,
+                                      .deviation = indicator_deviation(share_of(transformer, slot)),
+                                      .mean = share_of(transformer, slot), .scale = 1, .used = true,
+                                      .position = column});
     }
 }
 

@@ -19,6 +19,7 @@ struct feature {
     bool scaled;            /* a slot whose scale was fitted */
     double fill, low, high; /* of a dense number, in raw units */
     double deviation;       /* in training, once encoded; 0 if that is not known */
+    double mean;            /* likewise; 0 for a number, which is measured from its fill */
     size_t position;        /* of its column, by which features are listed */
 };
 

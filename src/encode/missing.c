@@ -63,11 +63,11 @@ static void list(const struct transformer *base, bool every_index, struct buffer
         const double present =
             scaler_at(numbers_of(base->encoder), ARRAY_PRESENT, column_of(base, input));
         feature_add(features,
-                    (struct feature){ROLE_NUMBER, input, .level = "missing",
-                                     .place = base->first_slot + i, .scale = 1, .used = true,
-                                     .deviation =
-                                         indicator_deviation(present / (double)base->encoder->rows),
-                                     .position = input});
+                    (struct feature){
+                        ROLE_NUMBER, input, .level = "missing", .place = base->first_slot + i,
+                        .scale = 1, .used = true,
+                        .deviation = indicator_deviation(present / (double)base->encoder->rows),
+                        .mean = 1 - present / (double)base->encoder->rows, .position = input});
     }
     for (size_t column = 0, input = 0; base->slots && !features->failed &&
                                        (column = schema_next(schema, ROLE_NUMBER, column)) != NONE;

@@ -10,6 +10,7 @@
 #include "learn/online.h"
 #include "learn/resume.h"
 #include "learn/settings.h"
+#include "learn/standard_errors.h"
 #include "learn/totals.h"
 #include "parallel/communicator.h"
 
@@ -216,7 +217,8 @@ static percep_status prepare_and_run(struct training *training, const struct lea
         TRY(step_log_open(training->steps, training->model, &training->settings, error));
     if (learning->log)
         TRY(log_rows(training, counts, learning->log, error));
-    return run_epochs(training, learning->log, error);
+    TRY(run_epochs(training, learning->log, error));
+    return learning->view.chosen ? PERCEP_OK : standard_errors_measure(training, error);
 }
 
 percep_status learn_model(const struct learning *learning, percep_model **model,

@@ -8,11 +8,14 @@ enum { CELL_SHIFT = 16 }; /* a cell's key is its true class, shifted, plus the p
 
 struct outcome outcome_of(const struct rows *rows, size_t position, const struct scored *scored) {
     const struct block *block = rows->block;
-    size_t row = rows->index[position];
-    return (struct outcome){PART(block, PART_LABELS, int32_t)[row], scored->classes[position],
-                            block_has(block, PART_GROUPS) ? PART(block, PART_GROUPS, uint32_t)[row]
-                                                          : block_row_number(block, row),
-                            block_weight(block, row)};
+    const size_t row = rows->index[position], number = block_row_number(block, row);
+    const bool grouped = block_has(block, PART_GROUPS);
+    return (struct outcome){.label = PART(block, PART_LABELS, int32_t)[row],
+                            .predicted = scored->classes[position],
+                            .unit = grouped ? PART(block, PART_GROUPS, uint32_t)[row] : number,
+                            .weight = block_weight(block, row),
+                            .row = number,
+                            .clustered = grouped};
 }
 
 static size_t add_class(struct accumulator *state, struct span name) {
@@ -49,14 +52,43 @@ static size_t class_of_label(struct accumulator *state, const percep_data *data,
     return ((size_t *)map->bytes)[label];
 }
 
-static bool count_group(struct accumulator *state, size_t group) {
-    while (state->groups_seen.size <= group && !state->groups_seen.failed)
-        BUFFER_PUSH(&state->groups_seen, char, 0);
-    if (state->groups_seen.failed)
+static bool count_cluster(struct accumulator *state, size_t cluster) {
+    while (state->clusters_seen.size <= cluster && !state->clusters_seen.failed)
+        BUFFER_PUSH(&state->clusters_seen, char, 0);
+    if (state->clusters_seen.failed)
         return false;
-    state->groups += !state->groups_seen.bytes[group];
-    state->groups_seen.bytes[group] = 1;
+    state->clusters += !state->clusters_seen.bytes[cluster];
+    state->clusters_seen.bytes[cluster] = 1;
     return true;
+}
+
+static void add_losses(struct losses *losses, double own_probability, double squares) {
+    losses->rows++;
+    losses->log_loss -= log(MAX(own_probability, 0x1p-52));
+    losses->brier += squares;
+}
+
+static void add_many(struct accumulator *state, const percep_model *model, size_t actual,
+                     const double *scores, size_t batch) {
+    double *probabilities = (double *)state->probabilities.bytes, squares = 0;
+    model_probabilities(model, scores, probabilities);
+    for (size_t k = 0; k < state->known; k++)
+        squares += (probabilities[k] - (k == actual)) * (probabilities[k] - (k == actual));
+    add_losses(&state->losses[batch], probabilities[actual], squares);
+}
+
+static bool add_two(struct accumulator *state, const percep_model *model, size_t actual,
+                    double score, size_t batch) {
+    const struct decision *decision = &model->decision;
+    const bool rated = decision->slope > 0, positive = actual == state->positive;
+    /* Each fold has its own threshold, which has no part in how rows rank. */
+    score = rated ? decision->slope * score + decision->offset : score + decision->threshold;
+    score = state->positive == model->positive ? score : -score;
+    if (rated) {
+        const double own = 1 / (1 + exp(positive ? -score : score));
+        add_losses(&state->losses[batch], own, (1 - own) * (1 - own));
+    }
+    return ranking_add(&state->ranking, score, positive, batch);
 }
 
 percep_status accumulator_add(struct accumulator *state, const percep_model *model,
@@ -64,7 +96,7 @@ percep_status accumulator_add(struct accumulator *state, const percep_model *mod
                               percep_error *error) {
     size_t actual = class_of_label(state, data, (size_t)outcome.label),
            predicted = (size_t)outcome.predicted;
-    TRY(need_memory(actual != NONE && (!data->groups.size || count_group(state, outcome.unit)),
+    TRY(need_memory(actual != NONE && (!outcome.clustered || count_cluster(state, outcome.unit)),
                     error));
     size_t batch = outcome.unit % BATCHES;
     struct class_counts *counts = (struct class_counts *)state->counts.bytes + batch;
@@ -81,20 +113,11 @@ percep_status accumulator_add(struct accumulator *state, const percep_model *mod
     if (actual >= state->known)
         return PERCEP_OK;
 
-    if (model->decision.slope > 0) {
-        double *probabilities = (double *)state->probabilities.bytes;
-        model_probabilities(model, scores, probabilities);
-        state->log_loss -= log(fmax(probabilities[actual], 0x1p-52));
-        state->rated_rows++;
-    }
-    if (state->known > 2)
-        return PERCEP_OK;
-    /* Each fold has its own threshold, which has no part in how rows rank. */
-    const double score = scores[0] + model->decision.threshold;
-    return need_memory(ranking_add(&state->ranking,
-                                   state->positive == model->positive ? score : -score,
-                                   actual == state->positive, batch),
-                       error);
+    if (state->known == 2)
+        return need_memory(add_two(state, model, actual, scores[0], batch), error);
+    if (model->decision.slope > 0)
+        add_many(state, model, actual, scores, batch);
+    return PERCEP_OK;
 }
 
 size_t accumulator_cell(const struct accumulator *state, size_t actual, size_t predicted) {
@@ -106,7 +129,7 @@ void accumulator_free(struct accumulator *state) {
     dictionary_free(&state->classes);
     buffer_free(&state->class_of_label);
     buffer_free(&state->counts);
-    buffer_free(&state->groups_seen);
+    buffer_free(&state->clusters_seen);
     keymap_free(&state->cells);
     buffer_free(&state->cell_counts);
     ranking_free(&state->ranking);

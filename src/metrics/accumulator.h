@@ -9,12 +9,19 @@
 struct outcome {
     int32_t label; /* the data's code */
     int32_t predicted;
-    size_t unit; /* its group, or else its row number */
+    size_t unit; /* its cluster, or else its row number */
     double weight;
+    size_t row;
+    bool clustered; /* its errors may depend on those of other rows, as in a group */
 };
 
 struct class_counts {
     double actual, predicted, right;
+};
+
+/* Sums over the rows that have probabilities. */
+struct losses {
+    double rows, log_loss, brier;
 };
 
 /* Zeroed means empty. */
@@ -27,9 +34,9 @@ struct accumulator {
     struct buffer cell_counts;
     struct ranking ranking;
     struct buffer probabilities;
-    struct buffer groups_seen; /* a byte per group */
-    size_t rows, rated_rows, groups;
-    double log_loss;
+    struct buffer clusters_seen; /* a byte each */
+    size_t rows, clusters;
+    struct losses losses[BATCHES];
     double excess; /* see struct estimate */
 };
 

@@ -11,7 +11,7 @@ struct evaluation evaluation_of(struct accumulator *state, size_t repeats, bool 
     const size_t classes = state->classes.size;
     const struct class_counts *counts = (const struct class_counts *)state->counts.bytes;
     struct evaluation result = {.rows = state->rows / repeats,
-                                .groups = state->groups,
+                                .clusters = state->clusters,
                                 .repeats = repeats,
                                 .classes = arena_names(arena, &state->classes),
                                 .positive = state->known == 2 ? state->positive : NONE};
@@ -33,21 +33,42 @@ struct evaluation evaluation_of(struct accumulator *state, size_t repeats, bool 
     }
     result.baseline = totals[result.baseline_class].actual / (double)state->rows;
     result.metrics =
-        metrics_measure(state, totals, result.groups ? result.groups : result.rows, arena);
+        metrics_measure(state, totals, result.clusters ? result.clusters : result.rows, arena);
     if (classes <= MOST_CONFUSION_CLASSES && ARENA_NEW(arena, result.confusion, classes * classes))
         for (size_t cell = 0; cell < classes * classes; cell++)
             result.confusion[cell] =
                 (double)accumulator_cell(state, cell / classes, cell % classes);
-    if (with_curve && !isnan(metric_named(result.metrics, "auc").value) &&
-        ARENA_NEW(arena, result.roc, MOST_CURVE_POINTS))
-        result.roc_points = ranking_curve(&state->ranking, result.roc);
+    if (with_curve && !isnan(metric_named(result.metrics, "auc").value))
+        result.curves =
+            curves_of(&state->ranking, !isnan(metric_named(result.metrics, "brier").value),
+                      result.clusters ? result.clusters : result.rows, arena);
     return result;
+}
+
+void evaluation_add_subgroups(struct evaluation *result, struct subgroups *subgroups,
+                              const percep_data *data, double excess, struct arena *arena) {
+    if (!data->subgroup_cell)
+        return;
+    result->by = arena_text(arena, data_cell_name(data, data->subgroup_cell));
+    arena->failed |= !dictionary_sort(&subgroups->names);
+    ARENA_NEW(arena, result->subgroups, subgroups->names.size);
+    for (size_t i = 0; !arena->failed && i < subgroups->names.size; i++) {
+        struct accumulator *state =
+            subgroup_state(subgroups, dictionary_count(&subgroups->names, i));
+        state->excess = excess;
+        if (!state->rows)
+            continue;
+        const struct evaluation own = evaluation_of(state, result->repeats, false, arena);
+        result->subgroups[result->subgroup_count++] = (struct subgroup_result){
+            arena_text(arena, dictionary_name(&subgroups->names, i)), own.rows, own.metrics};
+    }
 }
 
 struct job {
     const percep_model *model;
     const percep_data *data;
     struct accumulator state;
+    struct subgroups subgroups;
     struct range_watch watch;
     struct plots *plots;
 };
@@ -61,9 +82,18 @@ static percep_status count_piece(void *context, size_t worker, const struct rows
     range_watch_add(&job->watch, rows);
     if (job->plots)
         plots_add(job->plots, rows);
-    for (size_t i = 0; i < rows->count; i++)
-        TRY(accumulator_add(&job->state, job->model, job->data, outcome_of(rows, i, scored),
-                            scored->scores + i * outputs, error));
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct outcome outcome = outcome_of(rows, i, scored);
+        const double *scores = scored->scores + i * outputs;
+        TRY(accumulator_add(&job->state, job->model, job->data, outcome, scores, error));
+        size_t subgroup = 0;
+        if (!job->data->subgroup_cell)
+            continue;
+        TRY(subgroups_find(&job->subgroups, job->data, rows->block, rows->index[i], &subgroup,
+                           error));
+        TRY(subgroups_add(&job->subgroups, subgroup, &job->state, job->model, job->data, outcome,
+                          scores, error));
+    }
     return PERCEP_OK;
 }
 
@@ -109,6 +139,9 @@ static percep_status run(struct job *job, const percep_options *options, struct 
     TRY(scoring_run(&scoring, error));
     TRY(check_labels(&job->state, &options->listener, error));
     *result = evaluation_of(&job->state, 1, options->plots, arena);
+    result->groups =
+        job->data->groups.size && result->clusters < result->rows ? result->clusters : 0;
+    evaluation_add_subgroups(result, &job->subgroups, job->data, 0, arena);
     result->plots = job->plots;
     if (job->plots)
         plots_finish(job->plots, job->model, (size_t *)job->state.class_of_label.bytes, arena);
@@ -122,5 +155,22 @@ percep_status evaluate(const percep_model *model, const percep_data *data,
     range_watch_open(&job.watch, &model->encoder, &options->listener);
     percep_status status = run(&job, options, arena, result, error);
     accumulator_free(&job.state);
+    subgroups_free(&job.subgroups);
     return range_watch_close(&job.watch, status, error);
+}
+
+percep_status evaluate_against(const percep_model *other, const percep_data *data,
+                               const percep_options *options, struct arena *arena,
+                               struct evaluation *result, percep_error *error) {
+    percep_options settings = *options;
+    settings.plots = false;
+    settings.positive = result->positive == NONE ? NULL : result->classes.of[result->positive];
+    struct evaluation theirs;
+    TRY(evaluate(other, data, &settings, arena, &theirs, error));
+    if (theirs.rows != result->rows || theirs.clusters != result->clusters)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "--against: the two models read other labels or groups from these rows; name "
+                    "them with --label and --group");
+    result->difference = metrics_subtract(result->metrics, theirs.metrics, arena);
+    return need_memory(!arena->failed, error);
 }

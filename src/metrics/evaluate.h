@@ -1,8 +1,10 @@
 /* How predictions compare with the truth. */
 #pragma once
 
+#include "metrics/curves.h"
 #include "metrics/metrics.h"
 #include "metrics/plots.h"
+#include "metrics/subgroups.h"
 
 struct evaluation {
     size_t rows, groups;   /* no groups: 0 */
@@ -17,9 +19,17 @@ struct evaluation {
         double recall, precision, f1;
     } * per_class;
     double *confusion; /* true by predicted class; NULL if there are too many */
-    /* Only with the option "plots". */
-    double (*roc)[2];
-    size_t roc_points;
+    size_t clusters;   /* that the intervals take as independent; 0 if rows are */
+    const char *by;    /* the column of the subgroups, or NULL */
+    size_t subgroup_count;
+    struct subgroup_result {
+        const char *name;
+        size_t rows;
+        struct metric_list metrics;
+    } * subgroups;
+    struct metric_list difference; /* less those of another model on the same rows */
+                                   /* Only with the option "plots". */
+    struct evaluation_curves curves;
     struct plots *plots; /* of a finished model */
 };
 
@@ -30,3 +40,10 @@ struct evaluation evaluation_of(struct accumulator *state, size_t repeats, bool 
 percep_status evaluate(const percep_model *model, const percep_data *data,
                        const percep_options *options, struct arena *arena,
                        struct evaluation *result, percep_error *error);
+/* Adds to `result`, which is that of all their rows. */
+void evaluation_add_subgroups(struct evaluation *result, struct subgroups *subgroups,
+                              const percep_data *data, double excess, struct arena *arena);
+/* Sets the `difference` of `result`. `data` has the same rows as those were, read for `other`. */
+percep_status evaluate_against(const percep_model *other, const percep_data *data,
+                               const percep_options *options, struct arena *arena,
+                               struct evaluation *result, percep_error *error);

@@ -28,8 +28,8 @@ void estimate_jackknife(struct estimate *estimate, const double *left_out, size_
             fmin(n - 1, fmax(LEAST_FREEDOM, 2 / (fourths / (squares * squares) - 1 / n)));
 }
 
-/* Student's 97.5% quantile: Fisher's expansion, which is within 0.1% from 4 degrees of freedom. */
-static double t_quantile(double freedom) {
+/* Fisher's expansion, which is within 0.1% from 4 degrees of freedom. */
+double t_quantile(double freedom) {
     static const double few[] = {12.706, 12.706, 4.303, 3.182};
     if (freedom < LEAST_FREEDOM)
         return few[(size_t)fmax(0, freedom)];
@@ -50,4 +50,23 @@ void estimate_interval(const struct estimate *estimate, double *low, double *hig
     double half = z * sqrt(p * (1 - p) / n + z * z / (4 * n * n)) / (1 + z * z / n);
     *low = isnan(p) ? NAN : fmax(0, fmin(p, centre - half));
     *high = isnan(p) ? NAN : fmin(1, fmax(p, centre + half));
+}
+
+/* Losses are skewed, so the interval is even in their logarithm. A few bad misses make up most of a
+ * small loss, and the rows may happen to have none: the upper end allows for one more, as Fay and
+ * Feuer's (1997) does. */
+void estimate_loss_interval(const struct estimate *estimate, double miss, double *low,
+                            double *high) {
+    const double t = t_quantile(estimate->freedom), one_more = miss / estimate->rows;
+    const double value = estimate->value, variance = estimate->variance * (1 + estimate->excess);
+    *low = value > 0 ? value * exp(-t * sqrt(variance) / value) : value;
+    *high = (value + one_more) *
+            exp(fmin(t * sqrt(variance + one_more * one_more) / (value + one_more), 3));
+}
+
+void estimate_even_interval(const struct estimate *estimate, double *low, double *high) {
+    const double half =
+        t_quantile(estimate->freedom) * sqrt(estimate->variance * (1 + estimate->excess));
+    *low = estimate->value - half;
+    *high = estimate->value + half;
 }

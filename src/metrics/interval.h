@@ -1,4 +1,4 @@
-/* 95% intervals for rates, from leaving out one batch of units at a time. A unit is a group if
+/* 95% intervals, from leaving out one batch of units at a time. A unit is a group if
  * there are groups, and otherwise a row. */
 #pragma once
 
@@ -16,5 +16,12 @@ struct estimate {
 
 /* Sets the variance from the values that leaving out each batch gives. NaNs are skipped. */
 void estimate_jackknife(struct estimate *estimate, const double *left_out, size_t count);
-/* Both ends are NaN if the value is. */
+/* These three leave both ends NaN if the value is. The first is for a rate. */
 void estimate_interval(const struct estimate *estimate, double *low, double *high);
+/* For a mean loss, of which one bad miss adds about `miss` to the sum. */
+void estimate_loss_interval(const struct estimate *estimate, double miss, double *low,
+                            double *high);
+/* For a number that has no bounds. */
+void estimate_even_interval(const struct estimate *estimate, double *low, double *high);
+/* Student's 97.5% quantile. */
+double t_quantile(double freedom);

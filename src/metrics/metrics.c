@@ -1,13 +1,20 @@
 #include "metrics/metrics.h"
 
+#include "metrics/calibration.h"
+
 #include <math.h>
 
-/* What a metric is computed from. */
+struct ranked_figures {
+    jackknifed auc, average_precision, slope, intercept;
+};
+
+/* What a metric is computed from: all rows, or all but one batch. */
 struct table {
-    const struct class_counts *of; /* per class: of all rows, or of all but one batch */
+    const struct class_counts *of; /* per class */
     size_t classes, positive;
-    const struct accumulator *state; /* always of all rows */
-    bool independent;                /* no row shares its unit with another */
+    struct losses losses;
+    const struct ranked_figures *ranked;
+    size_t left_out; /* the batch, or BATCHES */
 };
 
 /* A value that rests on so many rows. */
@@ -80,21 +87,38 @@ static struct estimate negative_predictive_value(struct table table) {
 }
 
 static struct estimate auc(struct table table) {
-    struct estimate area = resting_on(NAN, harmonic_rows(table) / 2);
-    ranking_area(&table.state->ranking, !table.independent, &area);
-    return area;
+    return resting_on(table.ranked->auc[table.left_out], harmonic_rows(table) / 2);
+}
+
+static struct estimate average_precision(struct table table) {
+    return resting_on(table.ranked->average_precision[table.left_out],
+                      table.of[table.positive].actual);
 }
 
 static struct estimate log_loss(struct table table) {
-    return share(table.state->log_loss, (double)table.state->rated_rows);
+    return share(table.losses.log_loss, table.losses.rows);
+}
+
+static struct estimate brier(struct table table) {
+    return share(table.losses.brier, table.losses.rows);
+}
+
+static struct estimate calibration_slope(struct table table) {
+    return resting_on(table.ranked->slope[table.left_out], table.losses.rows);
+}
+
+static struct estimate calibration_intercept(struct table table) {
+    return resting_on(table.ranked->intercept[table.left_out], table.losses.rows);
 }
 
 enum {
     TWO_CLASSES = 1,   /* it applies only to these */
     PROBABILITIES = 2, /* it applies only to a model that gives them */
     SHARE = 4,         /* a plain share of rows, so independent rows need no jackknife */
-    OWN_VARIANCE = 8,  /* the function sets it; otherwise the jackknife varies `table.of` */
-    LOSS = 16,         /* not a rate */
+    RANKED = 8,        /* from the ranking, which may be a sample */
+    LOSS = 16,
+    UNBOUNDED = 32, /* neither a rate nor a loss */
+    STEEP = 64,     /* a few top rows sway it, and the jackknife cannot see those that are absent */
 };
 
 /* Reports list them in this order. */
@@ -102,65 +126,150 @@ static const struct metric {
     const char *name, *label;
     struct estimate (*of)(struct table table);
     unsigned traits;
+    double miss; /* of a loss; see estimate_loss_interval */
 } metrics[] = {
-    {"accuracy", "accuracy", accuracy, SHARE},
-    {"balanced_accuracy", "balanced accuracy", balanced_accuracy, 0},
-    {"macro_f1", "macro F1", macro_f1, 0},
-    {"sensitivity", "sensitivity", sensitivity, TWO_CLASSES | SHARE},
-    {"specificity", "specificity", specificity, TWO_CLASSES | SHARE},
-    {"precision", "precision", precision, TWO_CLASSES | SHARE},
+    {"accuracy", "accuracy", accuracy, SHARE, 0},
+    {"balanced_accuracy", "balanced accuracy", balanced_accuracy, 0, 0},
+    {"macro_f1", "macro F1", macro_f1, 0, 0},
+    {"sensitivity", "sensitivity", sensitivity, TWO_CLASSES | SHARE, 0},
+    {"specificity", "specificity", specificity, TWO_CLASSES | SHARE, 0},
+    {"precision", "precision", precision, TWO_CLASSES | SHARE, 0},
     {"negative_predictive_value", "negative predictive value", negative_predictive_value,
-     TWO_CLASSES | SHARE},
-    {"auc", "AUC", auc, TWO_CLASSES | OWN_VARIANCE},
-    {"log_loss", "log loss", log_loss, PROBABILITIES | LOSS},
+     TWO_CLASSES | SHARE, 0},
+    {"auc", "AUC", auc, TWO_CLASSES | RANKED, 0},
+    {"average_precision", "average precision", average_precision, TWO_CLASSES | RANKED | STEEP, 0},
+    {"log_loss", "log loss", log_loss, PROBABILITIES | LOSS, 2},
+    {"brier", "Brier score", brier, PROBABILITIES | LOSS, 0.4},
+    {"calibration_slope", "calibration slope", calibration_slope,
+     TWO_CLASSES | PROBABILITIES | RANKED | UNBOUNDED, 0},
+    {"calibration_intercept", "calibration intercept", calibration_intercept,
+     TWO_CLASSES | PROBABILITIES | RANKED | UNBOUNDED, 0},
 };
 
-/* `rest` is room for a count of each class. */
-static void jackknife(const struct metric *metric, struct table all, struct class_counts *rest,
-                      struct estimate *estimate) {
-    const struct class_counts *counts = (const struct class_counts *)all.state->counts.bytes;
-    struct table table = all;
-    table.of = rest;
-    double left_out[BATCHES];
+struct measuring {
+    const struct accumulator *state;
+    struct table all;
+    struct class_counts *rest; /* room for each class */
+    double rows_a_unit;
+};
+
+static void leave_out_batches(const struct metric *metric, const struct measuring *job,
+                              double *left_out) {
+    const struct class_counts *counts = (const struct class_counts *)job->state->counts.bytes;
+    const struct table *all = &job->all;
+    struct table table = *all;
+    table.of = job->rest;
     for (size_t batch = 0; batch < BATCHES; batch++) {
         bool any = false;
-        for (size_t k = 0; k < all.classes; k++) {
-            struct class_counts whole = all.of[k], out = counts[k * BATCHES + batch];
-            rest[k] =
+        for (size_t k = 0; k < all->classes; k++) {
+            struct class_counts whole = all->of[k], out = counts[k * BATCHES + batch];
+            job->rest[k] =
                 (struct class_counts){whole.actual - out.actual, whole.predicted - out.predicted,
                                       whole.right - out.right};
             any |= out.actual > 0;
         }
+        const struct losses *out = &job->state->losses[batch];
+        table.losses =
+            (struct losses){all->losses.rows - out->rows, all->losses.log_loss - out->log_loss,
+                            all->losses.brier - out->brier};
+        table.left_out = batch;
         left_out[batch] = any ? metric->of(table).value : NAN;
     }
-    estimate_jackknife(estimate, left_out, BATCHES);
+}
+
+static struct metric_value measure(const struct metric *metric, const struct measuring *job,
+                                   double *left_out) {
+    const struct ranking *ranking = &job->state->ranking;
+    const unsigned traits = metric->traits;
+    struct estimate estimate = metric->of(job->all);
+    estimate.rows = fmax(1, estimate.rows / job->rows_a_unit);
+    estimate.excess = job->state->excess;
+    leave_out_batches(metric, job, left_out);
+    if (!(traits & SHARE && job->rows_a_unit == 1))
+        estimate_jackknife(&estimate, left_out, BATCHES);
+    if (traits & RANKED && ranking->thinned && !job->state->clusters)
+        estimate.variance *= (double)ranking_count(ranking) / (double)ranking->seen;
+    if (traits & STEEP)
+        estimate.variance =
+            fmax(estimate.variance, estimate.value * (1 - estimate.value) / estimate.rows / 2);
+    struct metric_value value = {metric->name,
+                                 metric->label,
+                                 .rate = !(traits & (LOSS | UNBOUNDED)),
+                                 .value = estimate.value,
+                                 .loss = traits & LOSS,
+                                 .left_out = left_out,
+                                 .excess = estimate.excess};
+    /* Two models may happen to agree on every row: Bonett and Price (2012) add one each way. */
+    if (value.rate && !(traits & RANKED))
+        value.least_variance = 2 / (estimate.rows * estimate.rows);
+    if (value.rate)
+        estimate_interval(&estimate, &value.low, &value.high);
+    else if (value.loss)
+        estimate_loss_interval(&estimate, metric->miss, &value.low, &value.high);
+    else
+        estimate_even_interval(&estimate, &value.low, &value.high);
+    return value;
+}
+
+static bool rank(struct ranking *ranking, bool rated, struct ranked_figures *figures) {
+    if (!ranking_sort(ranking))
+        return false;
+    ranking_auc(ranking, figures->auc);
+    ranking_average_precision(ranking, figures->average_precision);
+    return !rated || calibration_line(ranking, figures->slope, figures->intercept);
 }
 
 struct metric_list metrics_measure(struct accumulator *state, const struct class_counts *totals,
                                    size_t units, struct arena *arena) {
-    const struct table all = {totals, state->classes.size, state->positive, state,
-                              units == state->rows};
+    struct ranked_figures ranked;
+    struct measuring job = {
+        state,
+        {totals, state->classes.size, state->positive, .ranked = &ranked, .left_out = BATCHES},
+        .rows_a_unit = (double)state->rows / (double)units};
+    struct losses *losses = &job.all.losses;
+    for (size_t batch = 0; batch < BATCHES; batch++) {
+        losses->rows += state->losses[batch].rows;
+        losses->log_loss += state->losses[batch].log_loss;
+        losses->brier += state->losses[batch].brier;
+    }
     const unsigned lacking =
-        (state->known == 2 ? 0 : TWO_CLASSES) | (state->rated_rows ? 0 : PROBABILITIES);
+        (state->known == 2 ? 0 : TWO_CLASSES) | (losses->rows > 0 ? 0 : PROBABILITIES);
     struct metric_list list = {0};
-    struct class_counts *rest = NULL;
-    arena->failed |= !ARENA_NEW(arena, list.of, COUNT_OF(metrics)) ||
-                     !ARENA_NEW(arena, rest, all.classes) || !ranking_sort(&state->ranking);
-    for (size_t i = 0; rest && i < COUNT_OF(metrics); i++) {
-        const unsigned traits = metrics[i].traits;
-        if (traits & lacking)
+    double(*left_out)[BATCHES] = NULL;
+    if (!ARENA_NEW(arena, list.of, COUNT_OF(metrics)) ||
+        !ARENA_NEW(arena, left_out, COUNT_OF(metrics)) ||
+        !ARENA_NEW(arena, job.rest, job.all.classes) ||
+        (state->known == 2 && !rank(&state->ranking, losses->rows > 0, &ranked))) {
+        arena->failed = true;
+        return list;
+    }
+    for (size_t i = 0; i < COUNT_OF(metrics); i++)
+        if (!(metrics[i].traits & lacking))
+            list.of[list.count++] = measure(&metrics[i], &job, left_out[i]);
+    return list;
+}
+
+struct metric_list metrics_subtract(struct metric_list first, struct metric_list second,
+                                    struct arena *arena) {
+    struct metric_list list = {0};
+    ARENA_NEW(arena, list.of, first.count);
+    for (size_t i = 0; list.of && i < first.count; i++) {
+        const struct metric_value a = first.of[i], b = metric_named(second, a.name);
+        if (!a.left_out || !b.left_out)
             continue;
-        struct estimate estimate = metrics[i].of(all);
-        struct metric_value *value = &list.of[list.count++];
-        *value = (struct metric_value){
-            metrics[i].name, metrics[i].label, !(traits & LOSS), estimate.value, NAN, NAN};
-        if (traits & LOSS)
-            continue;
-        estimate.rows = fmax(1, estimate.rows / ((double)state->rows / (double)units));
-        estimate.excess = state->excess;
-        if (!(traits & OWN_VARIANCE) && !(traits & SHARE && all.independent))
-            jackknife(&metrics[i], all, rest, &estimate);
-        estimate_interval(&estimate, &value->low, &value->high);
+        struct estimate estimate = {.value = a.value - b.value, .excess = fmax(a.excess, b.excess)};
+        double left_out[BATCHES];
+        for (size_t batch = 0; batch < BATCHES; batch++)
+            left_out[batch] = a.left_out[batch] - b.left_out[batch];
+        estimate_jackknife(&estimate, left_out, BATCHES);
+        estimate.variance += fmax(a.least_variance, b.least_variance);
+        struct metric_value *gap = &list.of[list.count++];
+        *gap = (struct metric_value){a.name, a.label, a.rate, estimate.value, .loss = a.loss};
+        estimate_even_interval(&estimate, &gap->low, &gap->high);
+        if (a.rate && !isnan(gap->value)) {
+            gap->low = fmax(gap->low, -1);
+            gap->high = fmin(gap->high, 1);
+        }
     }
     return list;
 }
@@ -169,5 +278,20 @@ struct metric_value metric_named(struct metric_list list, const char *name) {
     for (size_t i = 0; i < list.count; i++)
         if (strcmp(list.of[i].name, name) == 0)
             return list.of[i];
-    return (struct metric_value){name, name, false, NAN, NAN, NAN};
+    return (struct metric_value){name, name, .value = NAN, .low = NAN, .high = NAN};
+}
+
+percep_status metric_check_name(const char *name, percep_error *error) {
+    struct buffer names = {0};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(metrics); i++)
+        if (!(metrics[i].traits & UNBOUNDED)) {
+            found |= strcmp(metrics[i].name, name) == 0;
+            buffer_print(&names, "%s%s", i ? "|" : "", metrics[i].name);
+        }
+    percep_status status = found ? PERCEP_OK
+                                 : fail(error, PERCEP_BAD_USAGE, "--metric takes %s, not '%s'",
+                                        buffer_string(&names), name);
+    buffer_free(&names);
+    return status;
 }

@@ -6,15 +6,6 @@
 
 enum { MOST_RANKED = 1 << 21, BIN_BITS = 20 };
 
-struct ranked {
-    double score;
-    uint32_t batch, positive;
-};
-
-static size_t count_of(const struct ranking *ranking) {
-    return ranking->rows.size / sizeof(struct ranked);
-}
-
 /* The bits of the score as a float, arranged to rise with its value. */
 static uint32_t key_of(const struct ranked *row) {
     float score = (float)row->score + 0.0F;
@@ -44,7 +35,7 @@ static bool thin(struct ranking *ranking) {
 
 bool ranking_add(struct ranking *ranking, double score, bool positive, size_t batch) {
     struct ranked row = {score, (uint32_t)batch, positive};
-    if (count_of(ranking) == MOST_RANKED && !thin(ranking))
+    if (ranking_count(ranking) == MOST_RANKED && !thin(ranking))
         return false;
     if (ranking->histogram)
         add_to_histogram(ranking->histogram, &row);
@@ -72,7 +63,7 @@ static void deal_by_digit(const struct ranked *rows, size_t count, unsigned shif
 
 /* A radix sort on the keys leaves qsort only the scores that are one and the same float. */
 bool ranking_sort(struct ranking *ranking) {
-    const size_t count = count_of(ranking);
+    const size_t count = ranking_count(ranking);
     struct ranked *rows = (struct ranked *)ranking->rows.bytes,
                   *spare = allocate(count, sizeof *spare);
     if (!spare)
@@ -92,7 +83,7 @@ bool ranking_sort(struct ranking *ranking) {
     return true;
 }
 
-static double histogram_area(const double *histogram) {
+static double histogram_auc(const double *histogram) {
     double wins = 0, negatives = 0, positives = 0;
     for (const double *bin = histogram; bin < histogram + (2U << BIN_BITS); bin += 2) {
         wins += bin[1] * (negatives + bin[0] / 2);
@@ -100,6 +91,23 @@ static double histogram_area(const double *histogram) {
         positives += bin[1];
     }
     return wins / (positives * negatives);
+}
+
+static double histogram_average_precision(const double *histogram) {
+    double sum = 0, rows = 0, positives = 0;
+    for (const double *bin = histogram + (2U << BIN_BITS); bin > histogram;) {
+        bin -= 2;
+        rows += bin[0] + bin[1];
+        positives += bin[1];
+        sum += bin[1] > 0 ? bin[1] * positives / rows : 0;
+    }
+    return sum / positives;
+}
+
+/* Moves the figures of the sample to the value of all the rows. */
+static void recentre(jackknifed figure, double value) {
+    for (size_t i = 0; i <= BATCHES; i++)
+        figure[i] += value - figure[BATCHES];
 }
 
 /* Counts of rows by class, and of pairs that the positive row wins; a tie is half a win. */
@@ -136,42 +144,47 @@ static void count_wins(const struct ranked *rows, size_t count, struct pairs *al
     }
 }
 
-void ranking_area(const struct ranking *ranking, bool grouped, struct estimate *area) {
-    struct pairs all = {0}, batches[BATCHES] = {0};
-    count_wins((const struct ranked *)ranking->rows.bytes, count_of(ranking), &all, batches);
-    area->value = all.wins / (all.rows[0] * all.rows[1]);
-    double left_out[BATCHES];
-    for (size_t i = 0; i < BATCHES; i++) {
+void ranking_auc(const struct ranking *ranking, jackknifed auc) {
+    struct pairs all = {0}, batches[BATCHES + 1] = {0};
+    count_wins(ranking_rows(ranking), ranking_count(ranking), &all, batches);
+    for (size_t i = 0; i <= BATCHES; i++) {
         const struct pairs *batch = &batches[i];
-        double pairs = (all.rows[0] - batch->rows[0]) * (all.rows[1] - batch->rows[1]);
-        left_out[i] = pairs > 0 && batch->rows[0] + batch->rows[1] > 0
-                          ? (all.wins - batch->wins) / pairs
-                          : NAN;
+        const double pairs = (all.rows[0] - batch->rows[0]) * (all.rows[1] - batch->rows[1]);
+        auc[i] = pairs > 0 ? (all.wins - batch->wins) / pairs : NAN;
     }
-    estimate_jackknife(area, left_out, BATCHES);
-    if (ranking->histogram) {
-        area->value = histogram_area(ranking->histogram);
-        area->variance *= grouped ? 1 : (double)count_of(ranking) / (double)ranking->seen;
-    }
+    if (ranking->histogram)
+        recentre(auc, histogram_auc(ranking->histogram));
 }
 
-size_t ranking_curve(const struct ranking *ranking, double (*points)[2]) {
-    const struct ranked *rows = (const struct ranked *)ranking->rows.bytes;
-    double total[2] = {0}, above[2] = {0}, drawn = 0;
-    for (size_t i = 0; i < count_of(ranking); i++)
-        total[rows[i].positive]++;
-    size_t count = 1;
-    memcpy(points[0], above, sizeof above);
-    for (size_t i = count_of(ranking); i-- && count < MOST_CURVE_POINTS;) {
-        above[rows[i].positive]++;
-        double point[] = {above[0] / total[0], above[1] / total[1]};
-        if (i &&
-            (rows[i - 1].score == rows[i].score || point[0] + point[1] < drawn + 1.0 / CURVE_STEPS))
-            continue;
-        drawn = point[0] + point[1];
-        memcpy(points[count++], point, sizeof point);
+/* The mean, over the positive rows, of the precision among rows that score as high. Leaving a batch
+ * out takes away its own terms and, to first order, its part in those of lower rows. */
+void ranking_average_precision(const struct ranking *ranking, jackknifed precision) {
+    const struct ranked *rows = ranking_rows(ranking);
+    const size_t count = ranking_count(ranking);
+    double positives = 0, sum = 0, lost[BATCHES + 1] = {0}, own[BATCHES + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        positives += rows[i].positive;
+    double above = positives, pull[2] = {0};
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double tied = 0;
+        for (; end < count && rows[end].score == rows[first].score; end++)
+            tied += rows[end].positive;
+        const double each = 1 / (double)(count - first), here = above * each;
+        sum += tied * here;
+        pull[0] -= tied * here * each;
+        pull[1] += tied * (1 - here) * each;
+        for (const struct ranked *row = rows + first; row < rows + end; row++) {
+            lost[row->batch] += pull[row->positive] + row->positive * (here - (1 - here) * each);
+            own[row->batch] += row->positive;
+        }
+        above -= tied;
     }
-    return count;
+    for (size_t i = 0; i <= BATCHES; i++)
+        precision[i] = positives > own[i] && positives < (double)count
+                           ? (sum - lost[i]) / (positives - own[i])
+                           : NAN;
+    if (ranking->histogram)
+        recentre(precision, histogram_average_precision(ranking->histogram));
 }
 
 void ranking_free(struct ranking *ranking) {

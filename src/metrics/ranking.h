@@ -1,24 +1,36 @@
-/* How well scores rank positive rows above negative ones: the ROC curve and the area under it. */
+/* How well scores rank positive rows above negative ones. */
 #pragma once
 
 #include "metrics/interval.h"
 
-/* Points on a curve are a step apart, along a path of length 2. */
-enum { CURVE_STEPS = 200, MOST_CURVE_POINTS = 2 * CURVE_STEPS + 3 };
+struct ranked {
+    double score; /* the log odds, if the model gives probabilities */
+    uint32_t batch, positive;
+};
 
-/* Exact up to MOST_RANKED rows. Past that the area comes from a fine histogram, and its variance
- * and the curve from an even sample, so that memory stays bounded. Zeroed means empty. */
+/* Exact up to MOST_RANKED rows. Past that the two areas come from a fine histogram, and all else
+ * from an even sample, so that memory stays bounded. Zeroed means empty. */
 struct ranking {
     struct buffer rows;
     size_t seen, thinned; /* one row in 2^thinned is kept */
     double *histogram;
 };
 
+/* A figure with each batch left out, and then with none. */
+typedef double jackknifed[BATCHES + 1];
+
+static inline const struct ranked *ranking_rows(const struct ranking *ranking) {
+    return (const struct ranked *)ranking->rows.bytes;
+}
+
+static inline size_t ranking_count(const struct ranking *ranking) {
+    return ranking->rows.size / sizeof(struct ranked);
+}
+
 bool ranking_add(struct ranking *ranking, double score, bool positive, size_t batch);
-/* Call this after the last row, and before the two below. False if there is no memory. */
+/* Puts the lowest score first. Call it after the last row. False if there is no memory. */
 bool ranking_sort(struct ranking *ranking);
-/* Fills in the value and its variance. `grouped` says that the batches hold groups. */
-void ranking_area(const struct ranking *ranking, bool grouped, struct estimate *area);
-/* Writes pairs of false and true positive rates, and returns how many. */
-size_t ranking_curve(const struct ranking *ranking, double (*points)[2]);
+/* The areas under the ROC and the precision-recall curve. */
+void ranking_auc(const struct ranking *ranking, jackknifed auc);
+void ranking_average_precision(const struct ranking *ranking, jackknifed precision);
 void ranking_free(struct ranking *ranking);

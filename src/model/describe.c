@@ -102,6 +102,8 @@ percep_status describe_model(const percep_model *model, bool with_weights, struc
             result->strength_count = raw.count;
         for (size_t i = 0; i < result->strength_count; i++)
             result->strengths[i] = feature_strength(&raw, i);
+        if (has_odds_ratios(model))
+            result->odds_ratios = odds_ratios_of(model, &raw, arena);
         if (linear && result->words)
             add_words(model, result, arena);
     }

@@ -1,7 +1,7 @@
 /* What there is to tell about a model. It stays valid when the model is gone. */
 #pragma once
 
-#include "model/weights.h"
+#include "model/odds.h"
 #include "model/words.h"
 
 struct model_outline {
@@ -32,6 +32,7 @@ struct model_description {
     double *strengths;         /* of those other features */
     size_t strength_count;
     struct word_list *words;
+    struct odds_ratios odds_ratios;
 };
 
 struct model_outline describe_outline(const percep_model *model, struct arena *arena);

@@ -12,13 +12,14 @@ const char *const stop_names[STOP_COUNT] = {"unfinished", "converged", "max_epoc
 #define LIST(name) &name##_kind,
 MODEL_KINDS(DECLARE)
 
-const struct model_kind linear_kind = {.name = "linear",
-                                       .title = "perceptron",
-                                       .own_options = OPTION_LINEAR,
-                                       .linear = true,
-                                       .plain_layers = true,
-                                       .arrays = {{"online", "F64"}, {"solver", "F64"}},
-                                       .training_arrays = 1U << ARRAY_SOLVER};
+const struct model_kind linear_kind = {
+    .name = "linear",
+    .title = "perceptron",
+    .own_options = OPTION_LINEAR,
+    .linear = true,
+    .plain_layers = true,
+    .arrays = {{"online", "F64"}, {"solver", "F64"}, {"errors", "F64"}},
+    .training_arrays = 1U << ARRAY_SOLVER};
 
 static const struct model_kind *const kinds[] = {MODEL_KINDS(LIST)};
 
@@ -107,6 +108,7 @@ void model_restart(percep_model *model) {
             memset(state->layers[i].bias, 0, state->layers[i].outputs * sizeof(double));
         }
     }
+    buffer_free(&model->arrays[ARRAY_ERRORS]);
     model->score_places = 0;
     model->progress.fingerprint = -1;
     model->progress.best_errors = INFINITY;

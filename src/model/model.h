@@ -37,7 +37,7 @@ struct model_kind {
 };
 
 extern const struct model_kind linear_kind;
-enum { ARRAY_ONLINE, ARRAY_SOLVER }; /* its arrays, for the logistic rule's learner */
+enum { ARRAY_ONLINE, ARRAY_SOLVER, ARRAY_ERRORS }; /* its arrays, for the logistic rule's learner */
 
 /* Arrays in the shape of the layers, which a learner keeps under names of its own. */
 struct state {

@@ -1,4 +1,5 @@
 /* A scan that scores its rows. */
+#include "data/project.h"
 #include "model/score.h"
 
 #include <math.h>
@@ -51,7 +52,7 @@ struct scan model_scan_plan(const percep_model *model, struct view view,
     return scan;
 }
 
-percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
+static percep_status run_scan(const struct scoring *scoring, percep_error *error) {
     struct batch_encoder own = {0};
     struct run run = {.scoring = *scoring};
     run.scoring.batch_encoder = scoring->batch_encoder ? scoring->batch_encoder : &own;
@@ -82,5 +83,26 @@ percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
         scored_free(&run.scratch[i]);
     free(run.scratch);
     batch_encoder_close(&own);
+    return status;
+}
+
+percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
+    const percep_schema *own = &scoring->model->encoder.schema,
+                        *given = &scoring->view.data->schema;
+    const bool all_columns =
+        scoring->model->settings.select && schema_inputs(given) > schema_inputs(own) &&
+        scoring->view.data->block.columns == given->numbers &&
+        own->names.size == (given->names.size ? given->names.size : given->numbers);
+    if (!all_columns)
+        return run_scan(scoring, error);
+    /* The rows still have the columns that the model was selected from. */
+    percep_data *projected = NULL;
+    struct scoring narrow = *scoring;
+    percep_status status =
+        data_project(scoring->view.data, own, scoring->options, &projected, error);
+    narrow.view.data = projected;
+    if (status == PERCEP_OK)
+        status = run_scan(&narrow, error);
+    percep_data_free(projected);
     return status;
 }

@@ -1,8 +1,10 @@
 /* Predictions written as they are made: as CSV, or as one JSON object. */
 #include "base/number.h"
 #include "base/unicode.h"
+#include "model/explain.h"
 #include "model/range.h"
 #include "model/score.h"
+#include "report/csv.h"
 #include "store/json.h"
 
 struct job {
@@ -11,6 +13,8 @@ struct job {
     const percep_options *options;
     percep_output *output;
     struct range_watch watch;
+    struct explainer explainer;
+    size_t reasons; /* a row */
     /* Ready to write: each class, and what goes before each field of a row. */
     struct buffer snippets, snippet_ends;
     struct buffer header;
@@ -18,37 +22,10 @@ struct job {
     struct writing_scratch {
         _Alignas(LINE_BYTES) struct buffer text;
         struct buffer probabilities;
+        double *amounts; /* these two: for the explainer */
+        struct sparse_entry *reasons;
     } scratch[MOST_WORKERS];
 };
-
-static bool is_formula(struct span text) {
-    double number = 0;
-    struct span trimmed = span_trim(text);
-    return trimmed.size && strchr("=+-@", *trimmed.start) && !span_among(trimmed, "+|-") &&
-           !number_parse(trimmed.start, trimmed.size, '.', &number) &&
-           !number_parse(trimmed.start, trimmed.size, ',', &number);
-}
-
-/* Keeps text as text, for a spreadsheet and for a terminal. */
-static void write_csv_text(struct buffer *out, const char *text) {
-    bool quoted = strpbrk(text, ",\"\r\n\t;") || !text[0];
-    buffer_add(out, "\"", quoted);
-    buffer_add(out, "'", is_formula(span_of(text)) || text[0] == '\t' || text[0] == '\r');
-    for (struct span rest = span_of(text); rest.size;) {
-        char character[8] = "", shown[32];
-        const char *start = rest.start;
-        int32_t code = unicode_take(&rest);
-        memcpy(character, start, (size_t)(rest.start - start));
-        bool line_end = code == '\n' || (code == '\r' && *rest.start == '\n');
-        if ((code < ' ' || code > '~') && code != '\t' && !line_end) {
-            unicode_printable(shown, sizeof shown, character);
-            buffer_text(out, shown);
-        } else {
-            buffer_add(out, code == '"' ? "\"\"" : character, code == '"' ? 2 : 1);
-        }
-    }
-    buffer_add(out, "\"", quoted);
-}
 
 static void write_text(const struct job *job, struct buffer *out, const char *text) {
     if (!job->options->json) {
@@ -92,6 +69,10 @@ static percep_status prepare(struct job *job, percep_error *error) {
                   classes == 2 ? "" : percep_model_class(model, k));
     for (size_t k = 0; job->options->proba && k < classes; k++)
         add_field(job, "probability_", percep_model_class(model, k));
+    for (size_t i = 1; i <= job->reasons; i++) {
+        add_field(job, "reason_", number_format((double)i).text);
+        add_field(job, "amount_", number_format((double)i).text);
+    }
     buffer_text(&job->header, job->options->json ? "{\"predictions\":[" : "\n");
     return need_memory(!job->snippets.failed && !job->snippet_ends.failed && !job->header.failed,
                        error);
@@ -112,6 +93,18 @@ static void write_numbers(const struct job *job, struct buffer *out, size_t *fie
     }
 }
 
+static void write_reasons(const struct job *job, size_t worker, size_t row, size_t output,
+                          size_t *field, struct writing_scratch *scratch) {
+    explain_row(&job->explainer, worker, row, output, scratch->amounts, scratch->reasons,
+                job->reasons);
+    for (size_t i = 0; i < job->reasons; i++) {
+        write_snippet(job, &scratch->text, (*field)++);
+        write_text(job, &scratch->text,
+                   dictionary_name(&job->explainer.names, scratch->reasons[i].index));
+        write_numbers(job, &scratch->text, field, &scratch->reasons[i].value, 1, true);
+    }
+}
+
 static percep_status format_piece(void *context, size_t worker, const struct rows *rows,
                                   const struct scored *scored, percep_error *error) {
     struct job *job = context;
@@ -122,6 +115,12 @@ static percep_status format_piece(void *context, size_t worker, const struct row
     out->size = scratch->probabilities.size = 0;
     double *probabilities = buffer_extend(&scratch->probabilities, classes * sizeof(double));
     TRY(need_memory(probabilities, error));
+    if (job->reasons) {
+        TRY(need_memory(scratch->reasons || (NEW(scratch->amounts, job->explainer.inputs) &&
+                                             NEW(scratch->reasons, job->reasons)),
+                        error));
+        TRY(batch_encoder_encode(&job->explainer.encoder, worker, rows, error));
+    }
     for (size_t i = 0; i < rows->count; i++) {
         size_t field = classes, copies = job->data->copied.size, texts = job->data->schema.texts;
         const char *cell = copies ? block_strings(rows->block, rows->index[i]) : NULL;
@@ -140,6 +139,9 @@ static percep_status format_piece(void *context, size_t worker, const struct row
             model_probabilities(job->model, scores, probabilities);
             write_numbers(job, out, &field, probabilities, classes, false);
         }
+        if (job->reasons)
+            write_reasons(job, worker, i, outputs > 1 ? (size_t)scored->classes[i] : 0, &field,
+                          scratch);
         buffer_add(out, job->options->json ? "}" : "\n", 1);
     }
     return need_memory(!out->failed, error);
@@ -167,6 +169,11 @@ static percep_status predict(struct job *job, percep_error *error) {
     const percep_options *options = job->options;
     if (options->proba)
         TRY(model_need_probabilities(job->model, error));
+    if (options->explain)
+        TRY(explainer_open(&job->explainer, job->model, job->data,
+                           model_scan_plan(job->model, view_of(job->data), options, NULL).workers,
+                           error));
+    job->reasons = MIN(options->explain, job->explainer.inputs);
     TRY(prepare(job, error));
     struct scoring scoring = {.model = job->model,
                               .view = view_of(job->data),
@@ -193,7 +200,10 @@ percep_status percep_predict_csv(const percep_model *model, const percep_data *d
     for (size_t i = 0; i < MOST_WORKERS; i++) {
         buffer_free(&job.scratch[i].text);
         buffer_free(&job.scratch[i].probabilities);
+        free(job.scratch[i].amounts);
+        free(job.scratch[i].reasons);
     }
+    explainer_close(&job.explainer);
     buffer_free(&job.snippets);
     buffer_free(&job.snippet_ends);
     buffer_free(&job.header);

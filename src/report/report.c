@@ -1,4 +1,5 @@
 /* A report in each style. */
+#include "report/csv.h"
 #include "report/html/evaluation.h"
 #include "report/html/page.h"
 #include "report/html/training.h"
@@ -38,7 +39,13 @@ percep_status percep_report_write(const percep_report *report, percep_style styl
                                   percep_bytes *text, percep_error *error) {
     const struct writer *writer = writer_of(report);
     struct buffer out = {0};
-    if (style == PERCEP_JSON) {
+    if (style == PERCEP_CSV) {
+        if (!report->validation.prediction_count)
+            return fail(
+                error, PERCEP_BAD_USAGE,
+                "only a cross-validation with the option \"predictions\" has rows to write");
+        csv_held_out(&report->validation, &out);
+    } else if (style == PERCEP_JSON) {
         json_t *root = writer->json(report);
         json_write(&out, root);
         buffer_text(&out, "\n");

@@ -2,9 +2,29 @@
 #include "learn/resume.h"
 #include "report/results.h"
 
-static percep_status report_open(percep_task task, percep_report **report, percep_error *error) {
+static void record_options(percep_report *report, const percep_options *options) {
+    struct buffer word = {0};
+    if (!options || !options->plots ||
+        !ARENA_NEW(&report->arena, report->options.of, 2 * option_count))
+        return;
+    for (size_t i = 0; i < option_count; i++) {
+        if (!options->given[i] ||
+            span_among(span_of(option_table[i].about.name), "plots|predictions"))
+            continue;
+        buffer_print(&word, "--%s", option_table[i].about.name);
+        report->options.of[report->options.count++] = arena_take_text(&report->arena, &word);
+        if (options->given[i][0])
+            report->options.of[report->options.count++] =
+                arena_text(&report->arena, options->given[i]);
+    }
+    buffer_free(&word);
+}
+
+static percep_status report_open(percep_task task, const percep_options *options,
+                                 percep_report **report, percep_error *error) {
     TRY(need_memory(NEW(*report, 1), error));
     (*report)->task = task;
+    record_options(*report, options);
     return PERCEP_OK;
 }
 
@@ -38,8 +58,8 @@ void percep_report_free(percep_report *report) {
 static percep_status train(struct learning learning, percep_model **model, percep_report **report,
                            percep_error *error) {
     *model = NULL;
-    percep_status status =
-        report ? report_open(PERCEP_TRAIN, report, error) : train_model(&learning, model, error);
+    percep_status status = report ? report_open(PERCEP_TRAIN, learning.options, report, error)
+                                  : train_model(&learning, model, error);
     if (status == PERCEP_OK && report) {
         status =
             train_and_describe(learning, model, &(*report)->arena, &(*report)->training, error);
@@ -75,7 +95,7 @@ percep_status percep_train_more(const percep_model *start, const percep_data *da
 
 percep_status percep_model_describe(const percep_model *model, bool with_weights,
                                     percep_report **report, percep_error *error) {
-    TRY(report_open(PERCEP_SHOW, report, error));
+    TRY(report_open(PERCEP_SHOW, NULL, report, error));
     percep_status status =
         describe_model(model, with_weights, &(*report)->arena, &(*report)->model, error);
     return report_close(status, NULL, report, error);
@@ -84,15 +104,24 @@ percep_status percep_model_describe(const percep_model *model, bool with_weights
 percep_status percep_evaluate(const percep_model *model, const percep_data *data,
                               const percep_options *options, percep_report **report,
                               percep_error *error) {
-    TRY(report_open(PERCEP_EVALUATE, report, error));
+    TRY(report_open(PERCEP_EVALUATE, options, report, error));
     percep_status status = evaluate(model, data, OR_DEFAULT(options), &(*report)->arena,
                                     &(*report)->validation.evaluation, error);
     return report_close(status, data, report, error);
 }
 
+percep_status percep_evaluate_against(const percep_model *other, const percep_data *data,
+                                      const percep_options *options, percep_report *report,
+                                      percep_error *error) {
+    if (report->task != PERCEP_EVALUATE)
+        return fail(error, PERCEP_BAD_USAGE, "the report is not that of percep_evaluate");
+    return evaluate_against(other, data, OR_DEFAULT(options), &report->arena,
+                            &report->validation.evaluation, error);
+}
+
 percep_status percep_cross_validate(const percep_data *data, const percep_options *options,
                                     percep_report **report, percep_error *error) {
-    TRY(report_open(PERCEP_CROSS_VALIDATE, report, error));
+    TRY(report_open(PERCEP_CROSS_VALIDATE, options, report, error));
     percep_status status =
         cross_validate(data, OR_DEFAULT(options), &(*report)->arena, &(*report)->validation, error);
     return report_close(status, data, report, error);
@@ -100,7 +129,7 @@ percep_status percep_cross_validate(const percep_data *data, const percep_option
 
 percep_status percep_compare(const percep_data *data, const percep_options *options,
                              percep_report **report, percep_error *error) {
-    TRY(report_open(PERCEP_COMPARE, report, error));
+    TRY(report_open(PERCEP_COMPARE, options, report, error));
     percep_status status = compare_learners(data, OR_DEFAULT(options), &(*report)->arena,
                                             &(*report)->comparison, error);
     return report_close(status, data, report, error);
@@ -108,7 +137,7 @@ percep_status percep_compare(const percep_data *data, const percep_options *opti
 
 percep_status percep_separable(const percep_data *data, const percep_options *options,
                                percep_report **report, percep_error *error) {
-    TRY(report_open(PERCEP_SEPARABLE, report, error));
+    TRY(report_open(PERCEP_SEPARABLE, options, report, error));
     percep_status status = decide_separability(data, OR_DEFAULT(options), &(*report)->arena,
                                                &(*report)->separability, error);
     return report_close(status, data, report, error);
@@ -120,7 +149,7 @@ percep_status percep_export_c(const percep_model *model, const percep_data *chec
     percep_report *unwanted = NULL;
     report = report ? report : &unwanted;
     *header = (percep_bytes){0};
-    TRY(report_open(PERCEP_EXPORT, report, error));
+    TRY(report_open(PERCEP_EXPORT, options, report, error));
     percep_status status =
         export_c(model, check, OR_DEFAULT(options), header, &(*report)->export, error);
     status = report_close(status, NULL, report, error);

@@ -22,7 +22,8 @@ struct import {
     struct request request;
     struct source source;
     struct inference inference;
-    struct buffer sources[ROLE_COUNT]; /* for each input of a role, its column among the caller's */
+    struct buffer sources[ROLE_COUNT]; /* for each input of a role, its column among the caller's;
+                                          under ROLE_UNUSED, that of each copied cell */
     struct dictionary values;          /* of the column in hand */
     struct buffer codes;               /* for each row of that column, its place in `values` */
     struct buffer meanings;            /* for each of `values`, its level or its number */
@@ -134,16 +135,21 @@ static percep_status match_schema(struct import *job, const percep_schema *model
     job->source.table.named = schema_inputs(model) > 1 || job->count > 1;
     options_init(&job->settings, job->options->task);
     job->settings.missing = job->options->missing;
+    job->settings.by = job->options->by;
+    job->settings.group = job->options->group;
     return bind_columns(&job->source, error);
 }
 
 static percep_status list_sources(struct import *job, percep_error *error) {
-    for (enum role role = ROLE_NUMBER; role <= ROLE_TEXT; role++)
+    for (enum role role = 0; role < ROLE_COUNT; role++)
         TRY(need_memory(buffer_extend(&job->sources[role], job->count * sizeof(size_t)), error));
     for (size_t j = 0; j < job->count; j++) {
         const struct destination *column = &job->source.binding.columns[j];
-        if (role_is_input(column->role))
-            ((size_t *)job->sources[column->role].bytes)[column->place] = j;
+        if (column->role != ROLE_UNUSED)
+            ((size_t *)job->sources[column->role]
+                 .bytes)[role_is_input(column->role) ? column->place : 0] = j;
+        if (column->copy != NONE)
+            ((size_t *)job->sources[ROLE_UNUSED].bytes)[column->copy] = j;
     }
     return PERCEP_OK;
 }
@@ -255,25 +261,45 @@ static percep_status copy_levels(struct import *job, bool fixed, percep_error *e
     return PERCEP_OK;
 }
 
+static percep_status add_cell(const percep_column *column, size_t row, struct buffer *text,
+                              percep_error *error) {
+    TRY(need_known_code(column, row, error));
+    const int64_t code = column->numbers ? -1 : column->codes[row];
+    struct number_text number = {""};
+    if (column->numbers && !isnan(column->numbers[row]))
+        number = number_format(column->numbers[row]);
+    const struct span cell =
+        span_of((size_t)code < column->level_count ? column->levels[code] : number.text);
+    buffer_add(text, cell.start, cell.size + 1);
+    return need_utf8(column, cell, error);
+}
+
 static percep_status copy_texts(struct import *job, percep_error *error) {
     struct block *block = &job->data->block;
-    const size_t columns = job->data->schema.texts;
-    for (size_t row = 0; columns && row < job->rows; row++) {
-        for (size_t j = 0; j < columns; j++) {
-            const percep_column *column = source_of(job, ROLE_TEXT, j);
-            TRY(need_known_code(column, row, error));
-            int64_t code = column->numbers ? -1 : column->codes[row];
-            struct number_text number = {""};
-            if (column->numbers && !isnan(column->numbers[row]))
-                number = number_format(column->numbers[row]);
-            struct span text =
-                span_of((size_t)code < column->level_count ? column->levels[code] : number.text);
-            TRY(need_utf8(column, text, error));
-            buffer_add(&block->parts[PART_TEXT], text.start, text.size + 1);
-        }
+    const size_t texts = job->data->schema.texts, copies = job->data->copied.size;
+    for (size_t row = 0; texts + copies && row < job->rows; row++) {
+        for (size_t j = 0; j < texts + copies; j++)
+            TRY(add_cell(j < texts ? source_of(job, ROLE_TEXT, j)
+                                   : source_of(job, ROLE_UNUSED, j - texts),
+                         row, &block->parts[PART_TEXT], error));
         block_end_ragged(block, PART_TEXT_STARTS, block->parts[PART_TEXT].size);
     }
     return need_memory(!block_failed(block), error);
+}
+
+/* Rows with no value form one group. */
+static percep_status copy_groups(struct import *job, percep_error *error) {
+    struct buffer *groups = &job->data->block.parts[PART_GROUPS];
+    TRY(list_values(job, source_of(job, ROLE_GROUP, 0), error));
+    TRY(need_memory(dictionary_add_all(&job->data->groups, &job->values), error));
+    for (size_t row = 0; row < job->rows; row++) {
+        const int32_t code = ((const int32_t *)job->codes.bytes)[row];
+        const size_t group =
+            code < 0 ? dictionary_add(&job->data->groups, span_of(""), 1) : (size_t)code;
+        BUFFER_PUSH(groups, int32_t, (int32_t)group);
+        TRY(need_memory(group != NONE && !groups->failed, error));
+    }
+    return PERCEP_OK;
 }
 
 static percep_status import(struct import *job, const percep_schema *model, percep_error *error) {
@@ -294,7 +320,10 @@ static percep_status import(struct import *job, const percep_schema *model, perc
         return fail(error, PERCEP_BAD_DATA, "the data frame is empty");
     TRY(need_memory(NEW(job->data->read_summary, 1), error));
     TRY(model ? match_schema(job, model, error) : make_schema(job, error));
+    TRY(bind_finish(&job->source, job->data, error));
     TRY(list_sources(job, error));
+    if (job->source.binding.grouped)
+        TRY(copy_groups(job, error));
     job->data->block.rows = job->rows;
     job->data->block.type = PERCEP_FLOAT64;
     TRY(copy_numbers(job, error));

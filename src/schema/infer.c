@@ -212,10 +212,10 @@ static percep_status make_schema(const struct assignment *job, percep_error *err
                        error);
 }
 
-/* A caller gives labels, weights and groups apart from its table. */
+/* A caller gives labels and weights apart from its table. */
 static percep_status refuse_file_roles(const struct assignment *job, percep_error *error) {
     for (size_t j = 0; j < job->width; j++)
-        if (job->given[j] != NO_ROLE && job->given[j] >= ROLE_LABEL)
+        if (job->given[j] != NO_ROLE && job->given[j] >= ROLE_LABEL && job->given[j] != ROLE_GROUP)
             return fail(error, PERCEP_BAD_USAGE, "--%s is for files only",
                         role_names[job->given[j]]);
     return PERCEP_OK;

@@ -145,6 +145,7 @@ static percep_status run_files(struct reader *reader, const struct chunk_steps *
         if (reader->request.file + 1 < reader->request.files)
             format_close(&reader->parser.source, &reader->parser.format);
     }
+    reader->parser.data->read_summary->rows = reader->parser.data->rows;
     if (reader->request.checksum)
         reader->parser.data->read_summary->checksum = XXH3_64bits_digest(&reader->checksum);
     const percep_data *labels = reader->parser.outside_labels;

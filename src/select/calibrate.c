@@ -5,6 +5,7 @@
 #include "learn/classes.h"
 #include "select/folds.h"
 #include "select/probability.h"
+#include "select/relevance.h"
 
 #include <math.h>
 
@@ -63,7 +64,7 @@ static percep_status fit(const struct learning *learning, struct calibration_set
     struct fold_plan plan = {.learning = *learning,
                              .repeats = 1,
                              .stage = "calibrating",
-                             .train = learn_model,
+                             .train = learn_selected,
                              .take = take_fold,
                              .context = set};
     TRY(folds_run(&plan, error));

@@ -1,5 +1,7 @@
 #include "select/compare.h"
 
+#include <math.h>
+
 #include "base/unicode.h"
 
 /* The textbook rule gets the scaling, shuffling and epochs that the others have, so that only the
@@ -26,8 +28,9 @@ static const struct candidate {
 static percep_status configure(const struct candidate *candidate, const percep_options *options,
                                percep_options *settings, percep_error *error) {
     settings->listener = options->listener;
-/* What there is to say of the rows is said once. */
-if (candidate != candidates) settings->listener.notice = NULL;
+    /* What there is to say of the rows is said once. */
+    if (candidate != candidates)
+        settings->listener.notice = NULL;
     for (struct span rest = span_of(candidate->settings); rest.size;) {
         struct span value = span_take(&rest, ' '), name = span_take(&value, '=');
         char texts[2][32] = {0};
@@ -46,6 +49,8 @@ if (candidate != candidates) settings->listener.notice = NULL;
     }
     return PERCEP_OK;
 }
+
+#define NOT_FOR_TRAINING "folds|repeats|json|plots|metric"
 
 static void add_word(struct names *words, const char *word, struct arena *arena) {
     char shown[4096];
@@ -69,8 +74,8 @@ static struct names train_command(const percep_data *data, const percep_options 
     for (size_t i = 0; i < option_count; i++) {
         const char *name = option_table[i].about.name, *value = settings->given[i];
         bool is_ignore = strcmp(name, "ignore") == 0;
-        if (span_among(span_of(name), ignoring_group ? "folds|repeats|json|plots|group"
-                                                     : "folds|repeats|json|plots") ||
+        if (span_among(span_of(name),
+                       ignoring_group ? NOT_FOR_TRAINING "|group" : NOT_FOR_TRAINING) ||
             !(value || (is_ignore && ignoring_group)))
             continue;
         buffer_print(&word, "--%s", name);
@@ -100,23 +105,72 @@ static percep_status try_candidate(const struct candidate *candidate, const perc
     return status;
 }
 
+static struct metric_list metrics_of(const struct comparison *comparison, size_t learner) {
+    return comparison->learners[learner].validation.evaluation.metrics;
+}
+
 struct metric_value comparison_score(const struct comparison *comparison, size_t learner) {
-    return metric_named(comparison->learners[learner].validation.evaluation.metrics,
-                        comparison->ranked_by);
+    return metric_named(metrics_of(comparison, learner), comparison->ranked_by);
+}
+
+/* How far one learner is ahead of another: by the ranking's metric or, if either lacks it, by one
+ * that needs no probabilities. */
+static struct metric_value lead_of(const struct comparison *comparison, size_t learner,
+                                   size_t other, struct arena *arena) {
+    const struct metric_list gaps =
+        metrics_subtract(metrics_of(comparison, learner), metrics_of(comparison, other), arena);
+    struct metric_value gap = metric_named(gaps, comparison->ranked_by);
+    if (isnan(gap.value))
+        gap = metric_named(gaps, comparison->fallback);
+    return gap.loss ? (struct metric_value){.value = -gap.value, .low = -gap.high, .high = -gap.low}
+                    : gap;
+}
+
+/* A learner that lacks the ranking's metric wins only if it is clearly ahead. */
+static void rank_learners(struct comparison *result, struct arena *arena) {
+    for (size_t i = 0; i < result->count; i++)
+        if (!isnan(comparison_score(result, i).value) &&
+            lead_of(result, i, result->best, arena).value > 0)
+            result->best = i;
+    for (size_t i = 0; i < result->count; i++) {
+        const struct metric_value lead = lead_of(result, i, result->best, arena);
+        const bool rated = !isnan(comparison_score(result, result->best).value);
+        if (isnan(comparison_score(result, i).value) && (rated ? lead.low : lead.value) > 0)
+            result->best = i;
+    }
+    for (size_t i = 0; i < result->count; i++)
+        result->learners[i].tied =
+            i != result->best && !(lead_of(result, result->best, i, arena).low > 0);
 }
 
 percep_status compare_learners(const percep_data *data, const percep_options *options,
                                struct arena *arena, struct comparison *result,
                                percep_error *error) {
-    /* Someone who weights the classes cares about the small ones. */
-    *result =
-        (struct comparison){.ranked_by = options->class_weight ? "balanced_accuracy" : "accuracy",
-                            .count = COUNT_OF(candidates)};
-    TRY(need_memory(ARENA_NEW(arena, result->learners, result->count), error));
-    for (size_t i = 0; i < result->count; i++) {
-        TRY(try_candidate(&candidates[i], data, options, arena, &result->learners[i], error));
-        if (comparison_score(result, i).value > comparison_score(result, result->best).value)
-            result->best = i;
+    if (options->metric)
+        TRY(metric_check_name(options->metric, error));
+    /* Someone who weights the classes cares about the small ones, and not about probabilities. */
+    *result = (struct comparison){options->metric         ? arena_text(arena, options->metric)
+                                  : options->class_weight ? "balanced_accuracy"
+                                                          : "log_loss",
+                                  .count = 0};
+    TRY(need_memory(ARENA_NEW(arena, result->learners, COUNT_OF(candidates)), error));
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        percep_error refusal;
+        const percep_status status = try_candidate(&candidates[i], data, options, arena,
+                                                   &result->learners[result->count], &refusal);
+        result->count += status == PERCEP_OK;
+        /* Not every learner suits every kind of data. */
+        if (status == PERCEP_OK || (i && status == PERCEP_BAD_USAGE))
+            continue;
+        if (error)
+            *error = refusal;
+        return status;
     }
+    result->fallback =
+        result->learners->validation.evaluation.positive == NONE ? "balanced_accuracy" : "auc";
+    if (isnan(comparison_score(result, 0).value) && options->metric)
+        return fail(error, PERCEP_BAD_USAGE, "--metric %s does not apply to these classes",
+                    options->metric);
+    rank_learners(result, arena);
     return PERCEP_OK;
 }

@@ -5,11 +5,13 @@
 
 struct comparison {
     const char *ranked_by; /* the name of a metric */
+    const char *fallback;  /* for learners that lack it */
     size_t count, best;
     struct learner_result {
         const char *name;
         struct names command; /* the words that train it */
         struct cross_validation validation;
+        bool tied; /* these rows cannot tell it from the best */
     } * learners;
 };
 

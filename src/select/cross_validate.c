@@ -11,7 +11,67 @@ struct validation {
     struct stability stability;
     struct score_variance score_variance;
     struct buffer fold_accuracy; /* doubles */
+    struct subgroups subgroups;
+    size_t *subgroup_of; /* for each row; NULL if there are none */
+    struct arena *arena;
+    struct held_out_prediction *predictions; /* NULL, or a place for each row of each repeat */
 };
+
+static percep_status note_cells(void *context, size_t worker, const struct rows *rows,
+                                percep_error *error) {
+    struct validation *job = context;
+    for (size_t i = 0; i < rows->count; i++) {
+        const size_t row = block_row_number(rows->block, rows->index[i]),
+                     copies = job->data->copied.size;
+        if (job->subgroup_of)
+            TRY(subgroups_find(&job->subgroups, job->data, rows->block, rows->index[i],
+                               &job->subgroup_of[row], error));
+        if (!job->predictions || !copies ||
+            !ARENA_NEW(job->arena, job->predictions[row].copied, copies))
+            continue;
+        for (size_t j = 0; j < copies; j++)
+            job->predictions[row].copied[j] =
+                arena_text(job->arena, data_cell(job->data, rows->block, rows->index[i], j + 1));
+    }
+    return PERCEP_OK;
+}
+
+static percep_status open_rows(struct validation *job, const percep_options *options,
+                               percep_error *error) {
+    const percep_data *data = job->data;
+    TRY(need_memory((!options->predictions ||
+                     ARENA_NEW(job->arena, job->predictions, data->rows * options->repeats)) &&
+                        (!data->subgroup_cell || NEW(job->subgroup_of, data->rows)),
+                    error));
+    struct scan scan = scan_plan(view_of(data), options, "profiling", 0);
+    scan.context = job;
+    scan.commit = note_cells;
+    return data->copied.size ? scan_run(&scan, error) : PERCEP_OK;
+}
+
+static void keep_predictions(struct validation *job, const struct fold_result *result) {
+    const size_t outputs = percep_model_scores(result->model),
+                 classes = percep_model_classes(result->model);
+    const struct names labels = arena_names(job->arena, &job->data->schema.classes);
+    double *numbers = NULL;
+    ARENA_NEW(job->arena, numbers, result->rows * (outputs + classes));
+    for (size_t i = 0; !job->arena->failed && i < result->rows; i++, numbers += outputs + classes) {
+        const struct outcome *outcome = &result->outcomes[i];
+        double *probabilities = result->model->decision.slope > 0 ? numbers + outputs : NULL;
+        memcpy(numbers, result->scores + i * outputs, outputs * sizeof *numbers);
+        if (probabilities)
+            model_probabilities(result->model, numbers, probabilities);
+        job->predictions[result->repeat * job->data->rows + outcome->row] =
+            (struct held_out_prediction){read_summary_row(job->data->read_summary, outcome->row),
+                                         result->fold,
+                                         result->repeat,
+                                         labels.of[outcome->label],
+                                         (size_t)outcome->predicted,
+                                         job->predictions[outcome->row].copied,
+                                         numbers,
+                                         probabilities};
+    }
+}
 
 static percep_status take_fold(void *context, const struct fold_result *result,
                                percep_error *error) {
@@ -24,9 +84,15 @@ static percep_status take_fold(void *context, const struct fold_result *result,
         struct outcome outcome = result->outcomes[i];
         TRY(accumulator_add(&job->state, result->model, job->data, outcome,
                             result->scores + i * outputs, error));
+        if (job->subgroup_of)
+            TRY(subgroups_add(&job->subgroups, job->subgroup_of[outcome.row], &job->state,
+                              result->model, job->data, outcome, result->scores + i * outputs,
+                              error));
         right +=
             ((size_t *)job->state.class_of_label.bytes)[outcome.label] == (size_t)outcome.predicted;
     }
+    if (job->predictions)
+        keep_predictions(job, result);
     BUFFER_PUSH(&job->fold_accuracy, double, (double)right / (double)result->rows);
     TRY(score_variance_add(&job->score_variance, (const double *)result->shared_scores->bytes,
                            result->shared_scores->size / sizeof(double), outputs, error));
@@ -57,16 +123,27 @@ static percep_status validate(struct validation *job, const percep_options *opti
                              .shared_rows = &job->score_variance.shared_rows};
     TRY(check_classes(job->data, options, error));
     TRY(score_variance_open(&job->score_variance, job->data, error));
+    TRY(open_rows(job, options, error));
     TRY(folds_run(&plan, error));
     job->state.excess = score_variance_excess(&job->score_variance, plan.folds);
     TRY(need_memory(!job->fold_accuracy.failed, error));
     result->evaluation = evaluation_of(&job->state, options->repeats, options->plots, arena);
     result->evaluation.folds = plan.folds;
+    result->evaluation.groups = job->data->groups.size;
+    evaluation_add_subgroups(&result->evaluation, &job->subgroups, job->data, job->state.excess,
+                             arena);
+    result->method = plan.method;
+    result->predictions = job->predictions;
+    result->scores = options->scores ? scores_for(job->state.known) : 0;
+    result->copied = arena_names(arena, &job->data->copied);
+    for (size_t i = 0; job->predictions && i < job->data->rows * options->repeats; i++)
+        if (job->predictions[i].label)
+            job->predictions[result->prediction_count++] = job->predictions[i];
     result->fold_count = job->fold_accuracy.size / sizeof(double);
     result->fold_accuracy =
         arena_keep(arena, duplicate(job->fold_accuracy.bytes, result->fold_count, sizeof(double)));
     result->stability_count =
-        stability_list(&job->stability, &job->state.classes, arena, &result->stability);
+        stability_list(&job->stability, plan.folds, &job->state.classes, arena, &result->stability);
     result->seconds = seconds_now() - began;
     return need_memory(!arena->failed, error);
 }
@@ -76,9 +153,11 @@ percep_status cross_validate(const percep_data *data, const percep_options *opti
                              percep_error *error) {
     percep_options settings = *options;
     settings.task = PERCEP_CROSS_VALIDATE;
-    struct validation job = {.data = data};
+    struct validation job = {.data = data, .arena = arena};
     percep_status status = validate(&job, &settings, arena, result, error);
     accumulator_free(&job.state);
+    subgroups_free(&job.subgroups);
+    free(job.subgroup_of);
     stability_free(&job.stability);
     score_variance_free(&job.score_variance);
     buffer_free(&job.fold_accuracy);

@@ -57,8 +57,12 @@ static percep_status keep_outcomes(void *context, size_t worker, const struct ro
                                    const struct scored *scored, percep_error *error) {
     struct fold_scratch *scratch = context;
     struct outcome *outcomes = buffer_extend(&scratch->outcomes, rows->count * sizeof *outcomes);
-    for (size_t i = 0; outcomes && i < rows->count; i++)
+    const uint32_t *clusters = scratch->run->split.cluster;
+    for (size_t i = 0; outcomes && i < rows->count; i++) {
         outcomes[i] = outcome_of(rows, i, scored);
+        outcomes[i].unit = clusters ? clusters[outcomes[i].row] : outcomes[i].unit;
+        outcomes[i].clustered |= clusters != NULL;
+    }
     buffer_add(&scratch->scores, scored->scores,
                rows->count * percep_model_scores(scratch->model) * sizeof(double));
     return need_memory(outcomes && !scratch->scores.failed, error);
@@ -129,9 +133,12 @@ static percep_status commit(void *context, size_t worker, size_t fold, percep_er
     struct repetition *run = context;
     const struct fold_scratch *scratch = &run->scratch[worker];
     TRY(merge_warnings(run, &scratch->warnings, error));
-    struct fold_result result = {scratch->model, (const struct outcome *)scratch->outcomes.bytes,
+    struct fold_result result = {scratch->model,
+                                 (const struct outcome *)scratch->outcomes.bytes,
                                  (const double *)scratch->scores.bytes,
                                  scratch->outcomes.size / sizeof(struct outcome),
+                                 fold,
+                                 run->repeat,
                                  &scratch->shared_scores};
     return run->plan->take(run->plan->context, &result, error);
 }
@@ -163,6 +170,7 @@ percep_status folds_run(struct fold_plan *plan, percep_error *error) {
     for (; status == PERCEP_OK && run.repeat < plan->repeats; run.repeat++) {
         status = run_repetition(&run, error);
         plan->folds = run.split.folds;
+        plan->method = run.split.method;
         split_free(&run.split);
     }
     for (size_t i = 0; status == PERCEP_OK && i < MIN(run.warned.size, MOST_WARNINGS); i++)

@@ -1,6 +1,7 @@
 /* Training on all folds but one and scoring that one, for each fold, in parallel. */
 #pragma once
 
+#include "data/split.h"
 #include "learn/learn.h"
 #include "metrics/accumulator.h"
 
@@ -8,7 +9,7 @@ struct fold_result {
     const percep_model *model;
     const struct outcome *outcomes;
     const double *scores;
-    size_t rows;
+    size_t rows, fold, repeat;
     const struct buffer *shared_scores; /* doubles, before any threshold */
 };
 
@@ -22,7 +23,8 @@ struct fold_plan {
     percep_status (*take)(void *context, const struct fold_result *result, percep_error *error);
     void *context;
     size_t folds; /* set by folds_run: fewer than asked for if there are fewer rows or groups */
-    bool warns;   /* of what the folds' training warned of, once each */
+    struct split_method method;     /* set by folds_run */
+    bool warns;                     /* of what the folds' training warned of, once each */
     const struct view *shared_rows; /* optional: rows for every model to score */
 };
 

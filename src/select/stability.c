@@ -1,5 +1,6 @@
 #include "select/stability.h"
 
+#include "metrics/interval.h"
 #include "model/weights.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@ enum { MOST_WEIGHTS = 1 << 20, MOST_LISTED = 2000 };
 
 struct weight_sums {
     size_t feature, output;
-    double sum, squares, above, below;
+    double sum, squares;
     double strength; /* the sum on the encoded scale, where weights can be compared */
 };
 
@@ -43,8 +44,7 @@ percep_status stability_add(struct stability *stability, const percep_model *mod
             double weight = raw.weights[k * raw.count + i];
             spreads[k].sum += weight;
             spreads[k].squares += weight * weight;
-            spreads[k].above += weight > 0;
-            spreads[k].below += weight < 0;
+
             spreads[k].strength += weight / raw.features[i].scale;
         }
     }
@@ -57,8 +57,9 @@ static int strongest_first(const void *left, const void *right) {
     return (fabs(a->strength) < fabs(b->strength)) - (fabs(a->strength) > fabs(b->strength));
 }
 
-size_t stability_list(const struct stability *stability, const struct dictionary *classes,
-                      struct arena *arena, struct weight_spread **list) {
+size_t stability_list(const struct stability *stability, size_t folds_a_repeat,
+                      const struct dictionary *classes, struct arena *arena,
+                      struct weight_spread **list) {
     struct weight_sums *spreads = (struct weight_sums *)stability->spreads.bytes;
     size_t count = stability->spreads.size / sizeof *spreads;
     double folds = (double)stability->folds;
@@ -68,11 +69,15 @@ size_t stability_list(const struct stability *stability, const struct dictionary
     for (size_t i = 0; i < count; i++) {
         const struct weight_sums *spread = &spreads[i];
         const double mean = spread->sum / folds;
+        const double squares = fmax(0, spread->squares - mean * spread->sum),
+                     freedom = (double)folds_a_repeat - 1;
+        const double reach = t_quantile(freedom) * sqrt(freedom * squares / folds);
         (*list)[i] = (struct weight_spread){
             .feature = arena_text(arena, dictionary_name(&stability->names, spread->feature)),
             .mean = mean,
-            .deviation = sqrt(fmax(0, spread->squares - mean * spread->sum) / (folds - 1)),
-            .same_sign = (mean > 0 ? spread->above : spread->below) / folds,
+            .deviation = sqrt(squares / (folds - 1)),
+            .low = mean - reach,
+            .high = mean + reach,
             .strength = spread->strength / folds};
         if (stability->outputs > 1)
             (*list)[i].class = arena_text(arena, dictionary_name(classes, spread->output));

@@ -3,12 +3,15 @@
 #include "encode/numbers.h"
 #include "learn/resume.h"
 #include "select/calibrate.h"
+#include "select/relevance.h"
 
 /* The settings of a fresh run that stands in for one that goes on from a model. */
 static percep_options afresh(const percep_options *options, const percep_model *model) {
     percep_options fresh = *options;
     fresh.more_epochs = 0;
-    fresh.epochs = model->progress.stop == STOP_MAX_EPOCHS ? model->progress.epochs : options_given(options, "epochs") ? options->epochs : 0;
+    fresh.epochs = model->progress.stop == STOP_MAX_EPOCHS ? model->progress.epochs
+                   : options_given(options, "epochs")      ? options->epochs
+                                                           : 0;
     return fresh;
 }
 
@@ -29,7 +32,7 @@ static percep_status learn_unvalidated(const struct learning *learning, percep_m
         options = *learning->options;
         options.listener.notice = NULL;
         options.validate = 0;
-options.task = PERCEP_CROSS_VALIDATE;
+        options.task = PERCEP_CROSS_VALIDATE;
         options.more_epochs = probe->progress.epochs;
         status = learn_model(
             &(struct learning){learning->view, &options, learning->start, learning->log}, model,
@@ -54,7 +57,7 @@ static percep_status learn_weights(const struct learning *learning, percep_model
                                    percep_error *error) {
     const percep_model *start = learning->start;
     if (!start || learning->options->validate == 0)
-        return learn_model(learning, model, error);
+        return learn_selected(learning, model, error);
     double fingerprint = 0;
     TRY(data_identify(learning->view.data, learning->options, identity_detail_of(start),
                       &fingerprint, error));

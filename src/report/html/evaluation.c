@@ -1,40 +1,14 @@
 #include "report/html/evaluation.h"
 
 #include "report/html/boundary.h"
+#include "report/html/curves.h"
 #include "report/html/weights.h"
 #include "report/svg/charts.h"
 #include "report/text/evaluation.h"
 
 #include <math.h>
 
-enum { MOST_MATRIX_CLASSES = 40, MOST_CLASS_ROWS = 200, ROC_BOTTOM = 400 };
-
-static void draw_roc(const struct evaluation *result, struct buffer *out) {
-    struct axis x = {
-        .high = 1, .title = "false positive rate (1 - specificity)", .kind = AXIS_PERCENT};
-    struct axis y = {.high = 1, .title = "sensitivity", .kind = AXIS_PERCENT};
-    svg_open(out, "roc", SVG_WIDTH, ROC_BOTTOM + AXIS_DEPTH, "ROC curve",
-             caption("AUC %s; positive is %s",
-                     percent(metric_named(result->metrics, "auc").value).text,
-                     result->classes.of[result->positive])
-                 .text);
-    axes_draw(out, &x, &y, SVG_WIDTH, ROC_BOTTOM);
-    markup(out,
-           "<path d=\"M%f %fL%f %f\" stroke=\"#9aa5b1\" stroke-dasharray=\"4 3\"/>\n"
-           "<polyline fill=\"none\" stroke=\"%s\" stroke-width=\"2\" points=\"",
-           x.from, y.from, x.to, y.to, svg_colour(0));
-    for (size_t i = 0; i < result->roc_points; i++)
-        markup(out, "%f,%f ", axis_place(&x, result->roc[i][0]), axis_place(&y, result->roc[i][1]));
-    const double sensitivity = metric_named(result->metrics, "sensitivity").value;
-    const double specificity = metric_named(result->metrics, "specificity").value;
-    markup(out, "\"/>\n<circle cx=\"%f\" cy=\"%f\" r=\"5\" fill=\"%s\"/>\n",
-           axis_place(&x, 1 - specificity), axis_place(&y, sensitivity), svg_colour(1));
-    svg_label(out, x.to - 8, y.from - 10, "end", 0, INFINITY,
-              caption("The dot: sensitivity %s, specificity %s", percent(sensitivity).text,
-                      percent(specificity).text)
-                  .text);
-    svg_close(out, 0, "The dot marks the threshold in use. The dashed line is chance.");
-}
+enum { MOST_MATRIX_CLASSES = 40, MOST_CLASS_ROWS = 200 };
 
 static void draw_commonest_mistakes(struct names classes, const double *matrix,
                                     struct buffer *out) {
@@ -60,8 +34,7 @@ static void draw_commonest_mistakes(struct names classes, const double *matrix,
 }
 
 void page_decisions(const struct evaluation *result, struct buffer *out) {
-    if (result->roc)
-        draw_roc(result, out);
+    page_curves(result, out);
     if (result->confusion && result->classes.count > MOST_MATRIX_CLASSES)
         draw_commonest_mistakes(result->classes, result->confusion, out);
     else if (result->confusion)
@@ -101,7 +74,7 @@ static void draw_stability(const struct cross_validation *result, struct buffer 
         const struct weight_spread *spread = &result->stability[i];
         const char *class = spread->class ? spread->class : "";
         const double weight = spread->strength;
-        const double whisker = fabs(spread->deviation * weight / spread->mean);
+        const double whisker = fabs((spread->high - spread->mean) * weight / spread->mean);
         bars[i] = bar_of(caption("%s%s%s", spread->feature, class[0] ? ", for " : "", class).text,
                          weight, weight > 0);
         bars[i].low = weight - whisker;
@@ -113,8 +86,7 @@ static void draw_stability(const struct cross_validation *result, struct buffer 
         out,
         (struct chart){"weights", "Strongest weights, across the folds",
                        caption("Above 0 speaks for %s", positive[0] ? positive : "the class").text,
-                       "The mean, and one standard deviation each way, on the scale that the "
-                       "learner saw. A whisker that crosses 0 marks a weight not to rely on."},
+                       "The mean and its 95% interval, on the scale that the learner saw."},
         bars, count, (struct axis){.title = "weight"}, NAN);
 }
 
@@ -137,6 +109,13 @@ static void write_table(const char *id, bool wide, const char *title, struct gri
 void page_evaluation(const percep_report *report, struct buffer *out) {
     const struct evaluation *result = &report->validation.evaluation;
     draw_metrics(result, out);
+    write_table("figures", false, "Results",
+                grid_of_metrics("metric|value|95% interval", result->metrics), out);
+    if (result->difference.of)
+        write_table("difference", false, "This model less the other, on the same rows",
+                    grid_of_metrics("metric|difference|95% interval", result->difference), out);
+    if (result->by)
+        write_table("subgroups", true, "Subgroups", grid_of_subgroups(result), out);
     page_boundary(result, NULL, out);
     page_decisions(result, out);
     if (result->plots)
@@ -150,7 +129,8 @@ void page_evaluation(const percep_report *report, struct buffer *out) {
                 grid_of_classes(result, count, true), out);
 }
 
-static void write_best(const struct learner_result *best, struct buffer *out) {
+static void write_best(const struct comparison *result, struct buffer *out) {
+    const struct learner_result *best = &result->learners[result->best];
     struct buffer command = {0};
     text_command(best->command, &command);
     markup(out,
@@ -160,24 +140,30 @@ static void write_best(const struct learner_result *best, struct buffer *out) {
     /* A word at a time, as a command with many files is longer than one text may be. */
     for (struct span rest = span_of(buffer_string(&command)); rest.size;)
         markup(out, "%s ", caption_of(span_take(&rest, ' ')).text);
-    markup(out, "-o model.percep</pre>\n");
+    command.size = 0;
+    text_ties(result, &command);
+    markup(out, "-o model.percep</pre>\n<p>%s</p>\n", buffer_string(&command));
     out->failed |= command.failed;
     buffer_free(&command);
 }
 
 void page_comparison(const percep_report *report, struct buffer *out) {
     const struct comparison *result = &report->comparison;
-    const size_t count = MIN(result->count, MOST_BARS);
+    size_t count = 0;
     const char *title = comparison_score(result, 0).label;
     struct bar bars[MOST_BARS];
-    for (size_t i = 0; i < count; i++)
-        bars[i] =
-            metric_bar(comparison_score(result, i), result->learners[i].name, i == result->best);
+    for (size_t i = 0; i < MIN(result->count, MOST_BARS); i++)
+        if (!isnan(comparison_score(result, i).value))
+            bars[count++] = metric_bar(comparison_score(result, i), result->learners[i].name,
+                                       i == result->best);
     svg_bars(out,
              (struct chart){"ranking", "Learners on the same folds",
                             "With 95% intervals; the best is orange", NULL},
-             bars, count, (struct axis){.title = title, .kind = AXIS_PERCENT}, NAN);
+             bars, count,
+             comparison_score(result, 0).rate ? (struct axis){.title = title, .kind = AXIS_PERCENT}
+                                              : (struct axis){.title = title},
+             NAN);
     write_table("learners", true, "Each learner", grid_of_learners(result, true), out);
-    write_best(&result->learners[result->best], out);
+    write_best(result, out);
     page_decisions(&result->learners[result->best].validation.evaluation, out);
 }

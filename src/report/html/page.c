@@ -1,4 +1,5 @@
 #include "report/html/page.h"
+#include "report/text/evaluation.h"
 
 enum { HEADING_WIDTH = 10, MOST_TEXT_LINES = 200 };
 
@@ -34,7 +35,7 @@ static const char head[] =
     "tr>:first-child,td.words{text-align:left;white-space:normal;min-width:8em}\n"
     "tr>:first-child{padding-left:0}\n"
     "summary{cursor:pointer;margin-bottom:8px}\n"
-    "@media print{button,label,details{display:none}}\n"
+    "@media print{body{background:#fff}main{columns:300px 2}button,label,details{display:none}}\n"
     "</style>\n";
 
 /* The drawings are complete without it: it only works the slider and the buttons. */
@@ -60,9 +61,48 @@ static const char script[] =
     "}\n"
     "</script>\n";
 
+/* What it takes to run this again, and to know that the data is the same. */
+static void write_provenance(const percep_report *report, struct buffer *out) {
+    const struct read_summary *data = report->data;
+    const char *command = report->task == PERCEP_TRAIN      ? "train"
+                          : report->task == PERCEP_EVALUATE ? "eval MODEL"
+                          : report->task == PERCEP_COMPARE  ? "compare"
+                                                            : "cv";
+    struct buffer words = {0};
+    for (size_t at = 0; data && at < data->files.size; at += strlen(data->files.bytes + at) + 1) {
+        text_command((struct names){1, (const char *[]){data->files.bytes + at}}, &words);
+        buffer_text(&words, " ");
+    }
+    text_command(report->options, &words);
+    markup(out, "<dt>Command</dt><dd>percep %s", command);
+    for (struct span rest = span_of(buffer_string(&words)); rest.size;)
+        markup(out, " %s", caption_of(span_take(&rest, ' ')).text);
+    markup(out, "</dd>\n<dt>Version</dt><dd>Percep " PERCEP_VERSION "</dd>\n");
+    if (data)
+        markup(out, "<dt>Checksum</dt><dd>%s (XXH3 of the data's bytes)</dd>\n",
+               caption("%016llx", (unsigned long long)data->checksum).text);
+    out->failed |= words.failed;
+    buffer_free(&words);
+}
+
+static void write_missing(const struct read_summary *data, struct buffer *out) {
+    enum { IN_THE_SUMMARY = 8, MOST_COLUMNS_LISTED = 200 };
+    const struct dictionary *counts = data ? &data->counts[COUNT_MISSING] : NULL;
+    if (!counts || counts->size <= IN_THE_SUMMARY)
+        return;
+    markup(out,
+           "<section id=\"missing\" class=\"narrow\"><table><caption>Missing cells</caption>\n");
+    for (size_t i = 0; i < MIN(counts->size, MOST_COLUMNS_LISTED); i++)
+        if (dictionary_count(counts, i))
+            markup(out, "<tr><td>%s</td><td>%zu</td></tr>\n", dictionary_name(counts, i),
+                   dictionary_count(counts, i));
+    markup(out, "</table></section>\n");
+}
+
 /* A summary opens with lines that terminal_heading began, up to a blank one. */
-static void write_facts(struct span summary, struct buffer *out) {
+static void write_facts(const percep_report *report, struct span summary, struct buffer *out) {
     markup(out, "<dl>\n");
+    write_provenance(report, out);
     for (struct span line = span_take(&summary, '\n'); line.size > HEADING_WIDTH;
          line = span_take(&summary, '\n'))
         markup(out, "<dt>%s</dt><dd>%s</dd>\n",
@@ -85,8 +125,9 @@ void page_write(const char *title, const char *summary, const percep_report *rep
     markup(out, "<title>%s%s%s</title>\n</head>\n<body>\n<h1>%s</h1>\n", title, file[0] ? ": " : "",
            file, title);
     if (body) {
-        write_facts(span_of(summary), out);
+        write_facts(report, span_of(summary), out);
         markup(out, "<main>\n");
+        write_missing(report->data, out);
         body(report, out);
         markup(out, "</main>\n");
     }

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define AS_SPELLING_ITEM(constant, spelling) spelling,
+
 /* For each row of the grid, the runs of cells that get one class, as [class, cells]. */
 static json_t *regions(const struct plots *plots) {
     json_t *rows = json_array();
@@ -52,28 +54,53 @@ static json_t *json_plots(const struct plots *plots) {
     return root;
 }
 
-static void put_metrics(json_t **root, const struct evaluation *result) {
-    const struct metric_value *first = result->metrics.of, *end = first + result->metrics.count;
+static void put_metric_list(json_t **root, struct metric_list metrics) {
     json_t *intervals = json_object();
-    for (const struct metric_value *metric = first; metric < end; metric++)
-        if (metric->rate) {
-            json_put(root, metric->name, json_finite(metric->value));
-            json_put(&intervals, metric->name,
-                     isnan(metric->value) ? json_null()
-                                          : json_reals((double[]){metric->low, metric->high}, 2));
-        }
+    for (const struct metric_value *metric = metrics.of; metric < metrics.of + metrics.count;
+         metric++) {
+        json_put(root, metric->name, json_finite(metric->value));
+        json_put(&intervals, metric->name,
+                 isnan(metric->value) ? json_null()
+                                      : json_reals((double[]){metric->low, metric->high}, 2));
+    }
+    json_put(root, "intervals", intervals);
+}
+
+static void put_curve(json_t **root, const char *key, const struct curve *curve) {
+    json_t *points = curve->count ? json_array() : NULL;
+    for (size_t i = 0; i < curve->count; i++)
+        json_push(&points, json_reals(curve_point(curve, i), curve->width));
+    if (curve->count)
+        json_put(root, key, points);
+}
+
+static void put_metrics(json_t **root, const struct evaluation *result) {
+    put_metric_list(root, result->metrics);
     if (result->positive != NONE)
         json_put(root, "positive", json_string(result->classes.of[result->positive]));
-    if (result->roc) {
-        json_t *curve = json_array();
-        for (size_t i = 0; i < result->roc_points; i++)
-            json_push(&curve, json_reals(result->roc[i], 2));
-        json_put(root, "roc", curve);
+    put_curve(root, "roc", &result->curves.roc);
+    put_curve(root, "precision_recall", &result->curves.precision_recall);
+    put_curve(root, "calibration_curve", &result->curves.calibration);
+    put_curve(root, "decision_curve", &result->curves.decision);
+    json_t *subgroups = result->by ? json_array() : NULL,
+           *difference = result->difference.of ? json_object() : NULL;
+    for (size_t i = 0; i < result->subgroup_count; i++) {
+        json_t *entry =
+            json_pack("{ss ss so}", "column", result->by, "value", result->subgroups[i].name,
+                      "rows", json_count(result->subgroups[i].rows));
+        put_metric_list(&entry, result->subgroups[i].metrics);
+        json_push(&subgroups, entry);
     }
-    for (const struct metric_value *metric = first; metric < end; metric++)
-        if (!metric->rate)
-            json_put(root, metric->name, json_finite(metric->value));
-    json_put(root, "intervals", intervals);
+    for (size_t i = 0; i < result->difference.count; i++) {
+        const struct metric_value *gap = &result->difference.of[i];
+        json_put(&difference, gap->name,
+                 json_pack("{so so so}", "value", json_finite(gap->value), "low",
+                           json_finite(gap->low), "high", json_finite(gap->high)));
+    }
+    if (result->by)
+        json_put(root, "subgroups", subgroups);
+    if (result->difference.of)
+        json_put(root, "difference", difference);
 }
 
 static void put_classes(json_t **root, const struct evaluation *result) {
@@ -123,7 +150,8 @@ static json_t *json_stability(const struct cross_validation *result) {
         json_t *entry = json_pack("{ss ss*}", "feature", spread->feature, "class", spread->class);
         json_put(&entry, "mean", json_finite(spread->mean));
         json_put(&entry, "deviation", json_finite(spread->deviation));
-        json_put(&entry, "same_sign", json_finite(spread->same_sign));
+        json_put(&entry, "low", json_finite(spread->low));
+        json_put(&entry, "high", json_finite(spread->high));
         json_put(&entry, "strength", json_finite(spread->strength));
         json_push(&list, entry);
     }
@@ -136,6 +164,9 @@ static json_t *json_validation(const struct cross_validation *result,
     if (!result->evaluation.folds)
         return root;
     json_put(&root, "folds", json_count(result->evaluation.folds));
+    static const char *const splits[] = {SPLITS(AS_SPELLING_ITEM)};
+    json_put(&root, "split", json_string(splits[result->method.kind]));
+    json_put(&root, "copies", json_count(result->method.copies));
     json_put(&root, "repeats", json_count(result->evaluation.repeats));
     json_put(&root, "fold_accuracy", json_reals(result->fold_accuracy, result->fold_count));
     if (with_stability)
@@ -156,6 +187,7 @@ json_t *json_comparison(const percep_report *report) {
         json_t *entry = json_validation(&result->learners[i].validation, NULL, false);
         json_put(&entry, "name", json_string(result->learners[i].name));
         json_put(&entry, "command", json_texts(result->learners[i].command));
+        json_put(&entry, "tied", json_boolean(result->learners[i].tied));
         json_push(&list, entry);
     }
     json_t *root = json_pack("{ss ss}", "best", best->name, "ranked_by", result->ranked_by);

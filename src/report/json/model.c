@@ -41,6 +41,17 @@ void json_put_words(json_t **object, const struct word_list *lists, size_t class
     json_put(object, "words", all);
 }
 
+static void put_odds_ratios(json_t **root, const struct odds_ratios *ratios) {
+    json_t *list = json_array();
+    for (const struct odds_ratio *ratio = ratios->of; ratio < ratios->of + ratios->count; ratio++)
+        json_push(&list, json_pack("{ss ss* so so so}", "feature", ratio->feature, "reference",
+                                   ratio->reference, "value", json_finite(ratio->value), "low",
+                                   json_finite(ratio->low), "high", json_finite(ratio->high)));
+    json_put(root, "odds_ratios", list);
+    if (ratios->caveat)
+        json_put(root, "odds_ratios_caveat", json_string(ratios->caveat));
+}
+
 json_t *json_model(const percep_report *report) {
     const struct model_description *model = &report->model;
     const percep_schema *schema = &model->schema;
@@ -56,6 +67,8 @@ json_t *json_model(const percep_report *report) {
     json_put_weights(&root, model->table);
     if (model->strengths)
         json_put(&root, "strengths", json_reals(model->strengths, model->strength_count));
+    if (model->odds_ratios.of)
+        put_odds_ratios(&root, &model->odds_ratios);
     json_put_words(&root, model->words, model->outline.classes.count);
     return root;
 }

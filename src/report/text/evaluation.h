@@ -12,3 +12,7 @@ struct grid grid_of_classes(const struct evaluation *result, size_t count, bool 
 struct grid grid_of_learners(const struct comparison *result, bool page);
 /* The words of a command, quoted for a shell. */
 void text_command(struct names words, struct buffer *out);
+struct grid grid_of_metrics(const char *headings, struct metric_list metrics);
+struct grid grid_of_subgroups(const struct evaluation *result);
+/* A line that names the learners that are level with the best, if any are. */
+void text_ties(const struct comparison *result, struct buffer *out);

@@ -245,6 +245,24 @@ static void write_weights(const struct weight_table *table, struct names classes
     grid_write(&grid, out);
 }
 
+static void write_odds_ratios(const struct model_description *model, struct buffer *out) {
+    const struct odds_ratios *ratios = &model->odds_ratios;
+    struct grid grid = grid_headed("feature|odds ratio|95% interval");
+    for (const struct odds_ratio *ratio = ratios->of; ratio < ratios->of + ratios->count; ratio++) {
+        grid_cell(&grid, "%s%s%s", ratio->feature, ratio->reference ? ", against " : "",
+                  ratio->reference ? ratio->reference : "");
+        grid_cell(&grid, "%s", significant(ratio->value, 4).text);
+        grid_cell(&grid, "%s", range_text(ratio->low, ratio->high, 4).text);
+    }
+    buffer_text(out, "\n");
+    terminal_print(out, "Odds of %s, per unit of each input",
+                   model->outline.classes.of[model->outline.positive]);
+    buffer_text(out, "\n");
+    grid_write(&grid, out);
+    if (ratios->caveat)
+        buffer_print(out, "Not fit to quote: %s.\n", ratios->caveat);
+}
+
 void text_model(const percep_report *report, struct buffer *out) {
     const struct model_description *model = &report->model;
     const struct weight_table *table = &model->table;
@@ -258,6 +276,8 @@ void text_model(const percep_report *report, struct buffer *out) {
         buffer_text(out, "\n");
     } else if (model->strength_count) {
         write_weights(table, classes, out);
+        if (model->odds_ratios.count)
+            write_odds_ratios(model, out);
     }
     if (model->words)
         buffer_text(out, "\nStrongest words\n");

@@ -70,7 +70,8 @@ struct short_text percent(double rate) {
     struct short_text result = {"-"};
     long tenths = isnan(rate) ? 0 : lround(1000 * rate);
     if (!isnan(rate))
-        (void)snprintf(result.text, sizeof result.text, "%ld.%ld%%", tenths / 10, tenths % 10);
+        (void)snprintf(result.text, sizeof result.text, "%s%ld.%ld%%", tenths < 0 ? "-" : "",
+                       labs(tenths) / 10, labs(tenths) % 10);
     return result;
 }
 
@@ -86,6 +87,15 @@ struct short_text significant(double value, int digits) {
     struct short_text result;
     (void)snprintf(result.text, sizeof result.text, "%s",
                    number_format_rounded(isfinite(value) ? value + 0.0 : NAN, digits).text);
+    return result;
+}
+
+struct short_text range_text(double low, double high, int digits) {
+    struct short_text result = {""};
+    if (!isnan(low))
+        (void)snprintf(result.text, sizeof result.text, "%.16s to %.16s",
+                       significant(low, digits).text,
+                       isinf(high) ? "infinity" : significant(high, digits).text);
     return result;
 }
 

@@ -28,6 +28,8 @@ struct short_text {
 struct short_text percent(double rate);
 /* "81.2% to 88.0%", or nothing for NaN. */
 struct short_text interval_text(double low, double high);
+/* "0.31 to 0.48", or nothing for NaN. */
+struct short_text range_text(double low, double high, int digits);
 /* Rounded to so many significant digits. Zero has no sign. */
 struct short_text significant(double value, int digits);
 /* "1,234,567". */

@@ -1,0 +1,93 @@
+"""The command's `eval` and `cv`: metrics with intervals, from folds that do not leak."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from percep import _core, _inputs
+from percep._base import Classifier, FilePath
+from percep._options import given
+
+
+def _findings(found: _core.Report, page: FilePath | None) -> dict[str, Any]:
+    if page:
+        Path(page).write_text(found.page(), encoding="utf-8")
+    return found.findings()
+
+
+def evaluate(
+    estimator: Classifier,
+    X: Any,
+    y: ArrayLike,
+    *,
+    against: Classifier | None = None,
+    by: str | None = None,
+    group: str | None = None,
+    report: FilePath | None = None,
+) -> dict[str, Any]:
+    """What `percep eval --json` gives for a fitted estimator on new rows.
+
+    `against` is another one to compare it with. `by` and `group` name columns of a data frame, and
+    `report` a page to write.
+    """
+    found = None
+    for own in [estimator, against] if against else [estimator]:
+        call = own._call(_core.EVALUATE, given(by=by, group=group, plots="" if report else None))
+        model = own._fitted()
+        _, codes, names = own._encode_labels(model, y, None)
+        request = _inputs.Request(model, call, type(own).__name__, (codes, list(names.values())))
+        found = model.evaluate(
+            _inputs.read(X, request, filter(None, [by, group])).data, call, found
+        )
+    assert found
+    return _findings(found, report)
+
+
+def cross_validate(
+    estimator: Classifier,
+    X: Any,
+    y: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    folds: int = 5,
+    repeats: int = 1,
+    split: str = "auto",
+    time: str | None = None,
+    by: str | None = None,
+    group: str | None = None,
+    report: FilePath | None = None,
+) -> dict[str, Any]:
+    """What `percep cv --json` gives, and under "predictions" the columns that `cv -o` writes.
+
+    `time`, `by` and `group` name columns of a data frame, and `report` a page to write.
+    """
+    _, codes, names = estimator._encode_labels(None, y, None)
+    options = estimator._learning_options(names, len(codes)) | given(
+        epochs=estimator.max_iter,
+        folds=folds,
+        repeats=repeats,
+        split=split,
+        time=time,
+        by=by,
+        group=group,
+        plots="" if report else None,
+        predictions="",
+        scores="",
+    )
+    call = estimator._call(_core.CROSS_VALIDATE, options)
+    request = _inputs.Request(None, call, type(estimator).__name__, (codes, list(names.values())))
+    data = _inputs.read(X, request).data
+    if sample_weight is not None:
+        data.set_weights(_inputs.row_weights(sample_weight, len(codes)))
+    found = _core.cross_validate(data, call)
+    header, *rows = csv.reader(io.StringIO(found.csv()))
+    kinds = {"row": int, "repeat": int, "fold": int, "score": float, "probability": float}
+    predictions = {
+        name: np.array(cells, kinds.get(name.split("_")[0], str))
+        for name, cells in zip(header, zip(*rows, strict=True), strict=True)
+    }
+    return _findings(found, report) | {"predictions": predictions}
