@@ -261,6 +261,24 @@ typedef struct percep_layer {
 
 typedef enum percep_activation { PERCEP_RELU, PERCEP_TANH, PERCEP_LOGISTIC } percep_activation;
 
+/* A piece of a number's curve: a feature that climbs from 0 at `low` to 1 at `high`, in raw units.
+ */
+typedef struct percep_piece {
+    size_t input;
+    double low, high;
+} percep_piece;
+
+/* Each x that the first layer sees, pieces apart, becomes x / sqrt(1 + softness x²). A landmark z
+ * then has a sum over them of (x - z)², |x - z| or x z, and adds its weights to the scores times
+ * exp(-gamma sum) or, for the last, (1 + gamma sum)^degree. */
+typedef struct percep_kernel {
+    enum percep_kernel_function { PERCEP_RBF, PERCEP_LAPLACE, PERCEP_POLY } function;
+    size_t count, features, degree; /* `count` is 0 if there is no kernel */
+    double gamma, softness;
+    double *landmarks, *weights; /* a landmark after another */
+    double *sums;                /* for a row of zeros */
+} percep_kernel;
+
 /* A model's arithmetic as plain arrays, from which every export is made. The last layer gives the
  * scores. If `slope` is not 0, slope * scores + offset are the log odds. */
 typedef struct percep_network {
@@ -274,6 +292,10 @@ typedef struct percep_network {
     /* The first layer ends with a row for each of these places in `inputs`. It is added where that
      * number is missing. */
     size_t indicator_count, *indicators;
+    /* Before those comes a row for each of these. */
+    size_t piece_count;
+    percep_piece *pieces;
+    percep_kernel kernel;
 } percep_network;
 
 /* Refuses a model that this cannot express, such as one with text. Names belong to the model. */
@@ -296,7 +318,7 @@ percep_status percep_model_load(const char *path, percep_model **model, percep_e
 typedef struct percep_predictions {
     int32_t *classes;
     double *scores;        /* percep_model_scores a row */
-    double *probabilities; /* percep_model_classes a row; needs "calibrate" or "hidden" */
+    double *probabilities; /* percep_model_classes a row; if the model has them */
 } percep_predictions;
 
 percep_status percep_predict(const percep_model *model, const percep_data *data,

@@ -3,13 +3,16 @@
 from pathlib import Path
 
 from percep import _core
-from percep._base import FilePath
+from percep._base import Classifier, FilePath
 from percep._linear import Perceptron
 from percep._multilayer import MultilayerPerceptron
+from percep._nonlinear import AutoPerceptron, KernelPerceptron
 from percep._separable import Separability, separable
 from percep._study import cross_validate, evaluate
 
 __all__ = [
+    "AutoPerceptron",
+    "KernelPerceptron",
     "MultilayerPerceptron",
     "Perceptron",
     "Separability",
@@ -21,8 +24,13 @@ __all__ = [
 __version__ = _core.VERSION
 
 
-def load(path: FilePath) -> Perceptron | MultilayerPerceptron:
+def load(path: FilePath) -> Classifier:
     """Opens a model file from Python, the command or C. Unlike a pickle, it can run no code."""
     model = _core.from_bytes(Path(path).read_bytes())
-    kind = MultilayerPerceptron if "hidden" in model.about["settings"] else Perceptron
-    return kind._from_model(model)
+    kinds: dict[str, type[Classifier]] = {
+        "auto": AutoPerceptron,
+        "kernel": KernelPerceptron,
+        "hidden": MultilayerPerceptron,
+    }
+    setting = next((name for name in kinds if name in model.about["settings"]), "")
+    return kinds.get(setting, Perceptron)._from_model(model)

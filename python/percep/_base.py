@@ -1,4 +1,4 @@
-"""What the two classifiers share: all but their parameters."""
+"""What the classifiers share: all but their parameters."""
 
 from __future__ import annotations
 
@@ -234,7 +234,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             "n_iter_no_change": number(settings, "patience"),
             "class_weight": _options.saved_class_weights(settings.get("class-weight"), names),
         } | cls._own_parameters(settings)
-        self = cls(**{name: value for name, value in parameters.items() if value is not None})
+        own = cls._get_param_names()
+        self = cls(
+            **{k: value for k, value in parameters.items() if value is not None and k in own}
+        )
         inputs = _frames.input_names(model)
         self._set_columns(model.about["inputs"], inputs if model.about["named"] else None)
         self._adopt(model, classes, 0)
@@ -319,15 +322,20 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             print(report.text(), end="")
         return header
 
-    def to_onnx(self, path: FilePath | None = None, *, dtype: DTypeLike = np.float32) -> ModelProto:
+    def to_onnx(
+        self, path: FilePath | None = None, *, dtype: DTypeLike | None = None
+    ) -> ModelProto:
         """Returns an ONNX model, and writes it to `path` if there is one. Needs `percep[onnx]`.
 
-        Its input `X` holds raw numbers of `dtype`, with NaN for a missing one. Its outputs are
+        Its input `X` holds raw numbers of `dtype`, with NaN for a missing one. None is
+        float32, unless a column needs float64. Its outputs are
         `label`, `scores` and, if the model has them, `probabilities`.
         """
         from percep import _onnx
 
-        graph = _onnx.convert(self._fitted(), self.classes_, self._sign(), np.dtype(dtype))
+        graph = _onnx.convert(
+            self._fitted(), self.classes_, self._sign(), None if dtype is None else np.dtype(dtype)
+        )
         if path:
             Path(path).write_bytes(graph.SerializeToString())
         return graph

@@ -418,6 +418,9 @@ cdef class Model:
                 "activation": {PERCEP_RELU: "relu", PERCEP_TANH: "tanh",
                                PERCEP_LOGISTIC: "logistic"}[network.activation],
                 "indicators": [j for j in network.indicators[:network.indicator_count]],
+                "pieces": [(piece.input, piece.low, piece.high)
+                           for piece in network.pieces[:network.piece_count]],
+                "landmarks": network.kernel.count,
                 "slope": network.slope,
                 "offset": network.offset,
             }

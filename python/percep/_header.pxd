@@ -67,6 +67,11 @@ cdef extern from "percep.h" nogil:
         size_t rows, outputs
         double *weights
         double *bias
+    ctypedef struct percep_piece:
+        size_t input
+        double low, high
+    ctypedef struct percep_kernel:
+        size_t count
     ctypedef struct percep_network:
         size_t input_count, depth
         percep_input *inputs
@@ -75,6 +80,9 @@ cdef extern from "percep.h" nogil:
         double slope, offset
         size_t indicator_count
         size_t *indicators
+        size_t piece_count
+        percep_piece *pieces
+        percep_kernel kernel
     ctypedef struct percep_predictions:
         int32_t *classes
         double *scores

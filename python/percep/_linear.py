@@ -51,6 +51,8 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         The floating-point type of the weights.
     calibrate : bool
         Fit probabilities on out-of-fold scores, which gives any rule `predict_proba`.
+    curves : bool
+        Give each numeric column a learned piecewise-linear response.
     select : int
         Keep this many input columns, those that tell most of the label.
     sensitivity, specificity : float
@@ -108,6 +110,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         multiclass: str = "joint",
         precision: str | None = None,
         calibrate: bool = False,
+        curves: bool = False,
         select: int | None = None,
         sensitivity: float | None = None,
         specificity: float | None = None,
@@ -141,6 +144,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         self.multiclass = multiclass
         self.precision = precision
         self.calibrate = calibrate
+        self.curves = curves
         self.select = select
         self.sensitivity = sensitivity
         self.specificity = specificity
@@ -202,7 +206,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         """The name of each weight in `coef_`. `input_features` names the columns of an array."""
         model = self._fitted()
         names = model.feature_names()
-        if model.matrix_columns and len(names) != self.n_features_in_:
+        if model.matrix_columns == len(names) != self.n_features_in_:
             names = [column["name"] for column in model.about["columns"]]
         if input_features is not None and not hasattr(self, "feature_names_in_"):
             columns = np.ravel(input_features).tolist()
@@ -231,9 +235,8 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         if array is None:
             model = self._linear()
             weights, bias = (self._sign() * values for values in model.weights())
-            self._weights = Weights(
-                [self._widened(weights) if model.matrix_columns else weights, bias]
-            )
+            plain = model.matrix_columns == weights.shape[1]
+            self._weights = Weights([self._widened(weights) if plain else weights, bias])
             return self._shown(part)
         return array
 
@@ -280,6 +283,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             rate=self.eta0,
             init=self.init,
             keep=self.keep,
+            curves=switch("curves", self.curves),
             select=self.select,
             multiclass=self.multiclass,
             l1=self.alpha * l1_share if self.penalty else None,
@@ -296,6 +300,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             "margin": number(settings, "margin"),
             "eta0": number(settings, "rate"),
             "keep": settings.get("keep"),
+            "curves": "curves" in settings,
             "select": number(settings, "select"),
             "multiclass": settings.get("multiclass"),
             "penalty": "elasticnet" if l1 and l2 else "l1" if l1 else "l2" if l2 else None,

@@ -12,7 +12,8 @@ class Network:
     """An input, or `fill` if it is missing, becomes `(x - shift) * scale` and passes `layers`.
 
     Where one of the columns `indicators` is missing, its row of `indicator_weights` is added to the
-    first layer's sums. The last layer gives the scores of `decision_function`.
+    first layer's sums, and so is each row of `piece_weights` times how far its column of `pieces`
+    has climbed from `lows` to `highs`. The last layer gives the scores of `decision_function`.
     `slope * scores + offset` are the log odds, if `slope` is not 0.
     """
 
@@ -33,7 +34,11 @@ class Network:
         self.layers[0] = np.zeros((model.matrix_columns, len(bias))), bias
         self.layers[0][0][columns] = weights[: len(columns)]
         self.indicators = columns[network["indicators"]]
-        self.indicator_weights = weights[len(columns) :] * (sign if len(self.layers) == 1 else 1)
+        places, self.lows, self.highs = np.reshape(network["pieces"], (-1, 3)).T
+        self.pieces = columns[places.astype(np.intp)]
+        rest = weights[len(columns) :] * (sign if len(self.layers) == 1 else 1)
+        self.piece_weights, self.indicator_weights = np.split(rest, [len(places)])
+        self.landmarks: int = network["landmarks"]
         for values in self.layers[-1]:
             values *= sign
 

@@ -14,6 +14,7 @@ except ImportError as error:
     raise ImportError("to_onnx needs the onnx package: pip install onnx") from error
 
 _OPSET, _IR_VERSION = 14, 7
+_MOST_FLOAT32_OFFSET = 2**14  # In deviations.
 _ACTIVATIONS = {"relu": "Relu", "tanh": "Tanh", "logistic": "Sigmoid"}
 
 
@@ -46,6 +47,13 @@ def _add_scores(graph: _Graph, network: Network) -> None:
         marked = graph.add("Gather", missing, graph.constant(network.indicators), axis=1)
         ones = graph.add("Where", marked, 1, 0)
         sums = graph.add("Add", sums, graph.add("MatMul", ones, network.indicator_weights))
+    if len(network.pieces):
+        raw = graph.add("Gather", filled, graph.constant(network.pieces), axis=1)
+        climbed = graph.add(
+            "Div", graph.add("Sub", raw, network.lows), network.highs - network.lows
+        )
+        shares = graph.add("Min", graph.add("Max", climbed, 0), 1)
+        sums = graph.add("Add", sums, graph.add("MatMul", shares, network.piece_weights))
     for layer in network.layers[1:]:
         sums = graph.add("Gemm", graph.add(_ACTIVATIONS[network.activation], sums), *layer)
     graph.add("Identity", sums, output="scores")
@@ -63,13 +71,22 @@ def _labels(classes: NDArray[Any]) -> NDArray[Any]:
 
 
 def convert(
-    model: _core.Model, classes: NDArray[Any], sign: int, dtype: np.dtype[Any]
+    model: _core.Model, classes: NDArray[Any], sign: int, dtype: np.dtype[Any] | None
 ) -> ModelProto:
     if not model.matrix_columns:
         raise ValueError("to_onnx needs a model on numbers alone, without categories or text")
-    if dtype not in (np.float32, np.float64):
+    if dtype is not None and dtype not in (np.float32, np.float64):
         raise ValueError(f"dtype takes float32 or float64, not {dtype}")
-    network, graph, labels = Network(model, sign), _Graph(dtype), _labels(classes)
+    network = Network(model, sign)
+    if network.landmarks:
+        raise ValueError("ONNX has no standard operator for a kernel's distances; use export_c")
+    # A timestamp, say, whose spread float32 would cut to a few values.
+    blurred = np.flatnonzero(np.abs(network.shift * network.scale) > _MOST_FLOAT32_OFFSET)
+    if dtype is None:
+        dtype = np.dtype(np.float64 if len(blurred) else np.float32)
+    elif dtype == np.float32 and len(blurred):
+        raise ValueError(f"float32 cannot tell the values of column {blurred[0]} apart")
+    graph, labels = _Graph(dtype), _labels(classes)
     _add_scores(graph, network)
     # A tie goes to the positive class of two, and to the first of more.
     best = graph.add(

@@ -74,23 +74,35 @@ static void offer_sample(const struct comparison *job, size_t class) {
     check->sample_classes[check->samples++] = (double)class;
 }
 
+static size_t class_of(const struct comparison *job, const double *scores) {
+    const size_t outputs = percep_model_scores(job->model), positive = job->plan->network->positive;
+    return outputs > 1      ? job->model->encoder.simd->largest(scores, outputs)
+           : scores[0] >= 0 ? positive
+                            : !positive;
+}
+
+/* A header gets passed around, so it holds no row of the user's. */
+static void make_up_samples(const struct comparison *job) {
+    enum { TRIES = 256 };
+    struct random random = random_stream(0, RANDOM_ORDER, 0);
+    for (size_t i = 0; i < TRIES && job->check->samples < MOST_SAMPLES; i++) {
+        plan_make_up_row(job->plan, &random, job->passed);
+        const double *scores = plan_run(job->plan, job->passed, job->plan->network->depth);
+        if (plan_is_fixed(job->plan) ||
+            clear_of_ties(scores, plan_scores(job->plan), class_of(job, scores)))
+            offer_sample(job, class_of(job, scores));
+    }
+}
+
 static percep_status compare_piece(void *context, size_t worker, const struct rows *rows,
                                    const struct scored *scored, percep_error *error) {
     const struct comparison *job = context;
-    const percep_model *model = job->model;
-    const size_t outputs = percep_model_scores(model);
     for (size_t i = 0; i < rows->count; i++) {
         bool fits = pass_row(job, rows->block, rows->index[i]);
         const double *scores = plan_run(job->plan, job->passed, job->plan->network->depth);
-        size_t class = outputs > 1      ? model->encoder.simd->largest(scores, outputs)
-                       : scores[0] >= 0 ? job->plan->network->positive
-                                        : !job->plan->network->positive;
-        bool agrees = class == (size_t)scored->classes[i];
         job->check->rows++;
-        job->check->differences += !agrees;
+        job->check->differences += class_of(job, scores) != (size_t)scored->classes[i];
         job->check->clipped += !fits;
-        if (agrees && fits && (plan_is_fixed(job->plan) || clear_of_ties(scores, outputs, class)))
-            offer_sample(job, class);
     }
     return PERCEP_OK;
 }
@@ -108,6 +120,8 @@ percep_status plan_compare(const struct plan *plan, const percep_model *model,
     struct scoring scoring = {model,      view_of(data),   options,
                               "checking", .context = &job, .commit = compare_piece};
     percep_status status = ready ? scoring_run(&scoring, error) : fail_memory(error);
+    if (status == PERCEP_OK)
+        make_up_samples(&job);
     keymap_free(&job.number_of);
     free(job.numbers);
     free(job.passed);

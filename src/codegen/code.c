@@ -1,5 +1,6 @@
 #include "codegen/code.h"
 
+#include "codegen/kernel.h"
 #include "codegen/tables.h"
 
 /* The longest string literal that C99 promises. */
@@ -37,17 +38,37 @@ static void write_number(struct writer *writer, const char *indent) {
     }
 }
 
-/* After the inputs come the indicators of those that can be missing. */
 static void write_indicator(struct writer *writer) {
     const bool fixed = plan_is_fixed(writer->plan);
+    const size_t first = writer->plan->network->input_count + writer->plan->network->piece_count;
     emit(writer,
-         "    if (j >= @_INPUTS) {\n"
-         "        *row = j - @_INPUTS + %zu;\n"
-         "        inputs += %s($_indicated[j - @_INPUTS]);\n"
+         "    if (j >= %zu) {\n"
+         "        *row = j - %zu + %zu;\n"
+         "        inputs += %s($_indicated[j - %zu]);\n"
          "        return %s ? %d : 0;\n"
          "    }\n",
-         first_indicator_row(writer->plan->network), writer->count->reader,
+         first, first, first_indicator_row(writer->plan->network), writer->count->reader, first,
          fixed ? "*inputs == @_MISSING" : "$_is_missing(inputs)", fixed ? FIXED_ONE : 1);
+}
+
+static void write_piece(struct writer *writer) {
+    const bool fixed = plan_is_fixed(writer->plan);
+    const char *type = writer->input->type, *read = writer->input->reader;
+    emit(writer,
+         "    if (j >= @_INPUTS) {\n"
+         "        const %s low = %s($_piece_low[j - @_INPUTS]), high = %s($_piece_high[j - "
+         "@_INPUTS]);\n"
+         "        *row = j - @_INPUTS + %zu;\n"
+         "        j = (size_t)%s($_piece_input[j - @_INPUTS]);\n"
+         "        const %s x = %s ? %s($_fill[j]) : inputs[j];\n"
+         "        if (x <= low || x >= high)\n"
+         "            return x <= low ? 0 : %d;\n"
+         "        return %s;\n"
+         "    }\n",
+         type, read, read, first_piece_row(writer->plan->network), writer->count->reader, type,
+         fixed ? "inputs[j] == @_MISSING" : "$_is_missing(inputs + j)", read, fixed ? FIXED_ONE : 1,
+         fixed ? "(int16_t)(((int32_t)x - low) * 16384 / ((int32_t)high - low))"
+               : "(float)((x - low) / (high - low))");
 }
 
 static void write_feature(struct writer *writer) {
@@ -58,6 +79,8 @@ static void write_feature(struct writer *writer) {
          writer->feature_type, writer->input->type);
     if (writer->plan->network->indicator_count)
         write_indicator(writer);
+    if (writer->plan->network->piece_count)
+        write_piece(writer);
     if (!writer->has_categories) {
         emit(writer, "    *row = j;\n");
         write_number(writer, "    ");
@@ -228,11 +251,13 @@ void write_prediction(struct writer *writer) {
     write_add(writer);
     if (plan->has_curve)
         write_fixed_tanh(writer);
+    if (plan->network->kernel.count)
+        write_kernel(writer);
     emit(writer, "\nstatic inline void $_scores(const %s *inputs, %s *scores) {\n",
          writer->input->type, writer->sum_type);
     for (size_t i = 0; i < plan->network->depth; i++)
         write_pass(writer, i);
-    emit(writer, "}\n");
+    emit(writer, "%s}\n", plan->network->kernel.count ? "    $_add_kernel(inputs, scores);\n" : "");
     write_predict(writer);
     if (!plan_is_fixed(plan) && plan->network->slope > 0)
         write_probabilities(writer);
@@ -271,7 +296,7 @@ void write_self_test(struct writer *writer) {
     const struct plan_check *check = writer->check;
     const size_t inputs = writer->plan->network->input_count,
                  model_bytes = writer->summary->flash_bytes;
-    emit(writer, "\n/* Rows of real data, and the classes that the library gives them. */\n");
+    emit(writer, "\n/* Made-up rows, and the classes that this header must give them. */\n");
     write_rows(writer, writer->input, "samples", check->sample_inputs, check->samples, inputs);
     write_rows(writer, &short_storage, "sample_classes", check->sample_classes, 1, check->samples);
     emit(writer,

@@ -5,6 +5,9 @@
 #include "codegen/floats.h"
 #include "codegen/learn.h"
 #include "codegen/tables.h"
+#include "model/kernel.h"
+
+enum { AVR_NEAR_BYTES = 63 << 10 };
 
 /* An integer header that differs from the library on more rows than this gets a warning. */
 static const double tolerated_share = 0.005;
@@ -13,9 +16,13 @@ static percep_status check_request(const percep_model *model, const percep_netwo
                                    const percep_options *options, percep_error *error) {
     if (options->learn && options->to == EXPORT_C_INT)
         return fail(error, PERCEP_BAD_USAGE, "--learn needs floating point; use --to c");
-    if (options->learn && !model->kind->linear)
+    if (options->learn && (!model->kind->linear || network->piece_count))
         return fail(error, PERCEP_BAD_USAGE,
-                    "--learn applies only to models without hidden layers");
+                    "--learn applies only to models without hidden layers, curves or a kernel");
+    if (options->to == EXPORT_C_INT && network->kernel.count)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "a kernel's large weights cancel each other, which 16 bits cannot follow; use "
+                    "--to c, or train with --curves or --hidden");
     for (size_t j = 0; options->to == EXPORT_C_INT && j < network->input_count; j++)
         if (network->inputs[j].levels > FIXED_LIMIT)
             return fail(error, PERCEP_BAD_MODEL,
@@ -182,6 +189,12 @@ static percep_status write_header(struct writer *writer, const percep_model *mod
         TRY(write_learning(writer, model, error));
     if (writer->check->samples)
         write_self_test(writer);
+    /* The rest of the program's tables and the vectors share that flash. */
+    if (writer->summary->flash_bytes + writer->summary->self_test_bytes > AVR_NEAR_BYTES)
+        emit(writer, "\n#ifdef __AVR__\n#error \"the tables of $ pass the first 64 KB of flash, "
+                     "which is all that an AVR reads directly\"\n#endif\n");
+    if (holds_training_rows(model))
+        warn_user(&options->listener, "the header holds training rows, as the kernel's landmarks");
     emit(writer, "\n#endif\n");
     TRY(need_memory(!writer->out.failed && finish_summary(writer), error));
     give_notices(writer, &options->listener);

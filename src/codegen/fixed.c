@@ -7,7 +7,7 @@
 
 enum {
     PROBES = 256,
-    PROBE_SPARSE_INPUTS = 64,
+
     UNIT_HEADROOM = 4,
     MOST_UNIT_SHIFT = 16, /* brings any sum within 16 bits */
     TANH_OUTPUT_BITS = 15,
@@ -104,26 +104,13 @@ static bool round_layer(struct plan *plan, size_t index, int most_exponent) {
     return true;
 }
 
-static double probe_value(const struct plan *plan, const percep_input *input,
-                          struct random *random) {
-    double draw = random_unit(random), side = random_unit(random);
-    if (input->levels)
-        return floor(draw * (double)input->levels);
-    if (input->sparse &&
-        random_unit(random) * (double)plan->network->input_count > PROBE_SPARSE_INPUTS)
-        return 0;
-    return input->fill + draw * draw * ((side < 0.5 ? input->low : input->high) - input->fill);
-}
-
 /* A model keeps no record of how large its hidden units get, and the worst case would waste most
  * of their bits. So rows drawn from the training ranges find out, and larger units saturate. */
 static int rectifier_shift(const struct plan *plan, size_t index, double *passed) {
     struct random random = random_stream(0, RANDOM_START, index);
     double reach = 0;
     for (size_t probe = 0; probe < PROBES; probe++) {
-        for (size_t j = 0; j < plan->network->input_count; j++)
-            passed[j] = plan_passed(plan, &plan->network->inputs[j],
-                                    probe_value(plan, &plan->network->inputs[j], &random));
+        plan_make_up_row(plan, &random, passed);
         const double *sums = plan_run(plan, passed, index + 1);
         for (size_t k = 0; k < plan->network->layers[index].outputs; k++)
             reach = fmax(reach, fabs(sums[k]));
@@ -157,7 +144,7 @@ percep_status plan_use_integers(struct plan *plan, percep_error *error) {
     for (size_t j = 0; j < plan->network->input_count; j++)
         scale_input(plan, &plan->network->inputs[j]);
     const percep_layer *first = plan->network->layers;
-    for (size_t at = first_indicator_row(plan->network) * first->outputs;
+    for (size_t at = first_piece_row(plan->network) * first->outputs;
          at < first->rows * first->outputs; at++)
         first->weights[at] /= FIXED_ONE;
     plan->has_curve = plan->network->depth > 1 && plan->network->activation != PERCEP_RELU;

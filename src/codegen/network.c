@@ -1,4 +1,6 @@
 #include "codegen/network.h"
+#include "encode/curves.h"
+#include "model/kernel.h"
 
 #include <float.h>
 #include <math.h>
@@ -24,11 +26,24 @@ static percep_input input_of(const struct encoder *encoder, const struct feature
     return input;
 }
 
+/* Moves the pieces of curves from beside their columns to just before the indicators. */
+static bool gather_pieces(struct buffer *all) {
+    struct buffer sorted = {0};
+    const struct feature *features = (const struct feature *)all->bytes;
+    for (int part = 0; part < 3; part++)
+        for (size_t i = 0; i < all->size / sizeof *features; i++)
+            if (part == (features[i].piece ? 1 : 2 * feature_marks_missing(&features[i])))
+                feature_add(&sorted, features[i]);
+    buffer_free(all);
+    *all = sorted;
+    return !all->failed;
+}
+
 /* A category column that was empty in training has no feature, yet keeps its place among the
  * inputs. It gets one level, without weights. */
 static bool list_features(const struct encoder *encoder, struct buffer *all) {
     const percep_schema *schema = &encoder->schema;
-    if (!features_list(encoder, false, all))
+    if (!features_list(encoder, false, all) || (piece_count(encoder) && !gather_pieces(all)))
         return false;
     for (size_t column = 0, category = 0, row = 0; column < schema->names.size; column++) {
         row += schema_role(schema, column) == ROLE_NUMBER;
@@ -76,6 +91,58 @@ static bool place_indicators(percep_network *network, const struct feature *indi
     return true;
 }
 
+/* The library takes each piece's mean off it; here that is part of the bias. */
+static bool place_pieces(percep_network *network, const struct feature *pieces) {
+    const percep_layer *layer = network->layers;
+    if (!NEW(network->pieces, network->piece_count))
+        return false;
+    for (size_t i = 0, j = 0; i < network->piece_count; i++) {
+        while (network->inputs[j].levels || network->inputs[j].index != pieces[i].input)
+            j++;
+        network->pieces[i] = (percep_piece){j, pieces[i].low, pieces[i].high};
+        for (size_t k = 0; k < layer->outputs; k++)
+            layer->bias[k] -= pieces[i].shift *
+                              layer->weights[(first_piece_row(network) + i) * layer->outputs + k];
+    }
+    return true;
+}
+
+static bool copy_kernel(const percep_model *model, const struct feature *features,
+                        percep_network *network) {
+    static const enum percep_kernel_function functions[] = {
+        [KERNEL_RBF] = PERCEP_RBF, [KERNEL_LAPLACE] = PERCEP_LAPLACE, [KERNEL_POLY] = PERCEP_POLY};
+    const struct kernel source = kernel_of(model);
+    const size_t stride = kernel_stride(source.count), size = model_real_size(model),
+                 outputs = percep_model_scores(model);
+    percep_kernel *kernel = &network->kernel;
+    *kernel = (percep_kernel){functions[source.function],
+                              source.count,
+                              network->layers->rows - network->piece_count,
+                              source.degree,
+                              source.gamma,
+                              .softness = source.softness};
+    if (!NEW(kernel->landmarks, kernel->count * kernel->features) ||
+        !NEW(kernel->weights, kernel->count * outputs) || !NEW(kernel->sums, kernel->count))
+        return false;
+    for (size_t i = 0; i < kernel->count; i++) {
+        for (size_t j = 0; j < kernel->features; j++) {
+            const struct feature *feature =
+                &features[j + (j < first_piece_row(network) ? 0 : network->piece_count)];
+            if (feature->place == NONE)
+                continue;
+            const double z =
+                real_get(source.landmarks, size,
+                         (feature->place + (feature->dense ? 0 : source.columns)) * stride + i);
+            kernel->landmarks[i * kernel->features + j] = z;
+            kernel->sums[i] += kernel_scalar_term(source.function, 0, z);
+        }
+        for (size_t k = 0; k < outputs; k++)
+            kernel->weights[i * outputs + k] =
+                real_get(kernel_weights(model), size, k * stride + i);
+    }
+    return true;
+}
+
 static bool lower(const percep_model *model, const struct feature *features, size_t rows,
                   percep_network *network) {
     if (!NEW(network->inputs, rows) || !NEW(network->levels, rows) ||
@@ -85,7 +152,8 @@ static bool lower(const percep_model *model, const struct feature *features, siz
         network->levels[row] = features[row].level;
     network->indicator_count = model->encoder.transformers[TRANSFORM_missing]->slots;
     const size_t first_indicator = rows - network->indicator_count;
-    for (size_t row = 0; row < first_indicator;
+    network->piece_count = piece_count(&model->encoder);
+    for (size_t row = 0; row < first_indicator - network->piece_count;
          row += input_rows(&network->inputs[network->input_count++]))
         network->inputs[network->input_count] = input_of(&model->encoder, &features[row], row);
     if (!place_indicators(network, features + first_indicator))
@@ -94,6 +162,9 @@ static bool lower(const percep_model *model, const struct feature *features, siz
     for (size_t i = 0; i < network->depth; rows = network->layers[i++].outputs)
         if (!copy_layer(model, &model->layers[i], i ? NULL : features, rows, &network->layers[i]))
             return false;
+    if (!place_pieces(network, features + first_piece_row(network)) ||
+        (model->kind == &kernel_kind && !copy_kernel(model, features, network)))
+        return false;
     if (percep_model_scores(model) == 1)
         network->layers[network->depth - 1].bias[0] -= model->decision.threshold;
     network->positive = model->positive;
@@ -140,14 +211,7 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
                     "%s takes one set of weights, and a voted model has one for every update; "
                     "--keep average predicts much the same",
                     purpose);
-    bool expressible = model->kind->plain_layers;
-    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
-        const struct transformer *other = model->encoder.transformers[t];
-        expressible &= t == TRANSFORM_numbers || t == TRANSFORM_categories ||
-                       t == TRANSFORM_missing || !(other->columns + other->slots);
-    }
-    if (!expressible)
-        return fail(error, PERCEP_BAD_MODEL, "%s cannot express this kind of model", purpose);
+
     struct buffer features = {0};
     if (NEW(*network, 1) && list_features(&model->encoder, &features) &&
         lower(model, (struct feature *)features.bytes, features.size / sizeof(struct feature),
@@ -177,6 +241,10 @@ void percep_network_free(percep_network *network) {
     free(network->layers);
     free(network->inputs);
     free(network->indicators);
+    free(network->pieces);
+    free(network->kernel.landmarks);
+    free(network->kernel.weights);
+    free(network->kernel.sums);
     free((void *)network->levels);
     free(network);
 }

@@ -18,3 +18,7 @@ static inline size_t input_rows(const percep_input *input) {
 static inline size_t first_indicator_row(const percep_network *network) {
     return network->layers[0].rows - network->indicator_count;
 }
+
+static inline size_t first_piece_row(const percep_network *network) {
+    return first_indicator_row(network) - network->piece_count;
+}

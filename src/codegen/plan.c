@@ -82,6 +82,69 @@ static double unit(const struct plan *plan, const percep_layer *layer, double su
                                                     : 1 / (1 + expf((float)-sum));
 }
 
+static double piece_feature(const struct plan *plan, const percep_piece *piece,
+                            const double *passed) {
+    const percep_input *input = &plan->network->inputs[piece->input];
+    const double low = plan_passed(plan, input, piece->low),
+                 high = plan_passed(plan, input, piece->high);
+    const double one = plan_is_fixed(plan) ? FIXED_ONE : 1;
+    double x = passed[piece->input];
+    if (plan_is_fixed(plan) ? x == FIXED_MISSING : isnan(x))
+        x = plan_passed(plan, input, input->fill);
+    if (x <= low || x >= high)
+        return x <= low ? 0 : one;
+    return plan_is_fixed(plan) ? floor((x - low) * one / (high - low))
+                               : (float)((x - low) / (high - low));
+}
+
+/* What one feature adds to a landmark's sum, over what a 0 would. */
+static double kernel_term(const percep_kernel *kernel, double x, double z) {
+    x /= sqrt(1 + kernel->softness * x * x);
+    return kernel->function == PERCEP_POLY  ? x * z
+           : kernel->function == PERCEP_RBF ? x * (x - 2 * z)
+                                            : fabs(x - z) - fabs(z);
+}
+
+static void add_kernel(const struct plan *plan, const double *passed, double *scores) {
+    const percep_network *network = plan->network;
+    const percep_kernel *kernel = &network->kernel;
+    for (size_t i = 0; i < kernel->count; i++) {
+        const double *z = kernel->landmarks + i * kernel->features;
+        double sum = kernel->sums[i];
+        for (size_t j = 0; j < network->input_count; j++) {
+            const percep_input *input = &network->inputs[j];
+            if (!input->levels)
+                sum += kernel_term(kernel, number_feature(plan, input, passed[j]), z[input->row]);
+            else if (passed[j] >= 0)
+                sum += kernel_term(kernel, 1, z[input->row + (size_t)passed[j]]);
+        }
+        for (size_t j = 0; j < network->indicator_count; j++)
+            sum += kernel_term(kernel, isnan(passed[network->indicators[j]]) ? 1 : 0,
+                               z[first_piece_row(network) + j]);
+        sum = kernel->function == PERCEP_POLY ? pow(1 + kernel->gamma * sum, (double)kernel->degree)
+                                              : exp(-kernel->gamma * sum);
+        for (size_t k = 0; k < plan_scores(plan); k++)
+            scores[k] += sum * kernel->weights[i * plan_scores(plan) + k];
+    }
+}
+
+static double made_up_value(const struct plan *plan, const percep_input *input,
+                            struct random *random) {
+    enum { SPARSE_INPUTS = 64 };
+    const double draw = random_unit(random), side = random_unit(random);
+    if (input->levels)
+        return floor(draw * (double)input->levels);
+    if (input->sparse && random_unit(random) * (double)plan->network->input_count > SPARSE_INPUTS)
+        return 0;
+    return input->fill + draw * draw * ((side < 0.5 ? input->low : input->high) - input->fill);
+}
+
+void plan_make_up_row(const struct plan *plan, struct random *random, double *passed) {
+    for (size_t j = 0; j < plan->network->input_count; j++)
+        passed[j] = plan_passed(plan, &plan->network->inputs[j],
+                                made_up_value(plan, &plan->network->inputs[j], random));
+}
+
 const double *plan_run(const struct plan *plan, const double *passed, size_t depth) {
     double *sums = plan->sums[0];
     memcpy(sums, plan->network->layers[0].bias, plan->network->layers[0].outputs * sizeof *sums);
@@ -94,6 +157,9 @@ const double *plan_run(const struct plan *plan, const double *passed, size_t dep
             add_row(plan, plan->network->layers, input->row + (size_t)passed[j], input->scale,
                     sums);
     }
+    for (size_t i = 0; i < plan->network->piece_count; i++)
+        add_row(plan, plan->network->layers, first_piece_row(plan->network) + i,
+                piece_feature(plan, &plan->network->pieces[i], passed), sums);
     for (size_t i = 0; i < plan->network->indicator_count; i++) {
         const double x = passed[plan->network->indicators[i]];
         if (plan_is_fixed(plan) ? x == FIXED_MISSING : isnan(x))
@@ -108,5 +174,6 @@ const double *plan_run(const struct plan *plan, const double *passed, size_t dep
         for (size_t row = 0; row < layer->rows; row++)
             add_row(plan, layer, row, unit(plan, layer - 1, before[row]), sums);
     }
+    add_kernel(plan, passed, sums);
     return sums;
 }

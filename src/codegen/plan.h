@@ -2,6 +2,7 @@
  * exactly, so the same plan is printed as C and run to check that C against the library. */
 #pragma once
 
+#include "base/random.h"
 #include "codegen/network.h"
 
 enum {
@@ -47,6 +48,8 @@ void plan_rebase(struct plan *plan, percep_input *input, double shift, double sc
 double plan_passed(const struct plan *plan, const percep_input *input, double raw);
 /* The same for a number as an integer, before it is clipped. */
 double plan_unclipped(const percep_input *input, double raw);
+/* Draws each input from its training range, as the caller would pass it. */
+void plan_make_up_row(const struct plan *plan, struct random *random, double *passed);
 /* The sums of the last of `depth` layers, for inputs as the caller passes them. */
 const double *plan_run(const struct plan *plan, const double *passed, size_t depth);
 

@@ -78,8 +78,9 @@ static void write_conversion(struct writer *writer) {
         emit(writer, " }\n");
     }
     emit(writer,
-         "/* Scales, rounds and clips. On a constant, the compiler does the arithmetic. */\n"
+         "/* Scales, rounds and clips; NaN is missing. On a constant, the compiler does it. */\n"
          "#define @_TO_FIXED(value, scale) ((int16_t)( \\\n"
+         "    !(1.0 * (value) <= 0 || 1.0 * (value) > 0) ? @_MISSING : \\\n"
          "    1.0 * (value) * (scale) >= 32767 ? 32767 : \\\n"
          "    1.0 * (value) * (scale) <= -32767 ? -32767 : \\\n"
          "    1.0 * (value) * (scale) + ((value) < 0 ? -0.5 : 0.5)))\n");
@@ -90,8 +91,8 @@ void write_constants(struct writer *writer) {
     const struct dictionary *classes = &writer->summary->classes;
     emit(writer, "#define @_INPUTS %zu\n#define @_CLASSES %zu\n#define @_SCORES %zu\n",
          plan->network->input_count, classes->size, plan_scores(plan));
-    emit(writer, "#define @_TERMS %zu /* the inputs, and the indicators of missing ones */\n",
-         plan->network->input_count + plan->network->indicator_count);
+    emit(writer, "#define @_TERMS %zu /* the inputs, and the features made from them */\n",
+         plan->network->input_count + plan->network->piece_count + plan->network->indicator_count);
     if (plan_is_fixed(plan))
         emit(writer, "#define @_SCORE_SCALE %s /* scores are this many times the library's */\n",
              constant(ldexp(1, plan->shifts[plan->network->depth - 1].exponent)).text);
@@ -187,6 +188,30 @@ static void write_input_tables(struct writer *writer) {
     free(fill);
 }
 
+static void write_pieces(struct writer *writer) {
+    const percep_network *network = writer->plan->network;
+    const size_t count = network->piece_count;
+    double *values = NULL;
+    if (!NEW(values, 3 * count)) {
+        writer->out.failed = true;
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const percep_piece *piece = &network->pieces[i];
+        values[i] = (double)piece->input;
+        values[count + i] = plan_passed(writer->plan, &network->inputs[piece->input], piece->low);
+        values[2 * count + i] =
+            plan_passed(writer->plan, &network->inputs[piece->input], piece->high);
+    }
+    write_table(writer, writer->count, "piece_input", values, count,
+                "The input of each piece of a curve.");
+    write_table(writer, writer->input, "piece_low", values + count, count,
+                "Where each piece starts to climb.");
+    write_table(writer, writer->input, "piece_high", values + 2 * count, count,
+                "Where it levels off.");
+    free(values);
+}
+
 static void write_layer(struct writer *writer, size_t index) {
     const percep_network *network = writer->plan->network;
     const percep_layer *layer = &network->layers[index];
@@ -202,6 +227,8 @@ static void write_layer(struct writer *writer, size_t index) {
         for (size_t row = 0; row < layer->rows; row++) {
             if (row >= first_indicator_row(network))
                 input = &network->inputs[network->indicators[row - first_indicator_row(network)]];
+            else if (row >= first_piece_row(network))
+                input = &network->inputs[network->pieces[row - first_piece_row(network)].input];
             else
                 input += row == input->row + input_rows(input);
             write_values(writer, writer->weight, layer->weights + row * layer->outputs,
@@ -231,6 +258,8 @@ void write_tables(struct writer *writer) {
          plan_is_fixed(plan) ? "" : "#define @_READ(entry) pgm_read_float(&(entry))\n",
          plan_is_fixed(plan) ? "" : "#define @_READ(entry) (entry)\n");
     write_input_tables(writer);
+    if (plan->network->piece_count)
+        write_pieces(writer);
     if (plan->has_curve)
         write_table(writer, &short_storage, "curve", plan->curve, TANH_STEPS + 1,
                     "32768 tanh(i / 32).");

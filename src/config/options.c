@@ -165,6 +165,17 @@ percep_status options_copy(percep_options *target, const percep_options *source,
     return PERCEP_OK;
 }
 
+percep_status options_put_list(percep_options *options, const char *list, percep_error *error) {
+    for (struct span rest = span_of(list); rest.size;) {
+        struct span value = span_take(&rest, ' '), name = span_take(&value, '=');
+        char texts[2][32] = {0};
+        memcpy(texts[0], name.start, MIN(name.size, sizeof texts[0] - 1));
+        memcpy(texts[1], value.start, MIN(value.size, sizeof texts[1] - 1));
+        TRY(options_put(options, texts[0], texts[1], error));
+    }
+    return PERCEP_OK;
+}
+
 percep_status options_copy_named(percep_options *target, const percep_options *source,
                                  const char *names, percep_error *error) {
     for (size_t i = 0; i < option_count; i++)
@@ -193,7 +204,10 @@ percep_status options_copy_value(percep_options *target, const percep_options *s
         double number = entry->type == OPTION_REAL ? FIELD(const double, source, entry)
                                                    : (double)FIELD(const size_t, source, entry);
         room = number_format(number);
-        text = number != 0 || (source->given[index] && (!(entry->traits & OPTION_OPEN_RANGE) || strchr(entry->about.value, '|'))) ? room.text : NULL;
+        text = number != 0 || (source->given[index] && (!(entry->traits & OPTION_OPEN_RANGE) ||
+                                                        strchr(entry->about.value, '|')))
+                   ? room.text
+                   : NULL;
     }
     return text ? options_put(target, entry->about.name, text, error) : PERCEP_OK;
 }
@@ -216,8 +230,8 @@ void percep_options_listen(percep_options *options, const percep_listener *liste
     options->listener = *listener;
 }
 
-void percep_options_join(percep_options *options, const percep_team *communicator) {
-    options->communicator = *communicator;
+void percep_options_join(percep_options *options, const percep_team *team) {
+    options->communicator = *team;
 }
 
 void percep_options_free(percep_options *options) {

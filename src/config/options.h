@@ -50,7 +50,10 @@ struct percep_options {
     double margin, rate, l1, l2, momentum;
     size_t batch;
     const char *init, *class_weight, *positive, *hidden;
-    bool no_bias;
+    bool no_bias, curves, automatic;
+    int kernel;
+    double gamma;
+    size_t degree;
 
     size_t epochs, more_epochs, seed, patience, threads;
     bool shuffle, no_shuffle, stream;
@@ -105,6 +108,8 @@ void options_clear(percep_options *options);
 /* Like percep_options_set, whatever the task. */
 percep_status options_put(percep_options *options, const char *name, const char *value,
                           percep_error *error);
+/* The same for a list such as "rule=pa shuffle". */
+percep_status options_put_list(percep_options *options, const char *list, percep_error *error);
 bool options_given(const percep_options *options, const char *name);
 /* Sets in `target` each option given in `source` that has all of `traits`. */
 percep_status options_copy(percep_options *target, const percep_options *source, unsigned traits,

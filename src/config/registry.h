@@ -21,6 +21,7 @@
 /* A `struct transform NAME_transform` each. Features come in this order, in saved models too. */
 #define TRANSFORMS(X) \
     X(numbers) \
+    X(curves) \
     X(categories) \
     X(missing) \
     X(text)
@@ -28,6 +29,7 @@
 /* A `struct model_kind NAME_kind` and a `struct learner NAME_learner` each. The first that the
  * settings ask for is the one trained. */
 #define MODEL_KINDS(X) \
+    X(kernel) \
     X(plain_mlp) \
     X(mlp) \
     X(voted) \

@@ -190,7 +190,7 @@ static percep_status judge(struct search *search, bool *copied, percep_error *er
             other_labels += search->labels[row] != search->labels[first];
         }
     *copied = patterns >= FEW_PATTERNS;
-    if (!*copied || data->schema.texts)
+    if (!*copied || !sets || data->schema.texts)
         return PERCEP_OK;
 
     uint8_t *chosen = allocate(data->rows, 1);

@@ -1,6 +1,7 @@
 /* Features as a user knows them: in the order of the columns, and in their units. */
 #pragma once
 
+#include "base/number.h"
 #include "data/schema.h"
 #include "simd/simd.h"
 
@@ -12,6 +13,7 @@ struct feature {
     const char *column; /* NULL for text, and where columns have no names */
     const char *level;  /* of a category; "missing" for a number's indicator */
 
+    bool piece; /* of a number's curve, which climbs from 0 at `low` to 1 at `high` */
     bool dense;
     size_t place;           /* its dense column or its slot; NONE if it has neither */
     double shift, scale;    /* the layer sees (x - shift) * scale */
@@ -51,6 +53,9 @@ static inline void feature_name(const struct feature *feature, struct buffer *na
         buffer_print(name, "%zu", feature->input);
     if (feature->level)
         buffer_print(name, "=%s", feature->level);
+    if (feature->piece)
+        buffer_print(name, " from %s to %s", number_format_rounded(feature->low, 6).text,
+                     number_format_rounded(feature->high, 6).text);
 }
 
 static inline size_t feature_weight_at(const struct feature *feature, const struct layer *layer,

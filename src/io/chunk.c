@@ -60,7 +60,7 @@ void chunk_count(const struct source *source, struct chunk *chunk, size_t column
     const size_t bytes = source->table.names.size * CELL_COUNTS * sizeof(size_t);
     if (!chunk->counts.size && buffer_extend(&chunk->counts, bytes))
         memset(chunk->counts.bytes, 0, bytes);
-    if (chunk->counts.size)
+    if (chunk->counts.size && chunk->counts.bytes)
         ((size_t *)chunk->counts.bytes)[column * CELL_COUNTS + kind] += cells;
 }
 

@@ -90,6 +90,18 @@ size_t cholesky_factor(double *matrix, size_t size, double least) {
     return dependent;
 }
 
+void cholesky_invert_factor(double *factor, size_t size, double *room) {
+    const struct simd *simd = simd_choose(true);
+    for (size_t i = 0; i < size; i++) {
+        double *row = factor + triangle_at(i, 0);
+        memset(room, 0, (i + 1) * sizeof *room);
+        for (size_t j = 0; j < i; j++)
+            simd->add_scaled(room, -row[j] / row[i], factor + triangle_at(j, 0), j + 1);
+        room[i] = 1 / row[i];
+        memcpy(row, room, (i + 1) * sizeof *room);
+    }
+}
+
 void cholesky_solve(const double *factor, size_t size, double *vectors, size_t count) {
     const struct simd *simd = simd_choose(true);
     for (size_t i = 0; i < size; i++) {

@@ -27,5 +27,7 @@ void gram_free(struct gram *gram);
 /* In place. No pivot falls below `least` times its diagonal entry, which must be positive. Returns
  * how many would have: the features that earlier ones all but determine. */
 size_t cholesky_factor(double *matrix, size_t size, double least);
+/* Replaces the factor with its inverse. `room` is for `size` doubles. */
+void cholesky_invert_factor(double *factor, size_t size, double *room);
 /* Multiplies `count` vectors, one after another, by the inverse of the factored matrix. */
 void cholesky_solve(const double *factor, size_t size, double *vectors, size_t count);

@@ -19,8 +19,9 @@ MODEL_KINDS(DECLARE)
 
 static const struct learner *learner_of(const percep_options *settings) {
     const struct model_kind *kind = model_kind_of(settings);
-#define MATCH(kind_name) !strcmp(kind->name, #kind_name) ? &kind_name##_learner:
-    const struct learner *learner = MODEL_KINDS(MATCH) NULL;
+    const struct learner *learner = NULL;
+#define MATCH(kind_name) learner = strcmp(kind->name, #kind_name) ? learner : &kind_name##_learner;
+    MODEL_KINDS(MATCH)
     return learner == &linear_learner && logistic_tunes_itself(settings) ? &logistic_learner
                                                                          : learner;
 }
@@ -197,7 +198,7 @@ static percep_status log_rows(const struct training *training, const struct dict
 
 static percep_status prepare_and_run(struct training *training, const struct learning *learning,
                                      struct dictionary *counts, percep_error *error) {
-    training->learner = learner_of(&training->settings);
+
     TRY(classes_count(learning->view, &training->settings, counts, error));
     if (training->settings.steps && !learning->start && !learning->view.data->classes_in_order)
         TRY(need_memory(classes_add_opposite(counts), error));
@@ -223,14 +224,20 @@ static percep_status prepare_and_run(struct training *training, const struct lea
 
 percep_status learn_model(const struct learning *learning, percep_model **model,
                           percep_error *error) {
-    struct training training = {0};
+    struct training training = {.interim = learning->interim, .derived = learning->derived};
     struct dictionary counts = {0};
-    percep_status status = settings_resolve(learning->options, &training.settings, error);
-    if (status == PERCEP_OK)
-        status = prepare_and_run(&training, learning, &counts, error);
+    *model = NULL;
+    TRY(settings_resolve(learning->options, &training.settings, error));
+    training.learner = learner_of(&training.settings);
+    if (learning->start && (training.learner->learn_at_once || training.settings.automatic))
+        return fail(error, PERCEP_BAD_USAGE,
+                    "--kernel and --auto learn from all their rows at once, so training cannot go "
+                    "on from a model");
+    if (training.learner->learn_at_once)
+        return training.learner->learn_at_once(learning, &training.settings, model, error);
+    const percep_status status = prepare_and_run(&training, learning, &counts, error);
     *model = training.model;
-    if (training.learner)
-        training.learner->close(&training);
+    training.learner->close(&training);
     batch_encoder_close(&training.batch_encoder);
     view_free(&training.kept);
     free(training.tame);

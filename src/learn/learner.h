@@ -4,6 +4,7 @@
 #include "model/score.h"
 #include "objective/objective.h"
 
+struct learning;
 struct step_log;
 
 struct training {
@@ -21,6 +22,7 @@ struct training {
     struct encoder_facts facts; /* zero when training goes on from a model */
     bool changed;               /* the rows or settings are not those of the model's last epoch */
     bool identifies;            /* the next epoch is to find the fingerprint of the rows */
+    bool interim, derived;      /* as in struct learning */
     bool chose_epochs;          /* the learner did, and may end sooner */
     int32_t *class_of_label;
     struct step_log *steps; /* NULL unless the user asked to see them */
@@ -56,4 +58,8 @@ struct learner {
     percep_status (*begin_epoch)(struct training *training, struct scan *scan, percep_error *error);
     percep_status (*prepare)(const struct training *training, const struct labelled_batch *labelled,
                              percep_error *error);
+
+    /* If not NULL, it takes the place of the epoch loop and of all the rest. */
+    percep_status (*learn_at_once)(const struct learning *learning, const percep_options *settings,
+                                   percep_model **model, percep_error *error);
 };

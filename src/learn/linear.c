@@ -43,7 +43,7 @@ static void choose(struct training *training) {
         settings->rate *= sqrt((double)settings->communicator.size);
     if (!settings->epochs)
         settings->epochs =
-            MIN(MAX(MAX(LEAST_ROWS_VISITED, LEAST_BATCHES * batch) / training->total_rows,
+            MIN(MAX(MAX(LEAST_ROWS_VISITED, LEAST_BATCHES * batch) / MAX(training->total_rows, 1),
                     USUAL_EPOCHS),
                 MOST_EPOCHS);
     settings->batch = MAX(settings->batch, 1);

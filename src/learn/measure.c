@@ -66,7 +66,8 @@ percep_status warn_of_one_answer(const struct training *training, percep_error *
                               .commit = seek_second_answer};
     percep_status status = scoring_run(&scoring, error);
     TRY(answers.varied ? PERCEP_OK : status);
-    if (!communicator_total(&alone.communicator, answers.varied) && answers.wrong)
+    if (!communicator_total(&alone.communicator, answers.varied) && answers.wrong &&
+        !training->interim)
         warn_user(&alone.listener, "the model predicts '%s' for every training row",
                   percep_model_class(training->model, (size_t)answers.first));
     return PERCEP_OK;

@@ -65,50 +65,55 @@ bool preconditioner_open(struct preconditioner *preconditioner, bool sampling) {
 }
 
 /* One row at random from each stretch, as rows may come in a cycle. */
-static void choose_next_row(struct preconditioner *self) {
-    const size_t rows = self->training->total_rows, taken = ++self->rows_taken;
-    const size_t first = taken * rows / self->sampled_rows;
-    const size_t end = (taken + 1) * rows / self->sampled_rows;
-    self->next_row = first + random_scramble(taken) % (end - first);
+static void choose_next_row(struct preconditioner *preconditioner) {
+    const size_t rows = preconditioner->training->total_rows, taken = ++preconditioner->rows_taken;
+    const size_t first = taken * rows / preconditioner->sampled_rows;
+    const size_t end = (taken + 1) * rows / preconditioner->sampled_rows;
+    preconditioner->next_row = first + random_scramble(taken) % (end - first);
 }
 
-void preconditioner_sample(struct preconditioner *self, const struct labelled_batch *labelled,
-                           const struct units *errors) {
-    const size_t real_size = self->training->objective.simd->real_size, first = self->rows_met;
-    self->rows_met += errors->rows;
-    for (; self->sampled_rows && self->next_row < self->rows_met; choose_next_row(self)) {
-        const size_t row = self->next_row - first;
+void preconditioner_sample(struct preconditioner *preconditioner,
+                           const struct labelled_batch *labelled, const struct units *errors) {
+    const size_t real_size = preconditioner->training->objective.simd->real_size,
+                 first = preconditioner->rows_met;
+    preconditioner->rows_met += errors->rows;
+    for (; preconditioner->sampled_rows && preconditioner->next_row < preconditioner->rows_met;
+         choose_next_row(preconditioner)) {
+        const size_t row = preconditioner->next_row - first;
         const double weight = labelled->weights ? labelled->weights[row] : 1;
         double sum = 0;
-        for (size_t k = 0; weight > 0 && k < self->outputs; k++) {
+        for (size_t k = 0; weight > 0 && k < preconditioner->outputs; k++) {
             /* p (1 - p), as an error is the weight times one of the two. */
             const double error = fabs(real_get(errors->values, real_size, row * errors->width + k));
             const double curvature = fmax(error * (1 - error / weight), 0);
-            self->memory[k] += curvature;
+            preconditioner->memory[k] += curvature;
             sum += curvature;
         }
-        gram_add(&self->gram, labelled->tile, row, sum / (double)self->outputs);
+        gram_add(&preconditioner->gram, labelled->tile, row, sum / (double)preconditioner->outputs);
     }
 }
 
 /* Writes the online pass's estimate of each weight's curvature to `room`. */
-static void estimate_diagonal(const struct preconditioner *self, double loss_scale) {
-    const struct online_memory *online = self->online->memory;
-    const size_t size = self->outputs * (self->features + 1);
+static void estimate_diagonal(const struct preconditioner *preconditioner, double loss_scale) {
+    const struct online_memory *online = preconditioner->online->memory;
+    const size_t size = preconditioner->outputs * (preconditioner->features + 1);
     const double scale =
-        online->weight > 0 ? loss_scale * (double)self->training->total_rows / online->weight : 0;
-    memset(self->room, 0, size * sizeof *self->room);
-    flat_add_layer(self->room, self->online->squares, &self->training->model->encoder);
+        online->weight > 0
+            ? loss_scale * (double)preconditioner->training->total_rows / online->weight
+            : 0;
+    memset(preconditioner->room, 0, size * sizeof *preconditioner->room);
+    flat_add_layer(preconditioner->room, preconditioner->online->squares,
+                   &preconditioner->training->model->encoder);
     for (size_t i = 0; i < size; i++)
-        self->room[i] *= scale;
+        preconditioner->room[i] *= scale;
 }
 
 /* A sample can miss a rare feature's rows, and then its step would be far too long. */
-static void cover_rare_features(const struct preconditioner *self, double *matrix) {
-    const size_t features = self->features;
-    double *estimates = self->room, sampled = 0, estimated = 0;
+static void cover_rare_features(const struct preconditioner *preconditioner, double *matrix) {
+    const size_t features = preconditioner->features;
+    double *estimates = preconditioner->room, sampled = 0, estimated = 0;
     for (size_t j = 0; j < features; j++) {
-        for (size_t k = 1; k < self->outputs; k++)
+        for (size_t k = 1; k < preconditioner->outputs; k++)
             estimates[j] += estimates[k * features + j];
         sampled += matrix[triangle_at(j, j)];
         estimated += estimates[j];
@@ -118,26 +123,26 @@ static void cover_rare_features(const struct preconditioner *self, double *matri
             fmax(matrix[triangle_at(j, j)], estimates[j] * sampled / estimated / 3);
 }
 
-void preconditioner_factor(struct preconditioner *self, double loss_scale, double l2) {
-    if (!self->sampled_rows)
+void preconditioner_factor(struct preconditioner *preconditioner, double loss_scale, double l2) {
+    if (!preconditioner->sampled_rows)
         return;
-    const size_t size = self->features + 1, rows = self->training->total_rows;
-    double *scales = self->memory, *matrix = scales + self->outputs, mean = 0;
-    gram_finish(&self->gram, matrix);
-    gram_free(&self->gram);
-    communicator_sum(&self->training->settings.communicator, self->memory,
-                     preconditioner_memory_size(self));
-    for (size_t k = 0; k < self->outputs; k++)
-        mean += scales[k] / (double)self->outputs;
-    for (size_t k = 0; k < self->outputs; k++)
+    const size_t size = preconditioner->features + 1, rows = preconditioner->training->total_rows;
+    double *scales = preconditioner->memory, *matrix = scales + preconditioner->outputs, mean = 0;
+    gram_finish(&preconditioner->gram, matrix);
+    gram_free(&preconditioner->gram);
+    communicator_sum(&preconditioner->training->settings.communicator, preconditioner->memory,
+                     preconditioner_memory_size(preconditioner));
+    for (size_t k = 0; k < preconditioner->outputs; k++)
+        mean += scales[k] / (double)preconditioner->outputs;
+    for (size_t k = 0; k < preconditioner->outputs; k++)
         scales[k] = mean > 0 ? 0.9 * scales[k] / mean + 0.1 : 1;
     for (size_t i = 0; i < triangle_at(size, 0); i++)
-        matrix[i] *= loss_scale * (double)rows / (double)self->sampled_rows;
-    if (self->sampled_rows < rows) {
-        estimate_diagonal(self, loss_scale);
-        cover_rare_features(self, matrix);
+        matrix[i] *= loss_scale * (double)rows / (double)preconditioner->sampled_rows;
+    if (preconditioner->sampled_rows < rows) {
+        estimate_diagonal(preconditioner, loss_scale);
+        cover_rare_features(preconditioner, matrix);
     }
-    if (!self->training->objective.bias)
+    if (!preconditioner->training->objective.bias)
         memset(matrix + triangle_at(size - 1, 0), 0, size * sizeof *matrix);
     /* The share added is more than rounding can have taken away. */
     for (size_t j = 0; j < size; j++)
@@ -146,14 +151,15 @@ void preconditioner_factor(struct preconditioner *self, double loss_scale, doubl
     (void)cholesky_factor(matrix, size, 1e-5);
 }
 
-void preconditioner_ready(const struct preconditioner *self, double loss_scale, double l2) {
-    if (self->sampled_rows)
+void preconditioner_ready(const struct preconditioner *preconditioner, double loss_scale,
+                          double l2) {
+    if (preconditioner->sampled_rows)
         return;
-    estimate_diagonal(self, loss_scale);
+    estimate_diagonal(preconditioner, loss_scale);
     /* A feature that met one small error there may meet a large one here. */
-    const double least = self->training->settings.scale == SCALE_NONE ? 1e-3 : 0.1;
-    for (size_t i = 0; i < self->outputs * (self->features + 1); i++)
-        self->room[i] = 1 / (self->room[i] + fmax(l2, least));
+    const double least = preconditioner->training->settings.scale == SCALE_NONE ? 1e-3 : 0.1;
+    for (size_t i = 0; i < preconditioner->outputs * (preconditioner->features + 1); i++)
+        preconditioner->room[i] = 1 / (preconditioner->room[i] + fmax(l2, least));
 }
 
 static void centre_group(double *values, size_t count, size_t step) {
@@ -165,33 +171,38 @@ static void centre_group(double *values, size_t count, size_t step) {
         values[k * step] -= mean;
 }
 
-void preconditioner_centre(const struct preconditioner *self, double *vector) {
-    if (!self->training->objective.joint)
+void preconditioner_centre(const struct preconditioner *preconditioner, double *vector) {
+    if (!preconditioner->training->objective.joint)
         return;
-    for (size_t j = 0; self->training->settings.l1 == 0 && j < self->features; j++)
-        centre_group(vector + j, self->outputs, self->features);
-    centre_group(vector + self->outputs * self->features, self->outputs, 1);
+    for (size_t j = 0; preconditioner->training->settings.l1 == 0 && j < preconditioner->features;
+         j++)
+        centre_group(vector + j, preconditioner->outputs, preconditioner->features);
+    centre_group(vector + preconditioner->outputs * preconditioner->features,
+                 preconditioner->outputs, 1);
 }
 
 void precondition(void *context, double *vector) {
-    const struct preconditioner *self = context;
-    const size_t outputs = self->outputs, features = self->features, size = features + 1;
+    const struct preconditioner *preconditioner = context;
+    const size_t outputs = preconditioner->outputs, features = preconditioner->features,
+                 size = features + 1;
     double *bias = vector + outputs * features;
-    for (size_t i = 0; !self->sampled_rows && i < outputs * size; i++)
-        vector[i] *= self->room[i];
-    if (self->sampled_rows) {
+    for (size_t i = 0; !preconditioner->sampled_rows && i < outputs * size; i++)
+        vector[i] *= preconditioner->room[i];
+    if (preconditioner->sampled_rows) {
         for (size_t k = 0; k < outputs; k++) {
-            memcpy(self->room + k * size, vector + k * features, features * sizeof *vector);
-            self->room[k * size + features] = bias[k];
+            memcpy(preconditioner->room + k * size, vector + k * features,
+                   features * sizeof *vector);
+            preconditioner->room[k * size + features] = bias[k];
         }
-        cholesky_solve(self->memory + outputs, size, self->room, outputs);
+        cholesky_solve(preconditioner->memory + outputs, size, preconditioner->room, outputs);
         for (size_t k = 0; k < outputs; k++) {
             for (size_t j = 0; j < features; j++)
-                vector[k * features + j] = self->room[k * size + j] / self->memory[k];
-            bias[k] = self->room[k * size + features] / self->memory[k];
+                vector[k * features + j] =
+                    preconditioner->room[k * size + j] / preconditioner->memory[k];
+            bias[k] = preconditioner->room[k * size + features] / preconditioner->memory[k];
         }
     }
-    preconditioner_centre(self, vector);
+    preconditioner_centre(preconditioner, vector);
 }
 
 void preconditioner_close(struct preconditioner *preconditioner) {

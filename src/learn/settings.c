@@ -29,6 +29,51 @@ static percep_status check_model_kind(const percep_options *options, percep_erro
     return PERCEP_OK;
 }
 
+static percep_status refuse_beside(const percep_options *options, const char *learner,
+                                   const char *names, percep_error *error) {
+    for (size_t i = 0; i < option_count; i++) {
+        const struct option_entry *entry = &option_table[i];
+        /* Python spells out these defaults. */
+        const bool usual =
+            options->given[i] && ((!strcmp(entry->about.name, "batch") && options->batch == 1) ||
+                                  !strcmp(options->given[i], "joint"));
+        if (options->given[i] && !usual && span_among(span_of(entry->about.name), names))
+            return fail(error, PERCEP_BAD_USAGE, "--%s does not go with %s", entry->about.name,
+                        learner);
+    }
+    return PERCEP_OK;
+}
+
+static percep_status check_learner(const percep_options *options, percep_error *error) {
+    const bool kernel = options_given(options, "kernel");
+    if (options->communicator.size > 1 && (options->curves || options->automatic))
+        return fail(error, PERCEP_BAD_USAGE,
+                    "--mpi trains linear models, without --curves or --auto");
+    if (!kernel && options_given(options, "gamma"))
+        return fail(error, PERCEP_BAD_USAGE, "--gamma needs --kernel");
+    if (options_given(options, "degree") && (!kernel || options->kernel != KERNEL_POLY))
+        return fail(error, PERCEP_BAD_USAGE, "--degree needs --kernel poly");
+    if (options->automatic)
+        TRY(refuse_beside(options, "--auto, which chooses that itself",
+                          "curves|hidden|rule|margin|rate|batch|init|no-bias|keep|multiclass|l1|l2|"
+                          "epochs|more-epochs|validate|tolerance|trace|steps",
+                          error));
+    if (options->curves)
+        TRY(refuse_beside(options, "--curves", "kernel|no-bias|steps", error));
+    if (!kernel)
+        return PERCEP_OK;
+    if (options->keep == KEEP_VOTED ||
+        (options_textbook(options) && strcmp(options->rule, "classic") != 0))
+        return fail(
+            error, PERCEP_BAD_USAGE,
+            "--kernel takes the rules logistic, margin, pa and classic, without --keep voted");
+    if (options_textbook(options))
+        TRY(refuse_beside(options, "the exact dual perceptron",
+                          "batch|keep|multiclass|l1|l2|class-weight|shuffle|tolerance", error));
+    return refuse_beside(options, "--kernel", "hidden|init|more-epochs|validate|trace|steps",
+                         error);
+}
+
 static const char *contradiction(const percep_options *options) {
     if (options->shuffle && options->no_shuffle)
         return "give --shuffle or --no-shuffle, not both";
@@ -43,7 +88,7 @@ static const char *contradiction(const percep_options *options) {
     if (options->task == PERCEP_TRAIN && !settings_need_folds(options)) {
         if (options_given(options, "folds"))
             return "in training, --folds needs --calibrate, --sensitivity or --specificity";
-        if (options->group && options->validate == 0)
+        if (options->group && options->validate == 0 && !options->automatic)
             return "in training, --group needs --validate, --calibrate, --sensitivity or "
                    "--specificity; to leave a column out, use --ignore";
     }
@@ -57,6 +102,7 @@ static const char *contradiction(const percep_options *options) {
 percep_status settings_resolve(const percep_options *given, percep_options *settings,
                                percep_error *error) {
     *settings = options_with_defaults(options_or_default(given, settings));
+    TRY(check_learner(settings, error));
     TRY(check_model_kind(settings, error));
     const struct rule *rule = rule_named(settings->rule);
     const char *problem = contradiction(settings);
@@ -84,7 +130,7 @@ static bool in_effect(const percep_options *settings, const struct option_entry 
         return false;
     if (!strcmp(name, "momentum"))
         return settings->solver == SOLVER_SGD;
-    if (!strcmp(name, "split"))
+    if (span_among(span_of(name), "split|kernel|gamma|degree"))
         return options_given(settings, name);
     if (!strcmp(name, "patience"))
         return settings->validate > 0 || options_given(settings, "tolerance");

@@ -10,7 +10,14 @@ struct epoch_record {
     struct raw_weights raw; /* of a small linear model; otherwise `raw.weights` is NULL */
 };
 
+/* What the option "auto" made of one learner. */
+struct trial {
+    const char *name;
+    double loss, weight; /* the first is NaN if it was not tried */
+};
+
 struct training_log {
+    struct buffer trials;
     size_t rows, training_rows; /* with and without those held out */
     size_t held_out_rows;
     size_t filled;        /* missing numbers */
@@ -28,6 +35,7 @@ static inline void training_log_free(struct training_log *log) {
     for (size_t i = 0; i < log->history.size / sizeof(struct epoch_record); i++)
         raw_weights_free(&((struct epoch_record *)log->history.bytes)[i].raw);
     buffer_free(&log->history);
+    buffer_free(&log->trials);
     buffer_free(&log->losses);
     buffer_free(&log->validation_scores);
     step_log_free(&log->steps);

@@ -165,7 +165,7 @@ percep_status evaluate_against(const percep_model *other, const percep_data *dat
     percep_options settings = *options;
     settings.plots = false;
     settings.positive = result->positive == NONE ? NULL : result->classes.of[result->positive];
-    struct evaluation theirs;
+    struct evaluation theirs = {0};
     TRY(evaluate(other, data, &settings, arena, &theirs, error));
     if (theirs.rows != result->rows || theirs.clusters != result->clusters)
         return fail(error, PERCEP_BAD_USAGE,

@@ -55,8 +55,11 @@ percep_status plots_open(const percep_model *model, struct arena *arena, struct 
                          percep_error *error) {
     struct raw_weights raw;
     percep_status status = raw_weights_of(model, false, &raw, error);
-    if (status == PERCEP_OK && ARENA_NEW(arena, *plots, 1))
+    if (status == PERCEP_OK && ARENA_NEW(arena, *plots, 1)) {
         describe(*plots, model, &raw, arena);
+        if (model->kind->linear)
+            (*plots)->responses = responses_of(&raw, arena);
+    }
     raw_weights_free(&raw);
     return status;
 }

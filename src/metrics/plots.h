@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/describe.h"
+#include "model/responses.h"
 #include "model/score.h"
 
 enum { MOST_STRONGEST = 20, MOST_NAMES = 7, GRID_SIDE = 120 };
@@ -10,8 +11,9 @@ struct plots {
     struct model_outline outline;
     struct word_list *words;
     size_t features, outputs;
-    struct names strongest;    /* of a linear model's features; otherwise zero */
-    double *scaled;            /* their weights on the learner's scale, by feature and output */
+    struct names strongest; /* of a linear model's features; otherwise zero */
+    double *scaled;         /* their weights on the learner's scale, by feature and output */
+    struct responses responses;
     struct weight_table table; /* zero with more than MOST_NAMES features */
 
     /* With two features, both numbers: a sample of the rows, and the plane that they lie in. */

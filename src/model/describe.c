@@ -1,15 +1,18 @@
 #include "model/describe.h"
+#include "model/kernel.h"
 
 #include <math.h>
 
 struct model_outline describe_outline(const percep_model *model, struct arena *arena) {
-    struct model_outline outline = {.classes = arena_names(arena, model_classes(model)),
-                                    .positive =
-                                        percep_model_classes(model) == 2 ? model->positive : NONE,
-                                    .epochs = model->progress.epochs,
-                                    .stop = model->progress.stop,
-                                    .probabilities = model->decision.slope > 0,
-                                    .threshold = model->decision.threshold};
+    struct model_outline outline = {
+        .classes = arena_names(arena, model_classes(model)),
+        .positive = percep_model_classes(model) == 2 ? model->positive : NONE,
+        .epochs = model->progress.epochs,
+        .stop = model->progress.stop,
+        .probabilities = model->decision.slope > 0,
+        .threshold = model->decision.threshold,
+        .landmarks = model->kind == &kernel_kind ? kernel_of(model).count : 0,
+        .holds_rows = holds_training_rows(model)};
     ARENA_NEW(arena, outline.settings, option_count);
     for (size_t i = 0; outline.settings && i < option_count; i++)
         if (model->settings.given[i])

@@ -15,6 +15,8 @@ struct model_outline {
     enum stop stop;
     bool probabilities;
     double threshold;
+    size_t landmarks;
+    bool holds_rows; /* those are training rows */
 };
 
 /* A copy of raw weights, with the names of their features. */

@@ -3,7 +3,7 @@
 #include "encode/numbers.h"
 
 bool model_can_grow(const percep_model *model) {
-    return model->kind->plain_layers && !model->member_count && encoder_can_grow(&model->encoder);
+    return !model->kind->score && encoder_can_grow(&model->encoder);
 }
 
 /* `places` has the new place of each old column, and then of each old slot. */

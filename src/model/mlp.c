@@ -8,9 +8,9 @@
 
 enum { MOST_HIDDEN_UNITS = 65536 };
 
-static percep_status hidden_sizes(const percep_options *settings, size_t *sizes, size_t *count,
-                                  percep_error *error) {
-    for (struct span rest = span_of(settings->hidden); rest.size;) {
+percep_status mlp_hidden_sizes(const percep_options *settings, size_t *sizes, size_t *count,
+                               percep_error *error) {
+    for (struct span rest = span_of(settings->hidden ? settings->hidden : ""); rest.size;) {
         struct span item = span_trim(span_take(&rest, ','));
         double size = 0;
         if (*count == MOST_HIDDEN_LAYERS || !number_parse(item.start, item.size, '.', &size) ||
@@ -50,8 +50,8 @@ static bool pass_on(const percep_model *model, size_t layer, struct scored *scor
     return scored->units;
 }
 
-static percep_status forward(const percep_model *model, size_t rows, struct scored *scored,
-                             percep_error *error) {
+percep_status mlp_forward(const percep_model *model, size_t rows, struct scored *scored,
+                          percep_error *error) {
     struct tile input = {.rows = rows};
     for (size_t i = 1; i < model->depth; i++) {
         TRY(need_memory(pass_on(model, i - 1, scored, &input) &&
@@ -74,10 +74,9 @@ const struct model_kind mlp_kind = {.name = "mlp",
                                     .title = "multilayer perceptron",
                                     .option = "hidden",
                                     .own_options = OPTION_MLP,
-                                    .plain_layers = true,
                                     .probabilities = true,
-                                    .hidden_sizes = hidden_sizes,
-                                    .forward = forward,
+                                    .hidden_sizes = mlp_hidden_sizes,
+                                    .forward = mlp_forward,
                                     .arrays = {{"penalty", "F64"}},
                                     .prepare = prepare};
 
@@ -91,6 +90,5 @@ const struct model_kind plain_mlp_kind = {.name = "plain_mlp",
                                           .option = "hidden",
                                           .wanted = wants_plain,
                                           .own_options = OPTION_MLP | OPTION_LINEAR,
-                                          .plain_layers = true,
-                                          .hidden_sizes = hidden_sizes,
-                                          .forward = forward};
+                                          .hidden_sizes = mlp_hidden_sizes,
+                                          .forward = mlp_forward};

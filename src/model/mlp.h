@@ -15,4 +15,9 @@ static inline struct mlp_penalty *mlp_penalty_of(const percep_model *model) {
     return model->arrays[0].size ? (struct mlp_penalty *)model->arrays[0].bytes : NULL;
 }
 
-double mlp_activate(int activation, double sum);
+double mlp_activate(int activation, double x);
+/* These two are as in struct model_kind. */
+percep_status mlp_hidden_sizes(const percep_options *settings, size_t *sizes, size_t *count,
+                               percep_error *error);
+percep_status mlp_forward(const percep_model *model, size_t rows, struct scored *scored,
+                          percep_error *error);

@@ -17,7 +17,6 @@ const struct model_kind linear_kind = {
     .title = "perceptron",
     .own_options = OPTION_LINEAR,
     .linear = true,
-    .plain_layers = true,
     .arrays = {{"online", "F64"}, {"solver", "F64"}, {"errors", "F64"}},
     .training_arrays = 1U << ARRAY_SOLVER};
 
@@ -57,7 +56,7 @@ percep_status model_new(percep_model **model, percep_error *error) {
 percep_status model_add_layers(percep_model *model, const percep_options *settings,
                                percep_error *error) {
     const size_t real_size = model_real_size(model);
-    size_t sizes[MOST_LAYERS];
+    size_t sizes[MOST_LAYERS] = {0};
     TRY(model_shape(settings, model_classes(model)->size, sizes, &model->depth, error));
     model->kind = model_kind_of(settings);
     for (size_t i = 0; i < model->depth; i++) {
@@ -132,8 +131,7 @@ percep_status model_copy(const percep_model *model, percep_model **copy, percep_
         model_assign(twin, layers, model->states[s].layers);
     }
     TRY(need_memory(arrays_copy(twin->arrays, model->arrays), error));
-    for (size_t i = 0; i < model->member_count; i++)
-        TRY(model_copy(model->members[i], &twin->members[twin->member_count++], error));
+
     return twin->kind->prepare ? twin->kind->prepare(twin, error) : PERCEP_OK;
 }
 
@@ -198,11 +196,9 @@ size_t percep_model_features(const percep_model *model) {
 void percep_model_free(percep_model *model) {
     if (!model)
         return;
-    if (model->kind && model->kind->release)
-        model->kind->release(model);
+
     arrays_free(model->arrays);
-    for (size_t i = 0; i < model->member_count; i++)
-        percep_model_free(model->members[i]);
+
     for (size_t i = 0; i < model->depth; i++) {
         layer_free(&model->layers[i]);
         for (size_t s = 0; s < model->state_count; s++)

@@ -4,7 +4,7 @@
 #include "encode/encoder.h"
 #include "model/layer.h"
 
-enum { MOST_LAYERS = MOST_HIDDEN_LAYERS + 1, MOST_MEMBERS = 8 };
+enum { MOST_LAYERS = MOST_HIDDEN_LAYERS + 1 };
 
 struct scored;
 
@@ -15,7 +15,6 @@ struct model_kind {
     bool (*wanted)(const percep_options *settings); /* if the option alone is not enough */
     unsigned own_options; /* the trait of the options that are for this kind alone */
     bool linear;          /* each score is the first layer's: a weight per feature */
-    bool plain_layers;    /* its layers and their activation are all there is to it */
     bool probabilities;   /* its scores are log odds without calibration */
     /* The outputs of each layer before the last. NULL if there is one layer. */
     percep_status (*hidden_sizes)(const percep_options *settings, size_t *sizes, size_t *count,
@@ -30,10 +29,8 @@ struct model_kind {
 
     struct array_name arrays[MOST_ARRAYS]; /* what it keeps in the model's `arrays` */
     unsigned training_arrays; /* a bit for each that is saved only with the learner's state */
-    /* Both optional. The first checks the arrays and members of a model that was loaded or copied,
-     * and may set `derived`, which the second releases. */
+    /* If not NULL, it checks the arrays of a model that was loaded or copied. */
     percep_status (*prepare)(percep_model *model, percep_error *error);
-    void (*release)(percep_model *model);
 };
 
 extern const struct model_kind linear_kind;
@@ -95,10 +92,6 @@ struct percep_model {
     size_t
         score_places; /* if not 0, scores are rounded to these decimal places; see learn/exact.h */
     struct buffer arrays[MOST_ARRAYS]; /* the kind's own */
-    size_t member_count;
-    percep_model
-        *members[MOST_MEMBERS]; /* of a blend, which owns them; they have none themselves */
-    void *derived;
 
     struct progress progress;
     size_t state_count;

@@ -74,8 +74,8 @@ static percep_status train(struct learning learning, percep_model **model, perce
 
 percep_status percep_train(const percep_data *data, const percep_options *options,
                            percep_model **model, percep_report **report, percep_error *error) {
-    return train((struct learning){view_of(data), OR_DEFAULT(options), NULL, NULL}, model, report,
-                 error);
+    return train((struct learning){view_of(data), OR_DEFAULT(options), NULL, .log = NULL}, model,
+                 report, error);
 }
 
 percep_status percep_train_more(const percep_model *start, const percep_data *data,
@@ -87,8 +87,8 @@ percep_status percep_train_more(const percep_model *start, const percep_data *da
         *report = NULL;
     percep_status status = settings_resume(start, OR_DEFAULT(options), &merged, error);
     if (status == PERCEP_OK)
-        status =
-            train((struct learning){view_of(data), &merged, start, NULL}, model, report, error);
+        status = train((struct learning){view_of(data), &merged, start, .log = NULL}, model, report,
+                       error);
     options_clear(&merged);
     return status;
 }

@@ -50,7 +50,7 @@ static inline __attribute__((always_inline)) void survey_row(const void *values,
     double *low = bounds + 2 * side * columns, *high = low + columns, outside = 0;
     for (size_t j = 0; j < columns; j++) {
         const double x = value_get(values, type, j);
-        outside = (x < low[j]) | (x > high[j]) ? 1 : outside;
+        outside = ((x < low[j]) | (x > high[j])) ? 1 : outside;
     }
     for (size_t j = 0; outside != 0 && j < columns; j++) {
         const double x = value_get(values, type, j);

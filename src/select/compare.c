@@ -6,7 +6,7 @@
 
 /* The textbook rule gets the scaling, shuffling and epochs that the others have, so that only the
  * rule differs. Each setting is a name, or a name, "=" and a value. */
-#define CLASSIC "rule=classic scale=auto epochs=auto shuffle"
+#define CLASSIC "rule=classic scale=auto epochs=auto"
 
 static const struct candidate {
     const char *name, *settings;
@@ -22,6 +22,8 @@ static const struct candidate {
     {"margin, rate 0.01", "rule=margin rate=0.01"},
     {"margin, rate 0.1", "rule=margin rate=0.1"},
     {"margin, rate 1", "rule=margin rate=1"},
+    {"curves", "curves"},
+    {"kernel", "kernel=laplace"},
     {"multilayer", "hidden=128"},
 };
 
@@ -31,15 +33,10 @@ static percep_status configure(const struct candidate *candidate, const percep_o
     /* What there is to say of the rows is said once. */
     if (candidate != candidates)
         settings->listener.notice = NULL;
-    for (struct span rest = span_of(candidate->settings); rest.size;) {
-        struct span value = span_take(&rest, ' '), name = span_take(&value, '=');
-        char texts[2][32] = {0};
-        memcpy(texts[0], name.start, name.size);
-        memcpy(texts[1], value.start, value.size);
-        if (!options->no_shuffle || strcmp(texts[0], "shuffle") != 0)
-            TRY(options_put(settings, texts[0], texts[1], error));
-    }
-    bool mlp = settings->hidden;
+    TRY(options_put_list(settings, candidate->settings, error));
+    if (options_textbook(settings) && !options->no_shuffle)
+        TRY(options_put(settings, "shuffle", "", error));
+    const bool mlp = settings->hidden;
     for (size_t i = 0; i < option_count; i++) {
         const struct option_entry *entry = &option_table[i];
         bool applies =

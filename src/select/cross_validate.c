@@ -129,7 +129,7 @@ static percep_status validate(struct validation *job, const percep_options *opti
     TRY(need_memory(!job->fold_accuracy.failed, error));
     result->evaluation = evaluation_of(&job->state, options->repeats, options->plots, arena);
     result->evaluation.folds = plan.folds;
-    result->evaluation.groups = job->data->groups.size;
+    result->evaluation.groups = job->data->groups.size ? plan.method.units : 0;
     evaluation_add_subgroups(&result->evaluation, &job->subgroups, job->data, job->state.excess,
                              arena);
     result->method = plan.method;

@@ -156,11 +156,12 @@ static percep_status run_repetition(struct repetition *run, percep_error *error)
         split_tell(&run->split, &options->listener);
     run->cores = pipeline_workers(options->threads, view.data->bytes * WORK_PER_BYTE);
     run->workers = MIN(run->cores, run->split.folds);
-    struct pipeline pipeline = {.context = run,
-                                .workers = run->workers,
-                                .pieces = run->split.folds,
-                                .work = work,
-                                .commit = commit};
+    struct pipeline pipeline = {
+        .context = run,
+        .workers = run->workers,
+        .pieces = MIN(run->split.folds, run->plan->most_folds ? run->plan->most_folds : NONE),
+        .work = work,
+        .commit = commit};
     return pipeline_run(&pipeline, error);
 }
 

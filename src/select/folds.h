@@ -16,6 +16,7 @@ struct fold_result {
 struct fold_plan {
     struct learning learning; /* of all the rows; its log is not used */
     size_t repeats;
+    size_t most_folds; /* if not 0, only the first so many are run */
     const char *stage;
     percep_status (*train)(const struct learning *learning, percep_model **model,
                            percep_error *error);

@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "data/project.h"
 #include "parallel/communicator.h"
+#include "select/auto.h"
 
 /* For each class: of a number, its rows, sum and sum of squares; of a category, the rows of each
  * level. */
@@ -128,7 +129,7 @@ percep_status learn_selected(const struct learning *learning, percep_model **mod
     const size_t inputs = schema_inputs(&data->schema);
     if (!options->select || options->select >= inputs || learning->start ||
         !data->schema.classes.size)
-        return learn_model(learning, model, error);
+        return learn_chosen(learning, model, error);
     if (data->schema.texts || data->block.columns != data->schema.numbers)
         return fail(error, PERCEP_BAD_USAGE,
                     "--select chooses among columns of numbers and categories; for text or sparse "
@@ -153,7 +154,7 @@ percep_status learn_selected(const struct learning *learning, percep_model **mod
     struct learning narrow = *learning;
     narrow.view.data = projected;
     if (status == PERCEP_OK)
-        status = learn_model(&narrow, model, error);
+        status = learn_chosen(&narrow, model, error);
     percep_data_free(projected);
     schema_free(&schema);
     free(tables.starts);

@@ -27,7 +27,7 @@ static percep_status learn_unvalidated(const struct learning *learning, percep_m
     struct training_log log = {0};
     percep_model *probe = NULL;
     percep_status status =
-        learn_model(&(struct learning){learning->view, &options, NULL, &log}, &probe, error);
+        learn_model(&(struct learning){learning->view, &options, NULL, .log = &log}, &probe, error);
     if (status == PERCEP_OK) {
         options = *learning->options;
         options.listener.notice = NULL;
@@ -35,8 +35,8 @@ static percep_status learn_unvalidated(const struct learning *learning, percep_m
         options.task = PERCEP_CROSS_VALIDATE;
         options.more_epochs = probe->progress.epochs;
         status = learn_model(
-            &(struct learning){learning->view, &options, learning->start, learning->log}, model,
-            error);
+            &(struct learning){learning->view, &options, learning->start, .log = learning->log},
+            model, error);
     }
     if (status == PERCEP_OK) {
         (*model)->progress.stop = probe->progress.stop;
@@ -90,7 +90,7 @@ percep_status train_model(const struct learning *learning, percep_model **model,
     }
     /* No fold may start from a model that could have seen its rows. */
     const percep_options fresh = afresh(learning->options, *model);
-    return calibrate(&(struct learning){learning->view, &fresh, NULL, NULL}, *model, error);
+    return calibrate(&(struct learning){learning->view, &fresh, NULL, .log = NULL}, *model, error);
 }
 
 /* A reader leaves out the constant columns of a small file. In a large one they show only now. */

@@ -118,6 +118,42 @@ struct verdicts {
     int32_t *classes; /* the first output with the largest score */
 };
 
+/* A piece's feature is (x - start) * slope, held between 0 and 1, less its mean. */
+struct pieces {
+    size_t count;
+    size_t behind;            /* how far before the first piece a row's numbers begin */
+    uint32_t *columns, *runs; /* a run is how many pieces, from this one on, share its column */
+    void *numbers;            /* every start, then every slope, then every mean */
+};
+
+#define KERNELS(X) X(KERNEL_RBF, "rbf") X(KERNEL_LAPLACE, "laplace") X(KERNEL_POLY, "poly")
+enum { KERNELS(AS_CONSTANT) };
+
+/* A similarity between a row and each of some landmarks, over its first `columns` and its slots. */
+struct kernel {
+    int function;
+    size_t degree, columns, features, count;
+    double gamma;    /* 0 asks for the plain sums of the terms */
+    double softness; /* see kernel_soften */
+    /* A run of kernel_stride values for each feature, then one of the sums over the slots for a row
+     * that has none. */
+    void *landmarks;
+};
+
+static inline size_t kernel_stride(size_t count) {
+    return (count + 63) / 64 * 64;
+}
+
+static inline double kernel_scalar_term(int function, double x, double z) {
+    return function == KERNEL_POLY  ? x * z
+           : function == KERNEL_RBF ? (x - z) * (x - z)
+                                    : __builtin_fabs(x - z);
+}
+
+static inline double kernel_soften(double x, double softness) {
+    return x / __builtin_sqrt(1 + softness * x * x);
+}
+
 struct simd {
     size_t real_size;
 
@@ -202,6 +238,12 @@ struct simd {
                         const void *errors);
     double (*dot)(const void *a, const void *b, size_t count);
     void (*add_scaled)(void *target, double times, const void *source, size_t count);
+
+    /* `tile` begins at the first piece. */
+    void (*pieces)(const struct pieces *plan, const struct tile *tile);
+    /* For the rows from `first` on. `room` is for `kernel->columns` values. */
+    void (*kernel_rows)(const struct kernel *kernel, const struct tile *tile, size_t first,
+                        void *room, const struct units *out);
 
     /* Turns weighted sums into outputs. */
     void (*activate)(int activation, const struct units *units, const void *bias);

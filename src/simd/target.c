@@ -1,6 +1,7 @@
 /* Compiled once per instruction set and precision; the build names the table with SIMD. */
 #include "simd/gradient_loops.h"
 #include "simd/input_loops.h"
+#include "simd/kernel_loops.h"
 #include "simd/loss_loops.h"
 #include "simd/panel_loops.h"
 #include "simd/penalty_loops.h"
@@ -36,6 +37,8 @@ const struct simd SIMD = {
     .adagrad_row = adagrad_row,
     .dot = dot,
     .add_scaled = add_scaled,
+    .pieces = pieces,
+    .kernel_rows = kernel_rows,
     .activate = activate,
     .differentiate = differentiate,
     .output_errors = output_errors,

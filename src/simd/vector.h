@@ -95,6 +95,7 @@ INLINE doubles choose_doubles(doubles_mask condition, doubles yes, doubles no) {
  * of `high`. GCC and Clang spell a shuffle differently, and both make one of these. */
 INLINE void exchange_runs(vector *low, vector *high, size_t size) {
     const vector a = *low, b = *high;
+    (void)b; /* With one lane, nothing is exchanged. */
 #define LOW_LANE(lane) ((lane)&size ? b[(lane) ^ size] : a[lane])
 #define HIGH_LANE(lane) ((lane)&size ? b[lane] : a[(lane) ^ size])
     *low = (vector){EACH_LANE(LOW_LANE)};
@@ -118,7 +119,7 @@ INLINE void transpose_square(vector square[LANES]) {
         VECTOR_OF(real, (bytes) / 2 / REAL_BYTES) halves[2];                                       \
     } result##_split = {whole};                                                                    \
     VECTOR_OF(real, (bytes) / 2 / REAL_BYTES)                                                      \
-    result = result##_split.halves[0] + result##_split.halves[1]
+    (result) = result##_split.halves[0] + result##_split.halves[1]
 
 INLINE vector fold_parts(vector *parts) {
     UNROLLED for (size_t half = PARTS / 2; half > 0; half /= 2) {

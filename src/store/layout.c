@@ -41,12 +41,6 @@ static void add_arrays(struct buffer *tensors, const struct array_name *names,
             add_row(tensors, "", names[i].name, names[i].type, arrays[i].bytes, arrays[i].size);
 }
 
-struct tensor layout_member(size_t index, percep_bytes bytes) {
-    struct tensor tensor = {"", "U8", bytes.bytes, 1, bytes.size, 0};
-    (void)snprintf(tensor.name, sizeof tensor.name, "member%zu", index);
-    return tensor;
-}
-
 void layout_list(const percep_model *model, const struct saved_progress *progress, bool with_state,
                  struct buffer *tensors) {
     add_row(tensors, "", "decision", "F64", &model->decision, sizeof model->decision);

@@ -13,8 +13,6 @@ struct saved_progress {
 
 enum { FIRST_PROGRESS_NUMBERS = 12 }; /* that every file has */
 
-/* A member of a blend is a whole model file. */
-struct tensor layout_member(size_t index, percep_bytes bytes);
 /* Appends a struct tensor for each array of the model that is not empty. */
 void layout_list(const percep_model *model, const struct saved_progress *progress, bool with_state,
                  struct buffer *tensors);

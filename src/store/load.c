@@ -168,22 +168,6 @@ static percep_status load_tensors(const struct tensor_file *file, percep_model *
     return load_progress(model, &progress, error);
 }
 
-static percep_status open_model(struct span bytes, bool member, percep_model **model,
-                                percep_error *error);
-
-static percep_status load_members(const struct tensor_file *file, percep_model *model,
-                                  percep_error *error) {
-    for (size_t i = 0; i < MOST_MEMBERS; i++) {
-        const struct tensor member = layout_member(i, (percep_bytes){0});
-        const struct span bytes = tensors_find(file, member.name);
-        if (!bytes.size)
-            break;
-        TRY(open_model(bytes, true, &model->members[model->member_count++], error));
-        json_object_del(file->header, member.name);
-    }
-    return PERCEP_OK;
-}
-
 static bool is_option(const char *name) {
     for (size_t i = 0; i < option_count; i++)
         if (!strcmp(option_table[i].about.name, name))
@@ -191,7 +175,7 @@ static bool is_option(const char *name) {
     return false;
 }
 
-static percep_status load(const struct tensor_file *file, bool member, percep_model *model,
+static percep_status load(const struct tensor_file *file, percep_model *model,
                           percep_error *error) {
     const char *kind = json_text_at(file->model, "kind");
     if (file->version > 1 && !model_kind_named(kind))
@@ -216,33 +200,27 @@ static percep_status load(const struct tensor_file *file, bool member, percep_mo
     TRY(require(file->version == 1 || model->kind == model_kind_named(kind), "settings", error));
     TRY(need_memory(load_arrays(file, model->kind->arrays, model->arrays), error));
     TRY(load_tensors(file, model, error));
-    if (!member)
-        TRY(load_members(file, model, error));
+
     TRY(check_all_read(file, error));
     return model->kind->prepare ? model->kind->prepare(model, error) : PERCEP_OK;
 }
 
-static percep_status open_model(struct span bytes, bool member, percep_model **model,
-                                percep_error *error) {
+percep_status percep_model_from_bytes(const void *bytes, size_t size, percep_model **model,
+                                      percep_error *error) {
     *model = NULL;
     struct tensor_file file;
 
-    percep_status status = tensors_open(&file, bytes, error);
+    percep_status status = tensors_open(&file, (struct span){bytes, size}, error);
     if (status == PERCEP_OK)
         status = model_new(model, error);
     if (status == PERCEP_OK)
-        status = load(&file, member, *model, error);
+        status = load(&file, *model, error);
     tensors_close(&file);
     if (status != PERCEP_OK) {
         percep_model_free(*model);
         *model = NULL;
     }
     return status;
-}
-
-percep_status percep_model_from_bytes(const void *bytes, size_t size, percep_model **model,
-                                      percep_error *error) {
-    return open_model((struct span){bytes, size}, false, model, error);
 }
 
 /* Stops early at a file that does not begin as a model does, such as data given by mistake. */

@@ -42,19 +42,11 @@ percep_status percep_model_to_bytes(const percep_model *model, bool resumable, p
         at->best_loss,   at->record,         (double)at->stale_epochs};
     layout_list(model, &progress, resumable || weights <= MOST_WEIGHTS_WITH_STATE, &tensors);
     *bytes = (percep_bytes){0};
-    percep_bytes members[MOST_MEMBERS] = {0};
-    percep_status status = PERCEP_OK;
-    for (size_t i = 0; status == PERCEP_OK && i < model->member_count; i++) {
-        status = percep_model_to_bytes(model->members[i], resumable, &members[i], error);
-        const struct tensor member = layout_member(i, members[i]);
-        buffer_add(&tensors, &member, sizeof member);
-    }
-    if (status == PERCEP_OK)
-        status = tensors.failed ? fail_memory(error)
-                                : tensors_write(describe(model), (struct tensor *)tensors.bytes,
-                                                tensors.size / sizeof(struct tensor), bytes, error);
-    for (size_t i = 0; i < model->member_count; i++)
-        free(members[i].bytes);
+    const percep_status status =
+        tensors.failed ? fail_memory(error)
+                       : tensors_write(describe(model), (struct tensor *)tensors.bytes,
+                                       tensors.size / sizeof(struct tensor), bytes, error);
+
     buffer_free(&tensors);
     return status;
 }

@@ -16,7 +16,7 @@ static const struct dialect exact = {.separator = ',', .keep_blanks = true};
 static json_t *split(const struct dialect *dialect, const char *text) {
     char room[4096];
     assert_true(strlen(text) < sizeof room);
-    struct cursor cursor = {text, text + strlen(text), room, CELL_FINE};
+    struct cursor cursor = {text, text + strlen(text), room, .fault = CELL_FINE};
     json_t *records = json_array();
     while (cursor.at < cursor.end) {
         struct buffer cells = {0};

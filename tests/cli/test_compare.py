@@ -22,11 +22,17 @@ def test_each_result_is_the_cv_of_its_command(path):
 
 
 @pytest.mark.parametrize(
-    ("options", "metric"), [([], "accuracy"), (["--class-weight", "balanced"], "balanced_accuracy")]
+    ("options", "metric"),
+    [
+        ([], "log_loss"),
+        (["--metric", "auc"], "auc"),
+        (["--class-weight", "balanced"], "balanced_accuracy"),
+    ],
 )
 def test_the_printed_command_trains_the_best(options, metric):
     found = run_json("compare", TUMOURS, *options)
-    best = max(found["results"], key=lambda result: result[metric])
+    rated = [result for result in found["results"] if result.get(metric) is not None]
+    best = (min if metric == "log_loss" else max)(rated, key=lambda result: result[metric])
     words = shlex.split(run("compare", TUMOURS, *options).stdout.splitlines()[-1])
     assert (found["best"], words[:-2]) == (best["name"], best["command"])
     run(*words[1:])

@@ -100,9 +100,9 @@ def test_stability_tells_signal_from_noise():
     x = random.normal(size=(400, 12))
     y = (x[:, 3] + random.normal(size=400) < 0).astype(int)
     weights = run_json("cv", write_table("rows.csv", x.tolist(), y), "--repeats", 4)["stability"]
-    assert (weights[0]["feature"], weights[0]["same_sign"]) == ("x4", 1)
-    assert weights[0]["mean"] < -5 * weights[0]["deviation"] < 0
-    assert weights[-1]["same_sign"] < 0.9
+    assert weights[0]["feature"] == "x4"
+    assert weights[0]["low"] < weights[0]["mean"] < weights[0]["high"] < 0
+    assert sum(weight["low"] < 0 < weight["high"] for weight in weights) >= 9
 
 
 def test_rows_of_weight_zero_are_no_rows():

@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 
-from command import ROOT, run, run_json
+from command import ROOT, refusal, run, run_json
 
 MODELS = sorted(ROOT.glob("tests/fixtures/v*/*.percep"))
 assert MODELS
@@ -18,5 +18,9 @@ def test_a_saved_model_predicts_as_it_did(model):
     options = ["--scores"] + ["--proba"] * any("probability" in name for name in expected)
     found = pd.read_csv(io.StringIO(run("predict", model, rows, *options).stdout))
     pd.testing.assert_frame_equal(found, expected, rtol=1e-5)
-    epochs = run_json("show", model)["epochs"]
+    shown = run_json("show", model)
+    epochs = shown["epochs"]
+    if {"kernel", "auto"} & set(shown["settings"]):
+        assert "cannot go on" in refusal("train", rows, "--resume", model, status=2)
+        return
     assert run_json("train", rows, "--resume", model, "--more-epochs", 1)["epochs"] == epochs + 1

@@ -14,6 +14,7 @@ import pytest
 from command import EXAMPLES, predictions, run, run_json, write, write_svmlight, write_table
 
 CANCER = EXAMPLES / "breast-cancer-train.csv"
+CURVES = "roc precision_recall calibration decision"
 
 
 class Page:
@@ -74,9 +75,9 @@ def blobs(classes, rows):
 @pytest.mark.parametrize(
     ("command", "figures"),
     [
-        ("train", "errors loss weights roc confusion"),
-        ("cv", "metrics roc confusion weights"),
-        ("compare", "ranking roc confusion"),
+        ("train", f"errors loss weights confusion {CURVES}"),
+        ("cv", f"metrics confusion weights {CURVES}"),
+        ("compare", f"ranking confusion {CURVES}"),
     ],
 )
 def test_page_has_its_plots_and_fetches_nothing(command, figures):
@@ -173,7 +174,13 @@ def test_sample_of_a_sorted_file_covers_all_of_it():
 
 
 def test_long_run_is_small_and_keeps_its_swings():
-    page = Page("train", write_table("t.csv", *blobs(26, 100)), "--rule=margin", "--keep=last", "--epochs=3000")
+    page = Page(
+        "train",
+        write_table("t.csv", *blobs(26, 100)),
+        "--rule=margin",
+        "--keep=last",
+        "--epochs=3000",
+    )
     assert len(page.text) < 500_000
     captions = [text.text.split(":")[0] for text in page.groups("boundary", "moment")]
     moments = [int(re.sub(r"\D", "", caption)) for caption in captions]

@@ -254,7 +254,7 @@ def test_the_label_is_named_so_or_last(header, label):
         (lambda i: i * 0.37, "continuous"),
         (lambda i: 20 + i * 7 % 61, "continuous"),
         (lambda i: "same", "one class"),
-        (lambda i: "ab"[i % 2] if i % 5 < 2 else "", "most rows"),
+        (lambda i: "ab"[i % 2] if i % 8 == 0 or i % 8 == 5 else "", "most rows"),
     ],
 )
 def test_a_column_that_cannot_be_the_label_is_refused(count, cell, cause):
@@ -302,7 +302,7 @@ def test_rows_sorted_by_class_learn_as_well(options):
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "workbook"),
         (b"\x7fELF\x02\x01\x00\x00", "binary"),
         (b"\xfd7zXZ\x00", "xz"),
-        (b'{"a":1,"y":0}\n{"a":2,"y":1}\n', "JSON"),
+        (b'[{"a":1,"y":0},\n{"a":2,"y":1}]\n', "JSON"),
         (b"<?xml version='1.0'?>\n", "XML"),
         ("a,y\n1,0\n".encode("utf-16"), "--encoding utf-16"),
         (b"a,y\n1,p\n2,caf\xe9\n", "line 3: byte 0xe9"),

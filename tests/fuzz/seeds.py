@@ -1,9 +1,11 @@
 """Writes the first inputs of each fuzz target: seeds.py PERCEP FOLDER."""
 
 import gzip
+import io
 import struct
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 CHOICES = 15  # of options, by the first byte of an input to reader.c
@@ -23,7 +25,33 @@ def npy(kind: str, order: bool, shape: str, items: bytes) -> bytes:
     return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + items
 
 
+def workbook() -> bytes:
+    rows = "".join(
+        f'<row r="{i}"><c r="A{i}"><v>{i}.5</v></c><c r="B{i}" t="s"><v>{i % 2}</v></c></row>'
+        for i in range(1, 7)
+    )
+    parts = {
+        "_rels/.rels": '<Relationships><Relationship Id="r" Type="x/officeDocument" '
+        'Target="xl/workbook.xml"/></Relationships>',
+        "xl/workbook.xml": '<workbook xmlns:r="r"><sheets><sheet name="s" r:id="a"/></sheets>'
+        "</workbook>",
+        "xl/_rels/workbook.xml.rels": '<Relationships><Relationship Id="a" Type="x/worksheet" '
+        'Target="s.xml"/><Relationship Id="b" Type="x/sharedStrings" Target="t.xml"/>'
+        "</Relationships>",
+        "xl/t.xml": "<sst><si><t>no</t></si><si><t>yes</t></si></sst>",
+        "xl/s.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
+    }
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(zipfile.ZipInfo(name), text)
+    return out.getvalue()
+
+
 SEEDS = {
+    "xlsx": [workbook()],
+    "jsonl": [b'{"a":1,"b":{"c":"x"},"label":true}\n{"a":null,"d":2.5,"label":false}\n' * 3],
+    "orange": [b"a\tb\ty\nc\td\tno yes\n\tmeta\tclass\n1\tx\tno\n2\t?\tyes\n"],
     "csv": [
         TABLE,
         TABLE + MARK + b"no\nyes\nno\nyes\n",
@@ -53,6 +81,8 @@ MODELS = [
     (TABLE, ["--keep", "best", "--precision", "double"]),
     (TABLE, ["--hidden", "2"]),
     (TABLE + b"7,7,red,maybe\n", ["--rule", "pa"]),
+    (TABLE, ["--curves"]),
+    (TABLE, ["--kernel", "rbf", "--rule", "classic"]),
     (PAIRS, []),
     (b"ham a b\nspam c\n", ["--format", "lines"]),
 ]

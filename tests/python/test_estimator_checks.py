@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from percep import MultilayerPerceptron, Perceptron
+from percep import AutoPerceptron, KernelPerceptron, MultilayerPerceptron, Perceptron
 
 # scikit-learn's Perceptron declares these two: a weight scales a step, where a copy adds one.
 WEIGHTS_ARE_NOT_COPIES = {
@@ -23,7 +23,8 @@ X, y = load_breast_cancer(return_X_y=True)
 
 
 @parametrize_with_checks(
-    [Perceptron()], expected_failed_checks=lambda estimator: WEIGHTS_ARE_NOT_COPIES
+    [Perceptron(), Perceptron(curves=True), KernelPerceptron(), AutoPerceptron()],
+    expected_failed_checks=lambda estimator: WEIGHTS_ARE_NOT_COPIES,
 )
 def test_perceptron(estimator, check):
     check(estimator)

@@ -71,7 +71,7 @@ static void draw_roc(const struct evaluation *result, struct buffer *out) {
 
 static void draw_precision_recall(const struct evaluation *result, struct buffer *out) {
     const struct plot plot = open_plot(
-        "precision-recall", "Precision-recall curve",
+        "precision_recall", "Precision-recall curve",
         caption("Average precision %s", percent(value_of(result, "average_precision")).text),
         (struct plot){shares("recall (sensitivity)", 1), shares("precision", 1), out});
     draw_guide(&plot, 0, result->curves.prevalence, 1, result->curves.prevalence);

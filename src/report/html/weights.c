@@ -87,8 +87,45 @@ static void list_words(const struct plots *plots, struct buffer *out) {
     markup(out, "</table></section>\n");
 }
 
+static void draw_response(const struct plots *plots, size_t rank, struct buffer *out) {
+    enum { BOTTOM = 250, BAND = 30 };
+    const struct response *curve = &plots->responses.of[rank];
+    struct axis x = {.low = curve->knots[0],
+                     .high = curve->knots[curve->count - 1],
+                     .title = curve->column},
+                y = {.title = "added to the score"};
+    double densest = 0;
+    for (size_t i = 0; i < curve->count; i++) {
+        axis_include(&y, curve->scores[i]);
+        densest = i ? fmax(densest, (curve->shares[i] - curve->shares[i - 1]) /
+                                        (curve->knots[i] - curve->knots[i - 1]))
+                    : 0;
+    }
+    axis_round(&y);
+    const size_t class = plots->outputs == 1 ? plots->outline.positive : curve->output;
+    svg_open(out, caption("curve%zu", rank + 1).text, SVG_WIDTH, BOTTOM + AXIS_DEPTH,
+             caption("Curve of %s", curve->column).text,
+             caption("Above 0 speaks for %s", plots->outline.classes.of[class]).text);
+    axes_draw(out, &x, &y, SVG_WIDTH, BOTTOM);
+    for (size_t i = 1; i < curve->count; i++) {
+        const double left = axis_place(&x, curve->knots[i - 1]),
+                     height = 1 + BAND * (curve->shares[i] - curve->shares[i - 1]) /
+                                      (curve->knots[i] - curve->knots[i - 1]) / densest;
+        markup(out, "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\" fill=\"#cbd2d9\"/>\n", left,
+               BOTTOM - height, axis_place(&x, curve->knots[i]) - left, height);
+    }
+    markup(out, "<polyline fill=\"none\" stroke=\"%s\" stroke-width=\"2\" points=\"",
+           svg_colour(0));
+    for (size_t i = 0; i < curve->count; i++)
+        markup(out, "%f,%f ", axis_place(&x, curve->knots[i]), axis_place(&y, curve->scores[i]));
+    markup(out, "\"/>\n");
+    svg_close(out, 0, "The grey bars show about where the training rows lie.");
+}
+
 void page_weights(const struct plots *plots, struct buffer *out) {
-    if (plots->strongest.count)
+    for (size_t i = 0; i < MIN(plots->responses.count, MOST_BARS); i++)
+        draw_response(plots, i, out);
+    if (plots->strongest.count && !plots->responses.count)
         draw_weights(plots, out);
     if (plots->words && plots->outline.classes.count == 2)
         draw_words(plots, out);

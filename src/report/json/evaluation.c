@@ -91,7 +91,7 @@ static void put_metrics(json_t **root, const struct evaluation *result) {
         put_metric_list(&entry, result->subgroups[i].metrics);
         json_push(&subgroups, entry);
     }
-    for (size_t i = 0; i < result->difference.count; i++) {
+    for (size_t i = 0; result->difference.of && i < result->difference.count; i++) {
         const struct metric_value *gap = &result->difference.of[i];
         json_put(&difference, gap->name,
                  json_pack("{so so so}", "value", json_finite(gap->value), "low",

@@ -13,6 +13,10 @@ void json_put_outline(json_t **object, const struct model_outline *outline) {
     json_put(object, "epochs", json_count(outline->epochs));
     json_put(object, "stop", json_string(stop_names[outline->stop]));
     json_put(object, "probabilities", json_boolean(outline->probabilities));
+    if (outline->landmarks) {
+        json_put(object, "landmarks", json_count(outline->landmarks));
+        json_put(object, "holds_training_rows", json_boolean(outline->holds_rows));
+    }
     if (outline->threshold != 0)
         json_put(object, "threshold", json_finite(outline->threshold));
 }

@@ -31,6 +31,16 @@ static void put_curve(json_t **object, const char *key, const struct buffer *cur
                  json_reals((const double *)curve->bytes, curve->size / sizeof(double)));
 }
 
+static json_t *json_trials(const struct buffer *trials) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < trials->size / sizeof(struct trial); i++) {
+        const struct trial *trial = (const struct trial *)trials->bytes + i;
+        json_push(&list, json_pack("{ss so sf}", "name", trial->name, "log_loss",
+                                   json_finite(trial->loss), "weight", trial->weight));
+    }
+    return list;
+}
+
 json_t *json_training(const percep_report *report) {
     const struct training_result *result = &report->training;
     const struct training_log *log = &result->log;
@@ -44,6 +54,8 @@ json_t *json_training(const percep_report *report) {
     json_put(&root, "train_errors", json_count(log->train_errors));
     if (log->validated)
         json_put(&root, "validation_errors", json_count(log->validation_errors));
+    if (log->trials.size)
+        json_put(&root, "trials", json_trials(&log->trials));
     if (log->traced)
         json_put(&root, "history", json_history(log));
     if (step_count(&log->steps))

@@ -123,6 +123,13 @@ static void write_outline(const struct model_outline *model, const size_t *count
     if (model->positive != NONE)
         terminal_print(out, "; positive is %s", model->classes.of[model->positive]);
     write_settings(model, out);
+    if (model->landmarks) {
+        terminal_heading(out, "Landmarks");
+        terminal_print(out, "%s %s", grouped_digits(model->landmarks).text,
+                       model->holds_rows
+                           ? "training rows, which the model holds: share it as you would the data"
+                           : "centres of several rows each");
+    }
     if (model->threshold != 0 || model->probabilities)
         terminal_heading(out, "Decision");
     if (model->probabilities)
@@ -201,6 +208,19 @@ static void write_history(const struct buffer *history, struct buffer *out) {
     grid_write(&grid, out);
 }
 
+static void write_trials(const struct buffer *list, struct buffer *out) {
+    const struct trial *trials = (const struct trial *)list->bytes;
+    struct grid grid = grid_headed("tried|held-out log loss|weight in the model");
+    for (size_t i = 0; i < list->size / sizeof *trials; i++) {
+        grid_cell(&grid, "%s", trials[i].name);
+        grid_cell(&grid, "%s", isnan(trials[i].loss) ? "-" : significant(trials[i].loss, 3).text);
+        grid_cell(&grid, "%s",
+                  trials[i].weight > 0 ? significant(trials[i].weight, 2).text : "dropped");
+    }
+    buffer_text(out, "\n");
+    grid_write(&grid, out);
+}
+
 void text_training(const percep_report *report, struct buffer *out) {
     const struct training_result *result = &report->training;
     const struct training_log *log = &result->log;
@@ -221,6 +241,8 @@ void text_training(const percep_report *report, struct buffer *out) {
     terminal_print(out, "%s to read, %s to train", seconds_text(result->read_seconds).text,
                    seconds_text(result->train_seconds).text);
     buffer_text(out, "\n");
+    if (log->trials.size)
+        write_trials(&log->trials, out);
     if (step_count(&log->steps))
         text_steps(&log->steps, &result->outline, out);
     if (result->trace)
@@ -251,8 +273,11 @@ static void write_odds_ratios(const struct model_description *model, struct buff
     for (const struct odds_ratio *ratio = ratios->of; ratio < ratios->of + ratios->count; ratio++) {
         grid_cell(&grid, "%s%s%s", ratio->feature, ratio->reference ? ", against " : "",
                   ratio->reference ? ratio->reference : "");
-        grid_cell(&grid, "%s", significant(ratio->value, 4).text);
-        grid_cell(&grid, "%s", range_text(ratio->low, ratio->high, 4).text);
+        /* A ratio per small unit differs from 1 only in its later digits. */
+        const double width = ratio->high - ratio->low;
+        const int digits = width < 0.01 ? (int)fmin(2 - floor(log10(width)), 12) + 1 : 4;
+        grid_cell(&grid, "%s", significant(ratio->value, digits).text);
+        grid_cell(&grid, "%s", range_text(ratio->low, ratio->high, digits).text);
     }
     buffer_text(out, "\n");
     terminal_print(out, "Odds of %s, per unit of each input",
@@ -274,7 +299,7 @@ void text_model(const percep_report *report, struct buffer *out) {
         terminal_print(out, "too many to print, on %s features; --json gives them",
                        grouped_digits(table->features.count).text);
         buffer_text(out, "\n");
-    } else if (model->strength_count) {
+    } else if (table->weights && model->strength_count) {
         write_weights(table, classes, out);
         if (model->odds_ratios.count)
             write_odds_ratios(model, out);
