@@ -28,7 +28,7 @@ def like_scikit_learn(**changes: Any) -> Any:
 
 
 def defaults() -> Any:
-    return percep.Perceptron(max_iter=EPOCHS)
+    return percep.Perceptron(rule="margin", max_iter=EPOCHS)
 
 
 def plain_peer(data: Workload, **changes: Any) -> Any:

@@ -14,8 +14,8 @@ from workloads import Workload, fashion, logistic, sparse
 
 
 def peers() -> dict[str, Callable[[], Any]]:
-    import snapml
     import sklearnex.linear_model
+    import snapml
 
     return {
         "LogisticRegression": LogisticRegression,

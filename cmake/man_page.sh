@@ -18,7 +18,7 @@ overview() {
 describe() {
     "$percep" "$1" --help | escape | awk '
         sub(/^Usage: /, "") { print ".SS \"" $0 "\""; next }
-        /^Options:/ || !NF { next }
+        /^Options[: ]/ || !NF { next }
         /^Examples:/ { print ".PP\n.EX"; next }
         match($0, /^  \\-\\-[^ ]+( [^ ]+)?/) {
             print ".TP\n.B " substr($0, 3, RLENGTH - 2)

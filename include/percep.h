@@ -4,8 +4,8 @@
  * - A call that can fail returns a status and fills `error`, which may be NULL. It leaks nothing,
  *   and its results are left NULL.
  * - `options` may be NULL for the defaults. Each `_free` accepts NULL.
- * - The library never prints or exits, and has no global state. An object passed as `const` may
- *   be used by several threads at once.
+ * - The library never prints or exits. Its only global state is its hold on OpenBLAS. An object
+ *   passed as `const` may be used by several threads at once.
  */
 #ifndef PERCEP_H
 #define PERCEP_H
@@ -19,7 +19,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define PERCEP_VERSION "0.1.0"
+#define PERCEP_VERSION "0.2.0"
 
 typedef struct percep_options percep_options; /* settings, by name */
 typedef struct percep_data percep_data;       /* rows, with or without labels */

@@ -107,7 +107,7 @@ class PandasFrame:
             for place, name in zip(places, names, strict=True)
             if self.is_numeric(place) and name not in categories
         ]
-        values = np.asfortranarray(self.matrix(numeric), np.float64).T if numeric else []
+        values: Any = np.asfortranarray(self.matrix(numeric), np.float64).T if numeric else []
         numbers = dict(zip(numeric, values, strict=True))
         return [
             (name, numbers[place], None) if place in numbers else self._strings(place, name)

@@ -259,6 +259,11 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             self._model = self._weights.apply(self._model, self._sign(), self._places)
         return self._model
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = not self.curves
+        return tags
+
     def _has_probabilities(self) -> bool:
         if self._model:
             return bool(self._model.about["probabilities"])

@@ -34,7 +34,8 @@ shuffle, random_state, tol, verbose, warm_start, momentum, early_stopping, valid
 n_iter_no_change
         As in `sklearn.neural_network.MLPClassifier`. `activation` is "relu", "tanh" or "logistic",
         and `solver` is "adam", "sgd", or "delta" for the textbook's back-propagation.
-    class_weight, n_jobs, scale, precision, sensitivity, specificity, pos_label, missing_values, trace, steps
+    class_weight, n_jobs, scale, precision, sensitivity, specificity, pos_label, missing_values, \
+trace, steps
         As in `Perceptron`.
 
     Attributes

@@ -86,7 +86,7 @@ def cross_validate(
     found = _core.cross_validate(data, call)
     header, *rows = csv.reader(io.StringIO(found.csv()))
     kinds = {"row": int, "repeat": int, "fold": int, "score": float, "probability": float}
-    predictions = {
+    predictions: dict[str, Any] = {
         name: np.array(cells, kinds.get(name.split("_")[0], str))
         for name, cells in zip(header, zip(*rows, strict=True), strict=True)
     }

@@ -227,12 +227,14 @@ percep_status learn_model(const struct learning *learning, percep_model **model,
     struct training training = {.interim = learning->interim, .derived = learning->derived};
     struct dictionary counts = {0};
     *model = NULL;
-    TRY(settings_resolve(learning->options, &training.settings, error));
-    training.learner = learner_of(&training.settings);
-    if (learning->start && (training.learner->learn_at_once || training.settings.automatic))
+    if (learning->start &&
+        (learning->options->automatic || options_given(learning->options, "kernel")))
         return fail(error, PERCEP_BAD_USAGE,
                     "--kernel and --auto learn from all their rows at once, so training cannot go "
                     "on from a model");
+    TRY(settings_resolve(learning->options, &training.settings, error));
+    training.learner = learner_of(&training.settings);
+
     if (training.learner->learn_at_once)
         return training.learner->learn_at_once(learning, &training.settings, model, error);
     const percep_status status = prepare_and_run(&training, learning, &counts, error);

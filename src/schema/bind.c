@@ -157,7 +157,8 @@ percep_status bind_columns(struct source *source, percep_error *error) {
 
 /* `last`, if not NULL, gets the place of the option's one column among the copies, from 1. */
 static percep_status choose_copies(struct source *source, const char *option, const char *list,
-                                   struct dictionary *copied, size_t *last, percep_error *error) {
+                                   percep_data *data, size_t *last, percep_error *error) {
+    struct dictionary *copied = &data->copied;
     struct table *table = &source->table;
     struct buffer chosen = {0};
     percep_status status = select_columns(&table->names, option, list, &chosen, error);
@@ -185,9 +186,9 @@ percep_status bind_finish(struct source *source, percep_data *data, percep_error
     const percep_options *options = source->request->options;
     for (size_t j = 0; j < width; j++)
         binding->columns[j].copy = NONE;
-    TRY(choose_copies(source, "copy", options->copy, &data->copied, NULL, error));
-    TRY(choose_copies(source, "time", options->time, &data->copied, &data->time_cell, error));
-    TRY(choose_copies(source, "by", options->by, &data->copied, &data->subgroup_cell, error));
+    TRY(choose_copies(source, "copy", options->copy, data, NULL, error));
+    TRY(choose_copies(source, "time", options->time, data, &data->time_cell, error));
+    TRY(choose_copies(source, "by", options->by, data, &data->subgroup_cell, error));
     binding->copies = data->copied.size;
     binding->labelled = table->indexed && is_wanted(source, ROLE_LABEL);
     for (size_t j = width; j--;) {

@@ -18,7 +18,8 @@ static size_t distinct_of(const struct repetition *repetition) {
 /* How many pairs of values would coincide if they were measurements. */
 static double chance_coincidences(const struct candidate *column) {
     const struct repetition *repetition = column->repetition;
-    const double span = range_high(column->range) - range_low(column->range) + 1;
+    const double span =
+        column->range ? range_high(column->range) - range_low(column->range) + 1 : INFINITY;
     return (double)distinct_of(repetition) * (double)repetition->values.size / (2 * span);
 }
 

@@ -231,6 +231,10 @@ static const struct scenario small[] = {
      PERCEP_SHOW},
     {"table.csv", {"hidden", "3", "epochs", "2", "plots", NULL, NULL}, PERCEP_EXPORT},
     {"sparse.arff", {"epochs", "1", NULL}, PERCEP_COMPARE},
+    {"table.csv", {"curves", NULL, "epochs", "3", "plots", NULL, NULL}, PERCEP_EXPORT},
+    {"table.csv", {"kernel", "laplace", NULL}, PERCEP_EXPORT},
+    {"table.csv", {"kernel", "poly", "rule", "classic", "epochs", "2", NULL}, PERCEP_SHOW},
+    {"sparse.arff", {"epochs", "3", NULL}, PERCEP_SHOW},
 };
 static const struct scenario streamed = {
     "long.csv", {"epochs", "2", "stream", NULL, "threads", "3", NULL}, PERCEP_EVALUATE};

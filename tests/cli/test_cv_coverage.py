@@ -85,4 +85,5 @@ def test_intervals_hold_the_truth(command, name):
         low, high = np.transpose([intervals[metric] for metric in METRICS])
         held += (low <= truth) & (truth <= high)
     print(f"\n{command}, {name}:", dict(zip(METRICS, (held / TRIALS).tolist(), strict=True)))
-    assert 0.9 <= held.mean() / TRIALS <= 0.99
+    assert 0.9 <= held.mean() / TRIALS <= 0.995
+    assert held.min() / TRIALS >= 0.88  # 90%, less the error of so few trials

@@ -333,3 +333,17 @@ def test_public_data(data, name, options):
     compare_with_library(model, "c", data / name, names=names)
     report = compare_with_library(model, "c-int", data / name, names=names)
     assert report["differences"] <= 0.005 * report["rows"]
+
+
+def test_a_self_test_holds_no_row_and_nan_is_missing():
+    path = mixed_table("t.csv", 2)
+    run("train", path, "-o", "model")
+    export("model", "c", "--check", path)
+    samples = Path("m.h").read_text(encoding="utf-8").split("m_samples")[1].split("}")[0]
+    ages = np.array(re.findall(r"^ +\S+, \S+, (\S+)f,", samples, re.MULTILINE), float)
+    known = [float(row[2]) for row in read_csv(path)[1:] if row[2]]
+    assert len(ages) > 1
+    assert np.abs(ages[:, None] - known).min() > 1e-5
+    export("model", "c-int")
+    main = "int main(void) { return M_TO_FIXED(NAN, 4) != M_MISSING; }"
+    run_c(f'#include "m.h"\n#include <math.h>\n{main}\n')

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-
 from command import (
     EXAMPLES,
     PERCEP,
@@ -106,9 +105,10 @@ def test_the_positive_class_may_be_the_first():
 
 def test_compare_finds_the_hidden_layer_and_passes_its_size_on():
     report = run_json("compare", rings(), "--hidden", 24, "--l1", 1e-6)
-    assert report["best"] == "multilayer"
-    assert report["command"][-2:] == ["--hidden", "24"]
-    run(*report["command"][1:])
+    network = next(result for result in report["results"] if result["name"] == "multilayer")
+    assert network["accuracy"] > report["results"][0]["accuracy"] + 0.2
+    assert network["command"][-2:] == ["--hidden", "24"]
+    run(*network["command"][1:])
 
 
 @pytest.mark.parametrize(

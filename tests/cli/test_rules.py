@@ -162,7 +162,12 @@ def test_the_trace_gives_errors_and_hinge_loss():
     rng = np.random.default_rng(4)
     rows, labels = rng.normal(size=(30, 2)), np.arange(30) % 2
     history = run_json(
-        "train", write_table("rows", rows.tolist(), labels), "--rule=margin", "--trace", "--epochs", 4
+        "train",
+        write_table("rows", rows.tolist(), labels),
+        "--rule=margin",
+        "--trace",
+        "--epochs",
+        4,
     )["history"]
     assert len(history) == 4
     for epoch in history:

@@ -70,7 +70,7 @@ def test_python_gives_the_commands_figures():
 def test_two_models_are_compared_on_the_same_rows():
     train, test = generated.save(patients(), "a.csv"), patients(2000, seed=1)
     run("train", train, "-o", "full")
-    run("train", train, "--ignore", "x0,x1", "-o", "poor")
+    run("train", train, "--ignore", "x0,x1,x2", "-o", "poor")
     generated.save(test, "b.csv")
     aucs = [
         metrics.roc_auc_score(test["label"], predicted(model, "b.csv", "--scores")["score"])

@@ -39,7 +39,9 @@ def test_table_of_steps():
     lines = [
         line.split() for line in run("train", AND, *PAPER, "--steps", "--quiet").stdout.splitlines()
     ]
-    table = lines[lines.index("epoch row a b target score verdict w1 w2 b".split()) + 1 :]
+    table = lines[
+        lines.index(["epoch", "row", "a", "b", "target", "score", "verdict", "w1", "w2", "b"]) + 1 :
+    ]
     assert len(table) == 1 + 24
     assert table[0] == ["start", "0", "0", "0"]
     assert table[4] == ["1", "4", "1", "1", "+1", "-0.1", "wrong", "0.1", "0.1", "0"]

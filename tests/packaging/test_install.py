@@ -99,7 +99,7 @@ def test_the_man_page_has_every_option(prefix, monkeypatch):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("pre", "predict"), ("train --ke", "--keep"), ("train --keep ''", "average last best")],
+    [("pre", "predict"), ("train --ke", "--keep"), ("train --keep ''", "average last best voted")],
 )
 def test_completion(prefix, typed, offered):
     script = (

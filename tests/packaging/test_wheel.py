@@ -60,6 +60,9 @@ def test_a_wheel_from_the_sdist_is_self_contained():
         assert len(carried) >= 2
         assert all("/fresh/" in file for file in carried), carried
     assert (command.parent / "py.typed").exists()
+    notices = {path.name for path in (command.parent / "notices").iterdir()}
+    assert {"libopenblas-dev", "libreadstat-dev", "libfast-float-dev", "Apache-2.0"} <= notices
+    assert "libstdc++" not in call("ldd", *command.parent.glob("_core*.so"))
 
 
 def test_pip_installs_from_git():

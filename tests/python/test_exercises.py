@@ -1,9 +1,11 @@
 """Random exercises, step by step, against plain implementations in exact fractions."""
 
+import itertools
 import pickle
 import random
 from fractions import Fraction
 
+import by_hand
 import numpy as np
 import pytest
 from scipy import sparse
@@ -11,7 +13,6 @@ from sklearn.datasets import load_iris
 from sklearn.linear_model import SGDClassifier
 from sklearn.neural_network import MLPClassifier
 
-import by_hand
 import percep
 from percep import MultilayerPerceptron, Perceptron
 
@@ -153,7 +154,7 @@ def test_voted_perceptron():
 @pytest.mark.parametrize("sizes", [(3, 2, 1), (2, 4, 3, 1), (2, 3, 3)])
 def test_back_propagation(sizes):
     rng = np.random.default_rng(len(sizes))
-    coefs = [rng.normal(size=shape) for shape in zip(sizes, sizes[1:], strict=False)]
+    coefs = [rng.normal(size=shape) for shape in itertools.pairwise(sizes)]
     biases = [rng.normal(size=size) for size in sizes[1:]]
     X, y = rng.normal(size=(6, sizes[0])), np.arange(6) % max(sizes[-1], 2)
     model = MultilayerPerceptron(

@@ -7,7 +7,6 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-
 from sklearn.base import clone
 
 from percep import MultilayerPerceptron, Perceptron

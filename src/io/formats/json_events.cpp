@@ -8,7 +8,7 @@ namespace {
 using rapidjson::SizeType;
 
 struct handler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, handler> {
-    json_step *step;
+    event_step *step;
     void *context;
 
     bool send(json_event event, const char *text = "", size_t size = 0) const {
@@ -45,7 +45,7 @@ struct handler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, handler> {
 
 } // namespace
 
-const char *parse_json(char *text, json_step *step, void *context, size_t *place) {
+const char *parse_json(char *text, event_step *step, void *context, size_t *place) {
     // In place, nothing is allocated. Numbers stay text, so that long identifiers keep their
     // digits. Python writes NaN for a missing value.
     constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |

@@ -186,8 +186,14 @@ static int take_value(int row, readstat_variable_t *about, readstat_value_t valu
 /* ReadStat calls this step unchecked, and its own would take our file for a descriptor. */
 static readstat_error_t ignore_progress(long size, readstat_progress_handler step, void *context,
                                         void *file) {
-    (void)size, (void)step, (void)context, (void)file;
+
     return READSTAT_OK;
+}
+
+/* With no step for them, ReadStat makes no variables, and then reads from them. */
+static int pass_over_variable(int index, readstat_variable_t *about, const char *set,
+                              void *context) {
+    return READSTAT_HANDLER_OK;
 }
 
 /* One pass over the file: for its values or, with no step for those, for its declarations. */
@@ -201,7 +207,7 @@ static percep_status pass(struct job *job, readstat_value_handler step, percep_e
     readstat_set_seek_handler(parser, seek_file);
     readstat_set_read_handler(parser, read_file);
     readstat_set_update_handler(parser, ignore_progress);
-    readstat_set_variable_handler(parser, step ? NULL : take_variable);
+    readstat_set_variable_handler(parser, step ? pass_over_variable : take_variable);
     readstat_set_value_label_handler(parser, step ? NULL : take_label);
     readstat_set_value_handler(parser, step);
     if (encoding)

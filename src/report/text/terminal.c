@@ -86,7 +86,7 @@ struct short_text interval_text(double low, double high) {
 struct short_text significant(double value, int digits) {
     struct short_text result;
     (void)snprintf(result.text, sizeof result.text, "%s",
-                   number_format_rounded(isfinite(value) ? value + 0.0 : NAN, digits).text);
+                   isfinite(value) ? number_format_rounded(value + 0.0, digits).text : "-");
     return result;
 }
 
