@@ -111,11 +111,14 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             options["shuffle" if is_on("shuffle", self.shuffle) else "no-shuffle"] = ""
         return options
 
+    def _epochs(self) -> Options:
+        return given(epochs=getattr(self, "max_iter", None))
+
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, init: Options) -> Self:
         if is_on("warm_start", self.warm_start) and self._current() and not init:
             epochs = _WARM_EPOCHS if self.max_iter is None else self.max_iter
             return self._learn(self._model, X, y, sample_weight, None, {"more-epochs": str(epochs)})
-        return self._learn(None, X, y, sample_weight, None, given(epochs=self.max_iter) | init)
+        return self._learn(None, X, y, sample_weight, None, self._epochs() | init)
 
     def partial_fit(
         self,

@@ -18,12 +18,10 @@ if TYPE_CHECKING:
 class _AllRowsAtOnce(Classifier):
     """A learner with no epochs for a user to steer."""
 
-    max_iter: int | None = None
     scale: str | None = None
     precision: str | None = None
     batch_size = shuffle = tol = None
     early_stopping = trace = warm_start = False
-    n_iter_no_change, validation_fraction = 5, 0.1
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learns from the rows."""

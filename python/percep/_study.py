@@ -66,8 +66,8 @@ def cross_validate(
     `time`, `by` and `group` name columns of a data frame, and `report` a page to write.
     """
     _, codes, names = estimator._encode_labels(None, y, None)
-    options = estimator._learning_options(names, len(codes)) | given(
-        epochs=estimator.max_iter,
+    options = estimator._learning_options(names, len(codes)) | estimator._epochs()
+    options |= given(
         folds=folds,
         repeats=repeats,
         split=split,

@@ -144,6 +144,7 @@ static percep_status open_arff(struct source *source, percep_error *error) {
         TRY(source_look(source, SAMPLE_BYTES, SAMPLE_LINES, error));
     }
     TRY(check_utf8(source, source_head(source), source->line, error));
+    TRY(need_memory(!table->declared.failed, error));
     struct span start = source_head(source);
     struct cursor first = cursor_on(start, NULL);
     table->sparse = cells_seek_record(&rows, &first) && row_is_sparse(first.at);
