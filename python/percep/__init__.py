@@ -8,6 +8,7 @@ from percep._linear import Perceptron
 from percep._multilayer import MultilayerPerceptron
 from percep._nonlinear import AutoPerceptron, KernelPerceptron
 from percep._separable import Separability, separable
+from percep._signal import SignalPerceptron
 from percep._study import cross_validate, evaluate
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "MultilayerPerceptron",
     "Perceptron",
     "Separability",
+    "SignalPerceptron",
     "cross_validate",
     "evaluate",
     "load",
@@ -28,6 +30,7 @@ def load(path: FilePath) -> Classifier:
     """Opens a model file from Python, the command or C. Unlike a pickle, it can run no code."""
     model = _core.from_bytes(Path(path).read_bytes())
     kinds: dict[str, type[Classifier]] = {
+        "signal": SignalPerceptron,
         "auto": AutoPerceptron,
         "kernel": KernelPerceptron,
         "hidden": MultilayerPerceptron,

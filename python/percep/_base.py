@@ -162,7 +162,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             call.set(option, value)
 
         labels = codes, list(names.values())
-        rows = _inputs.read(X, _inputs.Request(start, call, type(self).__name__, labels))
+        rows = self._read(X, _inputs.Request(start, call, type(self).__name__, labels))
         if sample_weight is not None:
             rows.data.set_weights(_inputs.row_weights(sample_weight, len(codes)))
         wants_report = bool(self.trace or self.steps or self.verbose or self._reads_report)
@@ -176,6 +176,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if report and self.verbose:
             print(report.text(), end="")
         return self
+
+    def _read(self, X: Any, request: _inputs.Request, extras: Any = ()) -> _inputs.Rows:
+        return _inputs.read(X, request, extras)
 
     def _keep_findings(self, findings: dict[str, Any], resumed: bool) -> None:
         self.history_ = findings.get("history")

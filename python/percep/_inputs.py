@@ -59,7 +59,7 @@ def read(X: Any, request: Request, extras: Iterable[str] = ()) -> Rows:
         values = np.require(_as_readable(matrix.data), None, ["C", "A"])
         data = _core.sparse(values, indices, starts, matrix.shape[1], request.call)
         return request.labelled(data)
-    return _read_dense(matrix, request)
+    return read_dense(matrix, request)
 
 
 def _as_dense(X: Any) -> Any:
@@ -90,7 +90,7 @@ def _as_sparse(X: Any) -> Any:
     return check_array(X, "csr", dtype=_READABLE, ensure_all_finite=False, input_name="X")
 
 
-def _read_dense(matrix: NDArray[Any], request: Request) -> Rows:
+def read_dense(matrix: NDArray[Any], request: Request) -> Rows:
     data = _core.dense(matrix, 0, request.call) or _core.dense(
         np.array(matrix, order="C"), 0, request.call
     )
@@ -140,7 +140,7 @@ def _read_pandas(frame: _frames.PandasFrame, request: Request, extras: list[str]
     places = frame.places(model, request.reader)
     plain = model.reads_plainly if model else frame.numbered
     if plain and not extras and all(map(frame.is_numeric, places)):
-        return _read_dense(_as_dense(frame.matrix(places)), request)
+        return read_dense(_as_dense(frame.matrix(places)), request)
     own = [str(i + 1) if frame.numbered else frame.names[place] for i, place in enumerate(places)]
     names = (_frames.input_names(model) if model else []) or own
     more = [name for name in frame.names if name in extras and name not in names]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class _AllRowsAtOnce(Classifier):
+class AllRowsAtOnce(Classifier):
     """A learner with no epochs for a user to steer."""
 
     scale: str | None = None
@@ -30,7 +30,7 @@ class _AllRowsAtOnce(Classifier):
     partial_fit = available_if(lambda self: False)(Classifier.partial_fit)
 
 
-class KernelPerceptron(_AllRowsAtOnce):
+class KernelPerceptron(AllRowsAtOnce):
     """A logistic unit on similarities to landmarks. The model holds those training rows.
 
     Parameters
@@ -108,7 +108,7 @@ random_state, n_jobs, verbose
         }
 
 
-class AutoPerceptron(_AllRowsAtOnce):
+class AutoPerceptron(AllRowsAtOnce):
     """Tries a line, curves, a kernel and a hidden layer on held-out rows, and blends what helps.
 
     Its parameters are as in `Perceptron`. The model holds no training row.

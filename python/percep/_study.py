@@ -40,9 +40,7 @@ def evaluate(
         model = own._fitted()
         _, codes, names = own._encode_labels(model, y, None)
         request = _inputs.Request(model, call, type(own).__name__, (codes, list(names.values())))
-        found = model.evaluate(
-            _inputs.read(X, request, filter(None, [by, group])).data, call, found
-        )
+        found = model.evaluate(own._read(X, request, filter(None, [by, group])).data, call, found)
     assert found
     return _findings(found, report)
 
@@ -80,7 +78,7 @@ def cross_validate(
     )
     call = estimator._call(_core.CROSS_VALIDATE, options)
     request = _inputs.Request(None, call, type(estimator).__name__, (codes, list(names.values())))
-    data = _inputs.read(X, request).data
+    data = estimator._read(X, request).data
     if sample_weight is not None:
         data.set_weights(_inputs.row_weights(sample_weight, len(codes)))
     found = _core.cross_validate(data, call)

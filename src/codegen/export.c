@@ -4,6 +4,7 @@
 #include "codegen/fixed.h"
 #include "codegen/floats.h"
 #include "codegen/learn.h"
+#include "codegen/signal.h"
 #include "codegen/tables.h"
 #include "model/kernel.h"
 
@@ -201,6 +202,19 @@ static percep_status write_header(struct writer *writer, const percep_model *mod
     return PERCEP_OK;
 }
 
+static percep_status write_signals(struct writer *writer, const percep_model *model,
+                                   const percep_data *check, const percep_options *options,
+                                   percep_error *error) {
+    if (check)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "--check is for models of columns; with signals, compare the header with "
+                    "`percep predict`");
+    TRY(need_memory(dictionary_add_all(&writer->summary->classes, model_classes(model)), error));
+    writer_name(writer, options->name ? options->name : "model");
+    memcpy(writer->summary->name, writer->name.text, sizeof writer->summary->name - 1);
+    return write_signal_model(writer, model, options, error);
+}
+
 percep_status export_c(const percep_model *model, const percep_data *check,
                        const percep_options *options, percep_bytes *header,
                        struct export_summary *summary, percep_error *error) {
@@ -211,10 +225,12 @@ percep_status export_c(const percep_model *model, const percep_data *check,
     struct plan plan = {0};
     struct plan_check found = {0};
     struct writer writer = {&plan, &found, summary, .learns = options->learn};
-    percep_status status = make_plan(model, check, options, &plan, error);
+    percep_status status = model->settings.signal
+                               ? write_signals(&writer, model, check, options, error)
+                               : make_plan(model, check, options, &plan, error);
     if (status == PERCEP_OK && check)
         status = plan_compare(&plan, model, check, options, &found, error);
-    if (status == PERCEP_OK)
+    if (status == PERCEP_OK && plan.network)
         status = write_header(&writer, model, options, error);
     if (status == PERCEP_OK)
         status = buffer_release(&writer.out, header, error);

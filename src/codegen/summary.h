@@ -12,7 +12,7 @@ struct export_macro {
 
 struct export_summary {
     char name[64];
-    bool integers;
+    bool integers, signals;
     const char *input_type;
     struct dictionary classes;
     size_t inputs;

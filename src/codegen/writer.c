@@ -58,8 +58,9 @@ static struct identifier in_capitals(struct identifier name) {
 
 void writer_name(struct writer *writer, const char *name) {
     static const char *const own_macros[] = {
-        "PERCEP_H", "INPUTS", "CLASSES", "SCORES",  "MISSING",  "UNKNOWN",     "FLASH", "READ",
-        "READ16",   "READ32", "SCALES",  "OFFSETS", "TO_FIXED", "SCORE_SCALE", "RATE",  "MARGIN"};
+        "PERCEP_H", "INPUTS",   "TERMS",       "CLASSES", "SCORES", "MISSING",
+        "UNKNOWN",  "FLASH",    "READ",        "READ16",  "READ32", "SCALES",
+        "OFFSETS",  "TO_FIXED", "SCORE_SCALE", "RATE",    "MARGIN"};
     add_words(&writer->name, name);
     if (!writer->name.text[0] || is_digit(writer->name.text[0])) {
         writer->name = (struct identifier){"model"};

@@ -54,6 +54,8 @@ struct percep_options {
     int kernel;
     double gamma;
     size_t degree;
+    bool signal;
+    size_t channels, window, step;
 
     size_t epochs, more_epochs, seed, patience, threads;
     bool shuffle, no_shuffle, stream;
@@ -131,4 +133,8 @@ percep_options options_with_defaults(const percep_options *options);
 /* Whether training also fits probabilities or a threshold on out-of-fold scores. */
 static inline bool settings_need_folds(const percep_options *settings) {
     return settings->calibrate || settings->sensitivity > 0 || settings->specificity > 0;
+}
+
+static inline bool options_want_signals(const percep_options *options) {
+    return options->signal || options->channels || options->window;
 }

@@ -13,6 +13,7 @@
     X(sas) \
     X(jsonl) \
     X(orange) \
+    X(ts) \
     X(arff) \
     X(svmlight) \
     X(lines) \
@@ -24,7 +25,8 @@
     X(curves) \
     X(categories) \
     X(missing) \
-    X(text)
+    X(text) \
+    X(signal)
 
 /* A `struct model_kind NAME_kind` and a `struct learner NAME_learner` each. The first that the
  * settings ask for is the one trained. */

@@ -27,6 +27,7 @@ struct percep_data {
     struct read_summary *read_summary; /* NULL unless the rows come from files */
     double read_seconds;
 
+    size_t channels; /* not 0 if each row is a signal of so many, one after another */
     size_t rows;
     size_t live_rows; /* those whose weight is not 0 */
     size_t bytes;

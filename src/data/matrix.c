@@ -122,6 +122,7 @@ static percep_status take(const percep_matrix *matrix, size_t threads, percep_da
 percep_status percep_data_from_matrix(const percep_matrix *matrix, const percep_options *options,
                                       percep_data **data, percep_error *error) {
     TRY(need_memory(NEW(*data, 1), error));
+    (*data)->channels = options && !matrix->starts ? options->channels : 0;
     percep_status status = take(matrix, options ? options->threads : 0, *data, error);
     if (status != PERCEP_OK) {
         percep_data_free(*data);

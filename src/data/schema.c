@@ -24,8 +24,11 @@ bool schema_set_missing(percep_schema *schema, const char *list) {
 }
 
 bool schema_copy_columns(percep_schema *copy, const percep_schema *schema) {
-    *copy =
-        (percep_schema){.named = schema->named, .indexed = schema->indexed, .exact = schema->exact};
+    *copy = (percep_schema){.named = schema->named,
+                            .indexed = schema->indexed,
+                            .exact = schema->exact,
+                            .window = schema->window,
+                            .step = schema->step};
     for (size_t i = 0; i < schema->names.size; i++)
         if (!schema_add_column(copy, dictionary_span(&schema->names, i), schema_role(schema, i)))
             return false;

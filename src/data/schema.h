@@ -39,6 +39,7 @@ struct percep_schema {
     char *missing;           /* the option of that name, or NULL */
     struct buffer sentinels; /* in the order of their inputs */
 
+    size_t window, step;   /* not 0 if the rows are samples, to be cut into signals */
     bool single_precision; /* of the model that expects these columns */
 
     /* How many inputs of each kind. Each kind is numbered in the order of the columns. */

@@ -120,6 +120,11 @@ static bool encode_part(const struct batch_encoder *batch_encoder, size_t worker
 percep_status batch_encoder_encode(const struct batch_encoder *batch_encoder, size_t worker,
                                    const struct rows *rows, percep_error *error) {
     struct tile_scratch *scratch = &batch_encoder->scratch[worker];
+    for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
+        const struct binding *binding = &batch_encoder->bindings[t];
+        if (binding->transformer && binding->transformer->transform->check)
+            TRY(binding->transformer->transform->check(binding, rows, error));
+    }
     TRY(need_memory(open_tile(batch_encoder->encoder, rows->count, scratch), error));
     for (size_t i = 0; i < rows_parts(rows); i++) {
         struct rows part = rows_part(rows, i);

@@ -1,5 +1,6 @@
 #include "encode/encoder.h"
 
+#include "encode/signal.h"
 #include "parallel/communicator.h"
 
 #define DECLARE(name) extern const struct transform name##_transform;
@@ -45,6 +46,8 @@ percep_status encoder_prepare(struct encoder *encoder, percep_error *error) {
         encoder->slots += transformer->slots;
         encoder->affine &= t == TRANSFORM_numbers || !(transformer->columns + transformer->slots);
     }
+    encoder->schema.window = signals_of(encoder)->shape.window;
+    encoder->schema.step = signals_of(encoder)->shape.step;
     encoder->width = round_up(encoder->columns, LINE_BYTES / encoder->simd->real_size);
     return PERCEP_OK;
 }
@@ -108,7 +111,10 @@ percep_status encoder_check_inputs(const struct encoder *encoder, const percep_d
             error, PERCEP_BAD_DATA,
             "the model needs %zu category and %zu text columns, and the data has %zu and %zu",
             model->categories, model->texts, given->categories, given->texts);
-    if (model->numbers != given->numbers && !given->indexed)
+    if (data->channels && !encodes_signals(encoder))
+        return fail(error, PERCEP_BAD_DATA,
+                    "the rows are signals, and the model was not trained on signals");
+    if (model->numbers != given->numbers && !given->indexed && !encodes_signals(encoder))
         return fail(error, PERCEP_BAD_DATA,
                     "the model needs %zu numeric columns, and the data has %zu", model->numbers,
                     given->numbers);
@@ -155,6 +161,7 @@ bool features_list(const struct encoder *encoder, bool every_index, struct buffe
 
 size_t features_count(const struct encoder *encoder) {
     const struct transformer *numbers = encoder->transformers[TRANSFORM_numbers];
-    return encoder->schema.numbers + encoder->columns - numbers->columns + encoder->slots -
-           numbers->slots;
+    return encodes_signals(encoder) ? encoder->columns
+                                    : encoder->schema.numbers + encoder->columns -
+                                          numbers->columns + encoder->slots - numbers->slots;
 }

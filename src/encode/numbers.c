@@ -3,6 +3,7 @@
 #include "encode/fit_columns.h"
 #include "encode/fit_sparse.h"
 #include "encode/grow_sparse.h"
+#include "encode/signal.h"
 #include "encode/sparse_numbers.h"
 
 struct scratch {
@@ -12,6 +13,8 @@ struct scratch {
 
 static percep_status fit(struct transformer *base, const struct fitting *fitting,
                          percep_error *error) {
+    if (fits_signals(fitting))
+        return PERCEP_OK;
     if (base->schema->numbers && !fitting->view.data->block.columns)
         TRY(fit_sparse((struct number_scaler *)base, fitting, error));
     return fit_columns((struct number_scaler *)base, fitting, error);
@@ -85,7 +88,9 @@ static bool index_keys(struct keymap *map, const struct buffer *keys) {
 static percep_status prepare(struct transformer *base, percep_error *error) {
     struct number_scaler *scaler = (struct number_scaler *)base;
     base->columns = ARRAY_SIZE(base, ARRAY_SHIFT, double);
-    TRY(need_consistent(consistent(scaler), error));
+    TRY(need_consistent(encodes_signals(base->encoder) ? !base->columns && !base->slots
+                                                       : consistent(scaler),
+                        error));
     return need_memory(prepare_scaling(scaler) &&
                            index_keys(&scaler->column_of, &base->arrays[ARRAY_COLUMN_INPUTS]) &&
                            index_keys(&scaler->slot_of, &base->arrays[ARRAY_SLOT_INPUTS]),
@@ -142,6 +147,8 @@ static void list(const struct transformer *base, bool every_index, struct buffer
     const percep_schema *schema = base->schema;
     const struct keymap *map = &scaler->slot_of;
     const bool placed_only = map->size && !every_index;
+    if (encodes_signals(base->encoder))
+        return;
     for (size_t i = 0; !schema->names.size && i < (placed_only ? map->size : schema->numbers); i++)
         feature_add(features, number_feature(scaler, placed_only ? keymap_keys(map)[i] : i, NULL));
     for (size_t column = 0, input = 0; (column = schema_next(schema, ROLE_NUMBER, column)) != NONE;
@@ -156,7 +163,7 @@ static void list(const struct transformer *base, bool every_index, struct buffer
 size_t features_seen(const struct encoder *encoder) {
     const struct number_scaler *scaler = numbers_of(encoder);
     const struct keymap *map = &scaler->slot_of;
-    if (!encoder->schema.indexed)
+    if (!encoder->schema.indexed || encodes_signals(encoder))
         return features_count(encoder);
     size_t seen = features_count(encoder) - encoder->schema.numbers;
     for (size_t i = 0; i < (map->size ? map->size : encoder->schema.numbers); i++)

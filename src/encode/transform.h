@@ -59,6 +59,10 @@ struct fitting {
     size_t earlier_rows; /* that the encoder has seen, if it grows */
 };
 
+static inline bool fits_signals(const struct fitting *fitting) {
+    return options_want_signals(fitting->settings) || fitting->view.data->channels;
+}
+
 /* The sparse part of a tile, as it grows. */
 struct entries {
     struct buffer slots, values;
@@ -108,6 +112,9 @@ struct transform {
                         size_t *slots);
 
     percep_status (*bind)(struct binding *binding, percep_error *error);
+    /* Refuses rows that it cannot encode. */
+    percep_status (*check)(const struct binding *binding, const struct rows *rows,
+                           percep_error *error);
     /* Called if the rows will be encoded many times. */
     percep_status (*cache)(struct binding *binding, const percep_options *options,
                            percep_error *error);

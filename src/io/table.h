@@ -20,6 +20,7 @@ struct table {
     struct buffer declared;   /* empty, or an enum kind a column, with KIND_EMPTY for "unknown" */
     struct dictionary levels; /* see table_declare_level */
     size_t label;          /* from 1, the column that the file itself marks as the class; else 0 */
+    size_t channels;       /* of a file of signals; else 0 */
     size_t late_columns;   /* the last ones, which the first row did not have */
     bool named;            /* the names came from a header, not from positions */
     bool sparse;           /* a row lists only the numbers that are not 0 */

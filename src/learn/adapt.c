@@ -95,9 +95,10 @@ static percep_status fit_tame(struct training *training, const struct encoder *e
                               percep_error *error) {
     const percep_options *settings = &training->settings;
     /* A call that brings a single row keeps it, or there would be nothing to learn from. */
-    search->most_rows = training->derived ? 0
-                                          : MIN(training->total_rows / ROWS_FOR_EACH_WILD + 3,
-                                                training->total_rows / 2);
+    search->most_rows =
+        training->derived || options_want_signals(settings)
+            ? 0
+            : MIN(training->total_rows / ROWS_FOR_EACH_WILD + 3, training->total_rows / 2);
     for (size_t round = 1;; round++) {
         TRY(earlier
                 ? encoder_grow(encoder, earlier, training->rows, settings, outputs, error)

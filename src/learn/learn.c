@@ -9,6 +9,7 @@
 #include "learn/logistic.h"
 #include "learn/online.h"
 #include "learn/resume.h"
+#include "learn/ridge.h"
 #include "learn/settings.h"
 #include "learn/standard_errors.h"
 #include "learn/totals.h"
@@ -222,6 +223,24 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     return learning->view.chosen ? PERCEP_OK : standard_errors_measure(training, error);
 }
 
+static percep_status choose_for_signals(struct training *training, const struct learning *learning,
+                                        percep_error *error) {
+    const percep_options *settings = &training->settings;
+    if (settings->curves || settings->automatic || options_given(settings, "kernel") ||
+        communicator_present(&settings->communicator))
+        return fail(error, PERCEP_BAD_USAGE,
+                    "signals have features of their own, and go without --curves, --kernel, --auto "
+                    "and --mpi");
+    const bool untuned = training->learner == &logistic_learner && !learning->start &&
+                         !settings->epochs && settings->validate == 0 && settings->l1 == 0 &&
+                         !options_given(settings, "l2") && !settings->no_bias;
+    if (untuned && (settings->select || learning->view.rows <= MOST_RIDGE_ROWS))
+        training->learner = &ridge_learner;
+    else if (settings->select && !learning->start)
+        return fail(error, PERCEP_BAD_USAGE, "with signals, --select needs the default learner");
+    return PERCEP_OK;
+}
+
 percep_status learn_model(const struct learning *learning, percep_model **model,
                           percep_error *error) {
     struct training training = {.interim = learning->interim, .derived = learning->derived};
@@ -233,7 +252,11 @@ percep_status learn_model(const struct learning *learning, percep_model **model,
                     "--kernel and --auto learn from all their rows at once, so training cannot go "
                     "on from a model");
     TRY(settings_resolve(learning->options, &training.settings, error));
+    training.settings.signal |=
+        learning->view.data->channels || options_want_signals(&training.settings);
     training.learner = learner_of(&training.settings);
+    if (training.settings.signal)
+        TRY(choose_for_signals(&training, learning, error));
 
     if (training.learner->learn_at_once)
         return training.learner->learn_at_once(learning, &training.settings, model, error);

@@ -88,7 +88,7 @@ static const char *contradiction(const percep_options *options) {
     if (options->task == PERCEP_TRAIN && !settings_need_folds(options)) {
         if (options_given(options, "folds"))
             return "in training, --folds needs --calibrate, --sensitivity or --specificity";
-        if (options->group && options->validate == 0 && !options->automatic)
+        if (options->group && options->validate == 0 && !options->automatic && !options->window)
             return "in training, --group needs --validate, --calibrate, --sensitivity or "
                    "--specificity; to leave a column out, use --ignore";
     }

@@ -36,7 +36,7 @@ static void find_strongest(struct plots *plots, const struct raw_weights *raw,
 static void describe(struct plots *plots, const percep_model *model, const struct raw_weights *raw,
                      struct arena *arena) {
     const percep_schema *schema = &model->encoder.schema;
-    const bool linear = model->kind->linear;
+    const bool linear = model->kind->linear && !model->settings.signal;
     *plots = (struct plots){.outline = describe_outline(model, arena),
                             .words = strongest_words(model, arena),
                             .features = raw->count,
@@ -45,7 +45,7 @@ static void describe(struct plots *plots, const percep_model *model, const struc
         find_strongest(plots, raw, arena);
     if (raw->count <= MOST_NAMES)
         plots->table = describe_weights(raw, linear, 0, arena);
-    if (raw->count == 2 && !schema->categories && !schema->texts &&
+    if (raw->count == 2 && !model->settings.signal && !schema->categories && !schema->texts &&
         ARENA_NEW(arena, plots->points, MOST_POINTS))
         for (size_t axis = 0; axis < 2; axis++)
             plots->inputs[axis] = raw->features[axis].input;

@@ -93,7 +93,7 @@ percep_status describe_model(const percep_model *model, bool with_weights, struc
     TRY(need_memory(schema_copy_columns(&result->schema, schema) &&
                         schema_copy_levels(&result->schema, schema),
                     error));
-    if (!with_weights)
+    if (!with_weights || model->settings.signal)
         return PERCEP_OK;
     struct raw_weights raw;
     percep_status status = raw_weights_of(model, false, &raw, error);

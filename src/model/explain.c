@@ -45,6 +45,8 @@ static bool map_features(struct explainer *explainer, const struct buffer *list)
 
 percep_status explainer_open(struct explainer *explainer, const percep_model *model,
                              const percep_data *data, size_t workers, percep_error *error) {
+    if (model->settings.signal)
+        return fail(error, PERCEP_BAD_USAGE, "--explain needs columns, and a signal has none");
     if (!model->kind->linear)
         return fail(error, PERCEP_BAD_USAGE,
                     "--explain needs a model that is a sum over its columns, and a %s is not",

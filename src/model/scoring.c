@@ -90,7 +90,8 @@ percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
     const percep_schema *own = &scoring->model->encoder.schema,
                         *given = &scoring->view.data->schema;
     const bool all_columns =
-        scoring->model->settings.select && schema_inputs(given) > schema_inputs(own) &&
+        scoring->model->settings.select && !scoring->model->settings.signal &&
+        schema_inputs(given) > schema_inputs(own) &&
         scoring->view.data->block.columns == given->numbers &&
         own->names.size == (given->names.size ? given->names.size : given->numbers);
     if (!all_columns)

@@ -51,6 +51,8 @@ void raw_weights_free(struct raw_weights *raw) {
 }
 
 static percep_status need_linear(const percep_model *model, percep_error *error) {
+    if (model->settings.signal)
+        return fail(error, PERCEP_BAD_USAGE, "a model of signals has no weight per input");
     return model->kind->linear ? PERCEP_OK
                                : fail(error, PERCEP_BAD_USAGE, "a %s has no weight per feature",
                                       model->kind->title);

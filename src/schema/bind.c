@@ -13,7 +13,8 @@ static bool is_wanted(const struct source *source, enum role role) {
                                            !source->request->options->weight);
     if (role == ROLE_GROUP)
         return !source->request->model ||
-               (source->request->needs_labels && !source->request->options->group);
+               ((source->request->needs_labels || source->request->model->window) &&
+                !source->request->options->group);
     return role_is_input(role);
 }
 
@@ -129,7 +130,7 @@ percep_status bind_columns(struct source *source, percep_error *error) {
     const percep_schema *schema = source->request->schema;
     struct table *table = &source->table;
     TRY(need_memory(NEW(source->binding.columns, table->names.size + 1), error));
-    if (table->indexed && schema->names.size)
+    if (table->indexed && schema->names.size && !table->channels)
         return fail(error, PERCEP_BAD_DATA, "%s is in svmlight format, but %s a table", table->name,
                     source->request->model ? "the model learned from" : "the first file is");
     if (table->indexed)

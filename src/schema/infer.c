@@ -6,7 +6,8 @@
 #include "schema/labels.h"
 
 bool takes_constants(const percep_options *options) {
-    return options->no_bias || options->scale == SCALE_NONE || options_textbook(options) ||
+    return (options_want_signals(options) && !options->window) || options->no_bias ||
+           options->scale == SCALE_NONE || options_textbook(options) ||
            options_given(options, "init") || options->task == PERCEP_SEPARABLE;
 }
 
@@ -72,10 +73,25 @@ static size_t find_last_label(const struct assignment *job) {
     return NONE;
 }
 
+/* As in the UCR archive: no header, a few whole numbers, and then a long run of measurements. */
+static bool label_then_samples(const struct assignment *job) {
+    enum { LEAST_SAMPLES = 16 };
+    const struct column_profile *first = table_profile(job->table, 0);
+    if (!first || job->table->named || job->width <= LEAST_SAMPLES || job->given[0] != NO_ROLE)
+        return false;
+    const struct column_profile *last = table_profile(job->table, job->width - 1);
+    return first->values.size > 1 &&
+           2 * first->values.size <= MIN(job->table->rows, ENOUGH_FRACTIONS + 40) &&
+           (last->values.size > 2 * first->values.size || last->missing) &&
+           (options_want_signals(job->request->options) ||
+            2 * last->values.size > MIN(job->table->rows, ENOUGH_FRACTIONS));
+}
+
 static void choose_label(struct assignment *job) {
     const uint8_t *given = memchr(job->given, ROLE_LABEL, job->width);
-    const bool label_then_text = job->width == 2 && job->given[0] == NO_ROLE &&
-                                 job->kinds[0] != KIND_TEXT && job->kinds[1] == KIND_TEXT;
+    const bool label_first = (job->width == 2 && job->given[0] == NO_ROLE &&
+                              job->kinds[0] != KIND_TEXT && job->kinds[1] == KIND_TEXT) ||
+                             label_then_samples(job);
     job->label = given ? (size_t)(given - job->given) : NONE;
     job->label_choice = "given";
     if (given || job->request->labels_outside)
@@ -83,9 +99,9 @@ static void choose_label(struct assignment *job) {
     job->label = job->table->label && job->given[job->table->label - 1] == NO_ROLE
                      ? job->table->label - 1
                      : find_named_label(job);
-    job->label_choice = job->label != NONE ? "named" : label_then_text ? "first" : "last";
+    job->label_choice = job->label != NONE ? "named" : label_first ? "first" : "last";
     if (job->label == NONE)
-        job->label = label_then_text ? 0 : find_last_label(job);
+        job->label = label_first ? 0 : find_last_label(job);
 }
 
 /* Prepares the end of every message about the label column. */
@@ -252,7 +268,10 @@ static percep_status assign(struct assignment *job, percep_error *error) {
 percep_status infer_schema(struct request *request, struct source *source,
                            struct inference *inference, percep_data *data, percep_error *error) {
     const size_t width = source->table.names.size;
-    request->reviewed = !source->table.sparse && !request->labels_only &&
+    /* Samples are all measurements, whatever a review would make of one column of them. */
+    const bool samples = source->table.channels ||
+                         (options_want_signals(request->options) && !request->options->window);
+    request->reviewed = !samples && !source->table.sparse && !request->labels_only &&
                         !communicator_present(&request->options->communicator);
     TRY(need_memory(NEW(source->binding.columns, width + 1), error));
     struct assignment job = {request,   source, &source->table, source->binding.columns,

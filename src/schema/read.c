@@ -1,6 +1,7 @@
 /* Reading files as one data set, all at once or as they are scanned. */
 #include "base/hash.h"
 #include "data/scan.h"
+#include "data/windows.h"
 #include "io/formats/choose.h"
 #include "parallel/communicator.h"
 #include "schema/bind.h"
@@ -17,6 +18,7 @@ struct reader {
     struct inference inference;
     bool grouped, weighted; /* as the first file is */
     bool scanned;
+    struct buffer file_ends; /* a size_t each: the rows so far */
     XXH3_state_t checksum;
 };
 
@@ -35,6 +37,7 @@ static void reader_free(void *context) {
     format_close(&reader->parser.source, &reader->parser.format);
     free_spellings(reader);
     inference_free(&reader->inference);
+    buffer_free(&reader->file_ends);
     buffer_free(&reader->request.label_advice);
     percep_data_free(reader->parser.outside_labels);
     free(reader);
@@ -86,6 +89,10 @@ static percep_status bind_file(struct reader *reader, percep_error *error) {
             : infer_schema(&reader->request, source, &reader->inference, reader->parser.data,
                            error));
     reader->parser.data->schema.indexed |= source->table.indexed;
+    if (reader->request.file && reader->parser.data->channels != source->table.channels)
+        return fail(error, PERCEP_BAD_DATA, "%s and the first file differ in their channels",
+                    source->table.name);
+    reader->parser.data->channels = source->table.channels;
     if (reader->request.model)
         groups_guess(grouping, source);
     TRY(bind_finish(source, reader->parser.data, error));
@@ -142,6 +149,7 @@ static percep_status run_files(struct reader *reader, const struct chunk_steps *
         if (reader->request.file)
             TRY(open_file(reader, error));
         TRY(parse_file(&reader->parser, steps, error));
+        BUFFER_PUSH(&reader->file_ends, size_t, reader->parser.data->rows);
         if (reader->request.file + 1 < reader->request.files)
             format_close(&reader->parser.source, &reader->parser.format);
     }
@@ -201,7 +209,16 @@ static percep_status read_all(struct reader *reader, percep_error *error) {
                     "%s has no column to learn from, as all but the label are left out; --numeric, "
                     "--categorical or --text keeps one",
                     reader->request.paths[0]);
-    return groups_settle(&reader->inference.grouping, &reader->request, reader->parser.data, error);
+    TRY(groups_settle(&reader->inference.grouping, &reader->request, data, error));
+    percep_schema *schema = &data->schema;
+    schema->window = reader->request.model ? schema->window : options->window;
+    schema->step = options->step  ? options->step
+                   : schema->step ? schema->step
+                                  : divide_up(schema->window, 2);
+    if (!schema->window)
+        return options->step ? fail(error, PERCEP_BAD_USAGE, "--step needs --window") : PERCEP_OK;
+    TRY(need_memory(!reader->file_ends.failed, error));
+    return data_cut_windows(data, &reader->file_ends, error);
 }
 
 static percep_status reader_new(const char *const *paths, size_t count, const percep_schema *schema,
@@ -392,6 +409,8 @@ static percep_status scan_files(void *context, const struct scan *scan, percep_e
 percep_status percep_data_open(const char *const *paths, size_t count, const percep_schema *schema,
                                const percep_options *options, percep_data **data,
                                percep_error *error) {
+    if (schema && schema->window)
+        return percep_data_read(paths, count, schema, options, data, error);
     struct reader *reader = NULL;
     percep_status status = reader_new(paths, count, schema, options, data, &reader, error);
     if (status == PERCEP_OK && !schema)

@@ -164,7 +164,8 @@ static percep_status learn_blend(struct job *job, percep_model **model, percep_e
 
 percep_status learn_chosen(const struct learning *learning, percep_model **model,
                            percep_error *error) {
-    if (!learning->options->automatic || learning->start)
+    if (!learning->options->automatic || learning->start || learning->view.data->channels ||
+        options_want_signals(learning->options))
         return learn_model(learning, model, error);
     *model = NULL;
     TRY(percep_options_check(learning->options, error));

@@ -1,5 +1,6 @@
 #include "select/diagnose.h"
 
+#include "base/random.h"
 #include "objective/rule.h"
 #include "parallel/communicator.h"
 #include "separability/separable.h"
@@ -26,10 +27,34 @@ static bool calls_for_reason(const struct training_log *log, const percep_model 
            (4 * log->train_errors >= log->training_rows && log->training_rows <= FEW_ROWS);
 }
 
+/* Neighbouring samples are close beside the spread of their row. Neighbouring columns of a table
+ * are not, and bytes are more often pixels. */
+static bool looks_sampled(const percep_data *data) {
+    enum { LEAST_COLUMNS = 24, ROWS = 32 };
+    const struct block *block = &data->block;
+    if (block->columns < LEAST_COLUMNS || !block->rows || data->schema.categories ||
+        data->schema.texts || block->type == PERCEP_UINT8)
+        return false;
+    double steps = 0, spread = 0;
+    for (size_t at = 0; at < MIN(block->rows, ROWS) * block->columns; at++) {
+        const size_t start = at / block->columns * block->columns;
+        const double x = value_get(PART(block, PART_VALUES, void), block->type, at);
+        if (at > start)
+            steps += fabs(x - value_get(PART(block, PART_VALUES, void), block->type, at - 1));
+        spread += fabs(x - value_get(PART(block, PART_VALUES, void), block->type,
+                                     start + random_scramble(at) % block->columns));
+    }
+    return steps < 0.3 * spread;
+}
+
 percep_status diagnose(const struct learning *learning, const percep_model *model,
                        enum diagnosis *diagnosis, percep_error *error) {
     enum { MOST_ROWS = 2000, MOST_FEATURES = 64 };
     *diagnosis = DIAGNOSIS_NONE;
+    if (!model->settings.signal && learning->view.data->read_summary &&
+        looks_sampled(learning->view.data))
+        notify(&learning->options->listener,
+               "the rows look like sampled signals; --signal often learns those far better");
     if (learning->view.rows > MOST_ROWS || percep_model_features(model) > MOST_FEATURES ||
         communicator_present(&learning->options->communicator) || !is_hyperplane(model) ||
         !calls_for_reason(learning->log, model))

@@ -127,8 +127,8 @@ percep_status learn_selected(const struct learning *learning, percep_model **mod
     const percep_data *data = learning->view.data;
     const percep_options *options = learning->options;
     const size_t inputs = schema_inputs(&data->schema);
-    if (!options->select || options->select >= inputs || learning->start ||
-        !data->schema.classes.size)
+    if (!options->select || data->channels || options_want_signals(options) ||
+        options->select >= inputs || learning->start || !data->schema.classes.size)
         return learn_chosen(learning, model, error);
     if (data->schema.texts || data->block.columns != data->schema.numbers)
         return fail(error, PERCEP_BAD_USAGE,

@@ -30,7 +30,7 @@ static struct weight_sums *spreads_of(struct stability *stability, const struct 
 
 percep_status stability_add(struct stability *stability, const percep_model *model,
                             percep_error *error) {
-    if (!model->kind->linear ||
+    if (!model->kind->linear || model->settings.signal ||
         percep_model_features(model) * percep_model_scores(model) > MOST_WEIGHTS)
         return PERCEP_OK;
     struct raw_weights raw;

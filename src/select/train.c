@@ -97,8 +97,8 @@ percep_status train_model(const struct learning *learning, percep_model **model,
 static struct names constant_columns(const struct encoder *encoder, struct arena *arena) {
     struct buffer list = {0};
     struct names names = {0};
-    if (encoder->schema.names.size && scaler_all_dense(numbers_of(encoder)) &&
-        !encoder->schema.texts)
+    if (encoder->schema.names.size && numbers_of(encoder)->base.columns &&
+        scaler_all_dense(numbers_of(encoder)) && !encoder->schema.texts)
         arena->failed |= !features_list(encoder, true, &list);
     const struct feature *features = (const struct feature *)list.bytes;
     ARENA_NEW(arena, names.of, list.size / sizeof *features);

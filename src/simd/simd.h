@@ -4,6 +4,7 @@
 #pragma once
 
 #include "percep.h"
+#include "simd/signal.h"
 
 enum { LINE_BYTES = 64 };
 
@@ -239,6 +240,9 @@ struct simd {
     double (*dot)(const void *a, const void *b, size_t count);
     void (*add_scaled)(void *target, double times, const void *source, size_t count);
 
+    /* `room` has pooling_lines lines. */
+    void (*pool_signals)(const struct filter_bank *bank, const struct signal *signals, void *room,
+                         const struct tile *tile);
     /* `tile` begins at the first piece. */
     void (*pieces)(const struct pieces *plan, const struct tile *tile);
     /* For the rows from `first` on. `room` is for `kernel->columns` values. */

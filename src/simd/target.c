@@ -6,6 +6,7 @@
 #include "simd/panel_loops.h"
 #include "simd/penalty_loops.h"
 #include "simd/row_loops.h"
+#include "simd/signal_loops.h"
 #include "simd/unit_loops.h"
 
 const struct simd SIMD = {
@@ -37,6 +38,7 @@ const struct simd SIMD = {
     .adagrad_row = adagrad_row,
     .dot = dot,
     .add_scaled = add_scaled,
+    .pool_signals = pool_signals,
     .pieces = pieces,
     .kernel_rows = kernel_rows,
     .activate = activate,

@@ -1,5 +1,6 @@
 /* A checksum shows only that a file is as it was written, so everything in it is checked too. */
 #include "base/decimal.h"
+#include "encode/signal.h"
 #include "store/layout.h"
 
 #include <math.h>
@@ -195,6 +196,7 @@ static percep_status load(const struct tensor_file *file, percep_model *model,
     }
     TRY(encoder_init(&model->encoder, model->settings.precision == PRECISION_DOUBLE, error));
     TRY(load_encoder(file, &model->encoder, error));
+    TRY(require(model->settings.signal == encodes_signals(&model->encoder), "settings", error));
     TRY(check_size(file, model, error));
     TRY(model_add_layers(model, &model->settings, error));
     TRY(require(file->version == 1 || model->kind == model_kind_named(kind), "settings", error));

@@ -49,6 +49,7 @@ def workbook() -> bytes:
 
 
 SEEDS = {
+    "ts": [b"# c\n@problemName p\n@classLabel true a b\n@data\n1,2,?,4:1,2:a\n3,1:0,0,7:b\n"],
     "xlsx": [workbook()],
     "jsonl": [b'{"a":1,"b":{"c":"x"},"label":true}\n{"a":null,"d":2.5,"label":false}\n' * 3],
     "orange": [b"a\tb\ty\nc\td\tno yes\n\tmeta\tclass\n1\tx\tno\n2\t?\tyes\n"],

@@ -68,11 +68,23 @@ static percep_status take_shape(struct source *source, struct span header, size_
     span_take(&rest, '(');
     struct span shape = span_take(&rest, ')');
     *columns = 1;
+    size_t samples = 0;
     if (!parse_size(span_take(&shape, ','), rows) ||
         (span_trim(shape).size && !parse_size(span_take(&shape, ','), columns)) ||
+        (span_trim(shape).size && (!parse_size(span_take(&shape, ','), &samples) || !samples ||
+                                   samples > MOST_COLUMNS || *columns > MOST_COLUMNS)) ||
         span_trim(shape).size)
         return fail(error, PERCEP_BAD_DATA, "%s is not a matrix; reshape it to rows by columns",
                     source->table.name);
+    const struct request *request = source->request;
+    if (samples && ((request->needs_labels && !request->labels_outside) ||
+                    span_starts(value_of(header, "'fortran_order'"), "true")))
+        return fail(
+            error, PERCEP_BAD_DATA,
+            "%s is not a matrix; as rows by channels by samples, it needs C order and --labels",
+            source->table.name);
+    source->table.channels = samples ? *columns : 0;
+    *columns *= MAX(samples, 1);
     npy->row_bytes = *columns * npy->item_size;
     if (!*rows || !*columns)
         return fail(error, PERCEP_BAD_DATA, "%s has no rows or no columns", source->table.name);

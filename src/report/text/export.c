@@ -21,8 +21,12 @@ static void write_check(const struct export_summary *summary, struct buffer *out
 void text_export(const percep_report *report, struct buffer *out) {
     const struct export_summary *summary = &report->export;
     terminal_heading(out, "Call");
-    terminal_print(out, "int %s_predict(const %s inputs[%zu])", summary->name, summary->input_type,
-                   summary->inputs);
+    if (summary->signals)
+        terminal_print(out, "int %s_predict(const %s *samples, size_t length)", summary->name,
+                       summary->input_type);
+    else
+        terminal_print(out, "int %s_predict(const %s inputs[%zu])", summary->name,
+                       summary->input_type, summary->inputs);
     terminal_heading(out, "Flash");
     terminal_print(out, "%s bytes of tables and %s of labels, besides the code",
                    grouped_digits(summary->flash_bytes).text,
@@ -34,7 +38,7 @@ void text_export(const percep_report *report, struct buffer *out) {
                    grouped_digits(summary->stack_bytes).text);
     if (summary->rows)
         write_check(summary, out);
-    else if (summary->integers)
+    else if (summary->integers && !summary->signals)
         buffer_text(out, "\nRounding can change predictions; --check DATA counts how many.");
     buffer_text(out, "\n");
 }
