@@ -31,7 +31,7 @@ endif()
 install(EXPORT percep NAMESPACE percep:: FILE percep-config.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/percep)
 write_basic_package_version_file(${generated}/percep-config-version.cmake
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY SameMajorVersion)
 install(FILES ${generated}/percep-config-version.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/percep)
 configure_file(cmake/percep.pc.in ${generated}/percep.pc @ONLY)

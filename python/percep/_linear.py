@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 from percep import _core, _frames
 from percep._base import Classifier
-from percep._options import Options, given, is_on, number, switch
+from percep._options import Options, given, is_on, number, pairs, switch
 from percep._weights import Weights
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         Fit probabilities on out-of-fold scores, which gives any rule `predict_proba`.
     curves : bool
         Give each numeric column a learned piecewise-linear response.
+    cross : "all", or pairs of columns
+        Add the products of these, given by name or by position from 0.
     select : int
         Keep this many input columns, those that tell most of the label.
     sensitivity, specificity : float
@@ -111,6 +113,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         precision: str | None = None,
         calibrate: bool = False,
         curves: bool = False,
+        cross: str | Sequence[tuple[Any, Any]] | None = None,
         select: int | None = None,
         sensitivity: float | None = None,
         specificity: float | None = None,
@@ -145,6 +148,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
         self.precision = precision
         self.calibrate = calibrate
         self.curves = curves
+        self.cross = cross
         self.select = select
         self.sensitivity = sensitivity
         self.specificity = specificity
@@ -261,7 +265,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = not self.curves
+        tags.input_tags.sparse = not (self.curves or self.cross)
         return tags
 
     def _has_probabilities(self) -> bool:
@@ -289,6 +293,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             init=self.init,
             keep=self.keep,
             curves=switch("curves", self.curves),
+            cross=pairs(self.cross),
             select=self.select,
             multiclass=self.multiclass,
             l1=self.alpha * l1_share if self.penalty else None,
@@ -306,6 +311,7 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
             "eta0": number(settings, "rate"),
             "keep": settings.get("keep"),
             "curves": "curves" in settings,
+            "cross": settings.get("cross"),
             "select": number(settings, "select"),
             "multiclass": settings.get("multiclass"),
             "penalty": "elasticnet" if l1 and l2 else "l1" if l1 else "l2" if l2 else None,

@@ -22,6 +22,15 @@ def listed(values: Any) -> str | None:
     return ",".join(map(str, np.ravel(np.array(values, dtype=object))))
 
 
+def pairs(values: Any) -> str | None:
+    """The library counts columns from 1."""
+    if values is None or isinstance(values, str):
+        return values
+    return ",".join(
+        ":".join(str(int(x) + 1 if isinstance(x, Integral) else x) for x in pair) for pair in values
+    )
+
+
 def is_on(name: str, value: Any) -> bool:
     if not isinstance(value, Integral | np.bool_):
         raise ValueError(f"{name} takes True or False, not {value!r}")

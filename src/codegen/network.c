@@ -206,6 +206,10 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
                     "%s takes numbers and categories, and column '%s' is free text; train with "
                     "--ignore or --categorical for it, or link with libpercep",
                     purpose, text ? text : "text");
+    if (model->settings.cross)
+        return fail(error, PERCEP_BAD_MODEL,
+                    "%s cannot express crosses; train with --hidden, or link with libpercep",
+                    purpose);
     if (model->settings.signal)
         return fail(error, PERCEP_BAD_MODEL,
                     "%s takes columns, and a model of signals exports only as C", purpose);

@@ -70,6 +70,7 @@ const struct option_entry option_table[] = {
     {{"kernel", CHOICES(KERNELS), NULL, "a kernel perceptron; the model holds training rows", TRAIN_CV}, CHOICE(kernel, FIXED)},
     {{"gamma", "X", NULL, "how fast the kernel falls with distance (default: from the rows' spread)", TRAIN_CV}, REAL(gamma, FIXED | OPEN, 0, 1e30)},
     {{"degree", "N", "3", "the degree of --kernel poly", TRAIN_CV}, COUNT(degree, FIXED, 1, 16)},
+    {{"cross", "A:B,...|all", NULL, "add the products of these pairs of columns, or of namespaces", FIT}, TEXT(cross, FIXED)},
     {{"signal", NULL, NULL, "each row is a sampled signal, read through convolutional features", TRAIN_CV}, SWITCH(signal, FIXED)},
     {{"channels", "N", NULL, "how many channels a signal's row holds, one after another", READ}, COUNT(channels, 0, 1, 1e6)},
     {{"window", "N", NULL, "cut a recording, with a sample a row, into signals of this many", TRAIN_CV}, COUNT(window, FIXED, 2, 1 << 20)},

@@ -54,6 +54,7 @@ struct percep_options {
     int kernel;
     double gamma;
     size_t degree;
+    const char *cross;
     bool signal;
     size_t channels, window, step;
 

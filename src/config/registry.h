@@ -15,6 +15,7 @@
     X(orange) \
     X(ts) \
     X(arff) \
+    X(vw) \
     X(svmlight) \
     X(lines) \
     X(csv)
@@ -26,7 +27,8 @@
     X(categories) \
     X(missing) \
     X(text) \
-    X(signal)
+    X(signal) \
+    X(crosses)
 
 /* A `struct model_kind NAME_kind` and a `struct learner NAME_learner` each. The first that the
  * settings ask for is the one trained. */

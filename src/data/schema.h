@@ -22,6 +22,14 @@ static inline bool role_is_input(enum role role) {
 
 enum { MOST_COLUMNS = 10000000, MOST_CLASSES = 10000 };
 
+/* The high bits of an index in Vowpal Wabbit's format are its namespace, which is known, as there,
+ * by its first character. */
+enum { NAMESPACE_SHIFT = 24, NAMESPACES = 127 };
+
+static inline uint32_t namespace_of_name(struct span name) {
+    return name.size ? (uint8_t)*name.start % NAMESPACES : 0;
+}
+
 /* A number such as -999 that stands for a missing one. */
 struct sentinel {
     size_t input;

@@ -1,8 +1,11 @@
 #include "encode/batch_encoder.h"
+#include "encode/crosses.h"
 
 size_t batch_encoder_row_bytes(const struct encoder *encoder, const percep_data *data) {
-    size_t real_size = encoder->simd->real_size, raw = data_row_bytes(data);
-    size_t bytes = encoder->width * real_size + encoder->schema.categories * (real_size + 4);
+    size_t real_size = encoder->simd->real_size, raw = data_row_bytes(data), crosses = 0;
+    (void)crosses_of(encoder, &crosses);
+    size_t bytes =
+        encoder->width * real_size + (encoder->schema.categories + crosses) * (real_size + 4);
     if (encoder->schema.texts)
         return bytes + raw * BYTES_PER_CHARACTER;
     return bytes + (encoder->transformers[TRANSFORM_numbers]->slots ? raw : 0) + 1;
@@ -104,9 +107,11 @@ static bool encode_part(const struct batch_encoder *batch_encoder, size_t worker
                               &scratch->entries,
                               ends,
                               &scratch->unseen[t],
-                              binding_scratch(binding, worker)};
+                              .scratch = binding_scratch(binding, worker)};
         const bool later = ends && transformer->slots && transformer->first_slot;
         if (later) {
+            out.earlier = out.entries;
+            out.earlier_ends = out.ends;
             out.entries = &scratch->later_entries;
             out.ends = start_entries(out.entries, &scratch->later_ends, rows->count);
         }

@@ -13,7 +13,8 @@ struct feature {
     const char *column; /* NULL for text, and where columns have no names */
     const char *level;  /* of a category; "missing" for a number's indicator */
 
-    bool piece; /* of a number's curve, which climbs from 0 at `low` to 1 at `high` */
+    bool crossed; /* a product of two inputs; its role and input mean nothing */
+    bool piece;   /* of a number's curve, which climbs from 0 at `low` to 1 at `high` */
     bool dense;
     size_t place;           /* its dense column or its slot; NONE if it has neither */
     double shift, scale;    /* the layer sees (x - shift) * scale */

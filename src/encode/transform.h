@@ -72,9 +72,11 @@ struct entries {
 struct encoded {
     struct tile dense; /* from the transform's first column on */
     struct entries *entries;
-    size_t *ends;   /* it writes where each row's entries end, after `ends[0]` */
-    size_t *unseen; /* it counts here what fitting never saw */
-    void *scratch;  /* this worker's */
+    size_t *ends;                  /* it writes where each row's entries end, after `ends[0]` */
+    size_t *unseen;                /* it counts here what fitting never saw */
+    void *scratch;                 /* this worker's */
+    const struct entries *earlier; /* these rows' entries from the transforms before; may be NULL */
+    const size_t *earlier_ends;
 };
 
 /* A transformer at work on one data set. */

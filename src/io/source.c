@@ -71,6 +71,18 @@ void source_consume(struct source *source, const char *at) {
     memmove(source->head.bytes, at, source->head.size);
 }
 
+percep_status source_refuse_column_options(const struct source *source, const char *format,
+                                           percep_error *error) {
+    const percep_options *options = source->request->options;
+    if (options->label || options->ignore || options->categorical || options->numeric ||
+        options->text || options->weight || options->group || options->copy || options->time ||
+        options->by)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "%s is in %s format, which has no columns for options to name",
+                    source->table.name, format);
+    return PERCEP_OK;
+}
+
 void source_close(struct source *source) {
     input_close(&source->input);
     table_free(&source->table);

@@ -88,6 +88,9 @@ struct source {
 percep_status source_look(struct source *source, size_t bytes, size_t lines, percep_error *error);
 /* Consumes the text of `head` before `at`. */
 void source_consume(struct source *source, const char *at);
+/* For a format whose rows have no columns. */
+percep_status source_refuse_column_options(const struct source *source, const char *format,
+                                           percep_error *error);
 void source_close(struct source *source);
 
 static inline struct span source_head(const struct source *source) {

@@ -60,6 +60,7 @@ percep_status log_errors(const struct learning *learning, const percep_model *mo
         scoring_run(&(struct scoring){model, learning->view, &options, "checking",
                                       .context = &errors, .commit = count_errors},
                     error);
+    learning->log->progressive = (struct progressive){0}; /* That was of a part. */
     learning->log->train_errors = errors.count;
     learning->log->training_rows = learning->view.rows;
     free(errors.class_of_label);

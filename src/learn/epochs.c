@@ -256,6 +256,7 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
         progress->stop = epochs_left ? STOP_UNFINISHED : STOP_MAX_EPOCHS;
     while (progress->stop == STOP_UNFINISHED) {
         TRY(run_epoch(loop, error));
+        training->progressive = NULL;
         if (progress->earlier_epochs > 0 && progress->epochs == progress->earlier_epochs + 1)
             batch_encoder_notify(&training->batch_encoder, listener);
         TRY(decide_stop(loop, error));
@@ -285,6 +286,11 @@ static percep_status log_end(struct loop *loop, struct training_log *log, percep
 percep_status run_epochs(struct training *training, struct training_log *log, percep_error *error) {
     bool tracing = log && (training->settings.trace || training->settings.plots);
     struct loop loop = {.training = training, .history = tracing ? &log->history : NULL};
+    const struct progress *progress = &training->model->progress;
+    training->progressive = log && progress->epochs == progress->earlier_epochs &&
+                                    !communicator_present(&training->settings.communicator)
+                                ? &log->progressive
+                                : NULL;
     loop.curves = training->model->depth > 1 ? log : NULL;
     if (tracing && training->model->kind->linear) {
         size_t features = features_seen(&training->model->encoder);

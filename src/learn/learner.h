@@ -5,6 +5,7 @@
 #include "objective/objective.h"
 
 struct learning;
+struct progressive;
 struct step_log;
 
 struct training {
@@ -25,9 +26,10 @@ struct training {
     bool interim, derived;      /* as in struct learning */
     bool chose_epochs;          /* the learner did, and may end sooner */
     int32_t *class_of_label;
-    struct step_log *steps; /* NULL unless the user asked to see them */
-    double mean_weight;     /* of the rows; 1 if only classes have weights */
-    double *class_weights;  /* NULL if all are 1 */
+    struct progressive *progressive; /* NULL unless this epoch adds to it */
+    struct step_log *steps;          /* NULL unless the user asked to see them */
+    double mean_weight;              /* of the rows; 1 if only classes have weights */
+    double *class_weights;           /* NULL if all are 1 */
 
     /* A learner adds to this and to the objective's total; each epoch starts them from 0. */
     size_t updates;

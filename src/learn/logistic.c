@@ -41,9 +41,11 @@ static bool has_solver(const struct training *training) {
     const size_t dense = percep_model_scores(model) * encoder->columns;
     const bool wide = encoder->schema.texts ||
                       (dense > MOST_DENSE_WEIGHTS && dense * training->total_rows > MUCH_WORK) ||
-                      encoder->transformers[TRANSFORM_numbers]->slots > MOST_SPARSE_NUMBERS;
+                      (encoder->transformers[TRANSFORM_numbers]->slots > MOST_SPARSE_NUMBERS &&
+                       !training->settings.cross);
     return model->progress.earlier_epochs == 0 && (penalised || !wide) &&
-           percep_model_scores(model) * (encoder->columns + encoder->slots) <= MOST_WEIGHTS;
+           percep_model_scores(model) * (encoder->columns + encoder->slots) <=
+               (size_t)MOST_WEIGHTS * (training->settings.cross ? 2 : 1);
 }
 
 /* The plan that the model was saved with says whether its epochs were chosen for it. */

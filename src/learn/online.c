@@ -1,5 +1,6 @@
 #include "learn/online.h"
 
+#include "learn/training_log.h"
 #include "parallel/communicator.h"
 
 #include <math.h>
@@ -7,8 +8,8 @@
 /* A rate is over the length of a row, so that a step moves a score as far however many features
  * share it. The damping keeps a small first error from causing a full step: at first, a sparse
  * row's score moves by FIRST_MOVE times its error. */
-static const double DENSE_RATE = 1, SPARSE_RATE = 1.5, BIAS_RATE = 0.5, DAMPING = 0.25,
-                    FIRST_MOVE = 7, LEAST_ERROR = 1e-3;
+static const double DENSE_RATE = 1, SPARSE_RATE = 1.5, INDICATOR_RATE = 0.6, BIAS_RATE = 0.5,
+                    DAMPING = 0.25, FIRST_MOVE = 7, LEAST_ERROR = 1e-3;
 
 enum { MOST_BATCH_ROWS = 64, MOST_AVERAGED_SPARSE = 4096, LEAST_WINDOW = 4000 };
 
@@ -37,6 +38,7 @@ percep_status online_open(struct online *online, struct training *training, perc
     percep_model *model = training->model;
     const size_t real_size = model_real_size(model);
     TRY(open_memory(online, model, error));
+    online->categories = model->encoder.schema.categories && !model->encoder.schema.texts;
     TRY(model_need_state(model, STATE_RATES, &online->squares, error));
     const struct layer *current = online->current = model_state(model, STATE_CURRENT);
     /* An average of many sparse weights would cost more than learning them, and their falling
@@ -73,11 +75,16 @@ static void begin_batch(struct online *online, const struct simd *simd,
         (memory->weight + (labelled->weights ? labelled->weights[row] : 1)) / (memory->rows + 1);
     const double damping = fmax(DAMPING * weight * weight, 1e-30);
     const double sparse_norm = memory->sparse_norm > 0 ? memory->sparse_norm : 1;
-    const double root = weight * SPARSE_RATE / FIRST_MOVE;
+    /* A rare category says less than a rare word does, and its rows are noisier. */
+    const bool indicators = online->current->outputs == 1 &&
+                            (online->categories ||
+                             fabs(memory->sparse_norm - memory->entries) < 1e-3 * memory->entries);
+    const double rate = indicators ? INDICATOR_RATE : SPARSE_RATE,
+                 root = weight * rate / FIRST_MOVE;
     online->dense_step =
         (struct adagrad){.rate = DENSE_RATE / sqrt(1 + memory->dense_norm), .damping = damping};
     online->sparse_step =
-        (struct adagrad){SPARSE_RATE / sqrt(sparse_norm), fmax(root * root * sparse_norm, 1e-30),
+        (struct adagrad){rate / sqrt(sparse_norm), fmax(root * root * sparse_norm, 1e-30),
                          .least_error = LEAST_ERROR * weight};
     online->batch = (size_t)fmin(memory->rows / ROWS_A_BATCH_ROW + 1, MOST_BATCH_ROWS);
 }
@@ -114,28 +121,36 @@ static void update_average(const struct online *online, const struct training *t
         average->bias[k] += share * (current->bias[k] - average->bias[k]);
 }
 
-/* Rates that have fallen would follow a moving boundary too slowly. So where rows come in their own order, old gradients fade, and a jump in the loss raises the rates at once. */
+/* Rates that have fallen would follow a moving boundary too slowly. So where rows come in their own
+ * order, old gradients fade, and a jump in the loss raises the rates at once. */
 static void watch_for_drift(struct online *online, const struct training *training) {
-enum { RECENT_ROWS = 256, USUAL_ROWS = 8192, SETTLING_ROWS = 1024, FADING_ROWS = 65536 };
-struct online_memory *memory = online->memory;
-const struct simd *simd = training->objective.simd;
-const struct layer *squares = online->squares;
-const double rows = (double)online->batch_rows;
-const double loss = online->batch_loss / rows * memory->rows / fmax(memory->weight, 1e-300);
-memory->recent_loss += (loss - memory->recent_loss) * rows / fmin(memory->rows, RECENT_ROWS);
-memory->usual_loss += (loss - memory->usual_loss) * rows / fmin(memory->rows, USUAL_ROWS);
-if (training->settings.shuffle && !training->model->progress.earlier_epochs) return;
-const bool jumped = memory->rows >= SETTLING_ROWS && memory->recent_loss > 1.5 * memory->usual_loss + 0.1;
-const double kept = jumped ? 0.25 : 1 - rows / FADING_ROWS;
-simd->combine(squares->weights, kept, squares->weights, 0, squares->weights, 1, jumped ? squares->count : online->gradient.count);
-for (size_t k = 0; k < squares->outputs; k++) squares->bias[k] *= kept;
-if (!jumped) return;
-/* Weights that were sure of the old boundary would take long to turn. */
-for (size_t k = 0; k < squares->outputs; k++) online->current->bias[k] *= 0.75;
-simd->combine(online->current->weights, 0.75, online->current->weights, 0, online->current->weights, 1, squares->count);
-memory->recent_loss = memory->usual_loss;
-memory->weight *= SETTLING_ROWS / memory->rows;
-memory->rows = SETTLING_ROWS;
+    enum { RECENT_ROWS = 256, USUAL_ROWS = 8192, SETTLING_ROWS = 1024, FADING_ROWS = 65536 };
+    struct online_memory *memory = online->memory;
+    const struct simd *simd = training->objective.simd;
+    const struct layer *squares = online->squares;
+    const double rows = (double)online->batch_rows;
+    const double loss = online->batch_loss / rows * memory->rows / fmax(memory->weight, 1e-300);
+    memory->recent_loss += (loss - memory->recent_loss) * rows / fmin(memory->rows, RECENT_ROWS);
+    memory->usual_loss += (loss - memory->usual_loss) * rows / fmin(memory->rows, USUAL_ROWS);
+    if (training->settings.shuffle && !training->model->progress.earlier_epochs)
+        return;
+    const bool jumped =
+        memory->rows >= SETTLING_ROWS && memory->recent_loss > 1.5 * memory->usual_loss + 0.1;
+    const double kept = jumped ? 0.25 : 1 - rows / FADING_ROWS;
+    simd->combine(squares->weights, kept, squares->weights, 0, squares->weights, 1,
+                  jumped ? squares->count : online->gradient.count);
+    for (size_t k = 0; k < squares->outputs; k++)
+        squares->bias[k] *= kept;
+    if (!jumped)
+        return;
+    /* Weights that were sure of the old boundary would take long to turn. */
+    for (size_t k = 0; k < squares->outputs; k++)
+        online->current->bias[k] *= 0.75;
+    simd->combine(online->current->weights, 0.75, online->current->weights, 0,
+                  online->current->weights, 1, squares->count);
+    memory->recent_loss = memory->usual_loss;
+    memory->weight *= SETTLING_ROWS / memory->rows;
+    memory->rows = SETTLING_ROWS;
 }
 
 static void end_batch(struct online *online, struct training *training) {
@@ -156,10 +171,28 @@ static void end_batch(struct online *online, struct training *training) {
         penalise_sparse(online, training);
     if (online->average)
         update_average(online, training);
-watch_for_drift(online, training);
-training->objective.total += online->batch_loss;
-online->batch_rows = 0;
-online->batch_loss = 0;
+    watch_for_drift(online, training);
+    training->objective.total += online->batch_loss;
+    online->batch_rows = 0;
+    online->batch_loss = 0;
+}
+
+static void validate_progressively(const struct training *training, const struct row_errors *found,
+                                   const struct labelled_batch *labelled, size_t first,
+                                   size_t count) {
+    const struct objective *objective = &training->objective;
+    struct progressive *sums = training->progressive;
+    for (size_t i = 0; i < count; i++) {
+        const double weight = labelled->weights ? labelled->weights[first + i] : 1,
+                     *scores = found->scores + i * objective->outputs;
+        const size_t answer = objective->outputs > 1
+                                  ? objective->simd->largest(scores, objective->outputs)
+                              : *scores >= 0 ? objective->positive
+                                             : !objective->positive;
+        sums->weight += weight;
+        sums->right += answer == (size_t)labelled->classes[first + i] ? weight : 0;
+        sums->loss += real_get(found->losses, objective->simd->real_size, i);
+    }
 }
 
 percep_status online_learn(struct online *online, struct training *training,
@@ -174,9 +207,12 @@ percep_status online_learn(struct online *online, struct training *training,
         count = tile->starts ? 1 : MIN(tile->rows - row, online->batch - online->batch_rows);
         TRY(need_memory(row_errors_find(found, objective, online->current, labelled, row, count),
                         error));
-        
-        online->batch_loss = add_reals(online->batch_loss, found->losses, simd->real_size, count, 1);
-gradient_add_dense(&online->gradient, objective, tile, row, &found->errors);
+
+        online->batch_loss =
+            add_reals(online->batch_loss, found->losses, simd->real_size, count, 1);
+        if (training->progressive)
+            validate_progressively(training, found, labelled, row, count);
+        gradient_add_dense(&online->gradient, objective, tile, row, &found->errors);
         if (tile->starts)
             simd->adagrad_row(&online->sparse_step, online->current, online->squares, tile, row,
                               found->errors.values);

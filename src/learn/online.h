@@ -10,10 +10,11 @@ struct online_memory {
     /* Running means over the first row of each batch. */
     double batches, dense_norm, sparse_norm, entries;
     double recent_loss, usual_loss; /* of a row, over a short and a long while */
-double plan, watched_loss; /* see logistic.c */
+    double plan, watched_loss;      /* see logistic.c */
 };
 
 struct online {
+    bool categories; /* the slots are theirs, and none is of text */
     struct online_memory *memory;
     struct layer *current, *squares;
     struct layer *average; /* NULL if the current weights are the model */
@@ -21,7 +22,7 @@ struct online {
     struct row_errors found;
     struct adagrad dense_step, sparse_step;
     size_t batch, batch_rows;
-double batch_loss;
+    double batch_loss;
     size_t unpenalised_rows; /* since the sparse weights last met the penalties */
 };
 

@@ -54,10 +54,13 @@ static percep_status check_learner(const percep_options *options, percep_error *
     if (options_given(options, "degree") && (!kernel || options->kernel != KERNEL_POLY))
         return fail(error, PERCEP_BAD_USAGE, "--degree needs --kernel poly");
     if (options->automatic)
-        TRY(refuse_beside(options, "--auto, which chooses that itself",
-                          "curves|hidden|rule|margin|rate|batch|init|no-bias|keep|multiclass|l1|l2|"
-                          "epochs|more-epochs|validate|tolerance|trace|steps",
-                          error));
+        TRY(refuse_beside(
+            options, "--auto, which chooses that itself",
+            "curves|cross|hidden|rule|margin|rate|batch|init|no-bias|keep|multiclass|l1|l2|"
+            "epochs|more-epochs|validate|tolerance|trace|steps",
+            error));
+    if (options->cross)
+        TRY(refuse_beside(options, "--cross", "select|steps", error));
     if (options->curves)
         TRY(refuse_beside(options, "--curves", "kernel|no-bias|steps", error));
     if (!kernel)
@@ -70,7 +73,7 @@ static percep_status check_learner(const percep_options *options, percep_error *
     if (options_textbook(options))
         TRY(refuse_beside(options, "the exact dual perceptron",
                           "batch|keep|multiclass|l1|l2|class-weight|shuffle|tolerance", error));
-    return refuse_beside(options, "--kernel", "hidden|init|more-epochs|validate|trace|steps",
+    return refuse_beside(options, "--kernel", "cross|hidden|init|more-epochs|validate|trace|steps",
                          error);
 }
 

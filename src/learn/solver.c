@@ -1,5 +1,6 @@
 #include "learn/solver.h"
 
+#include "encode/crosses.h"
 #include "parallel/communicator.h"
 
 #include <math.h>
@@ -24,7 +25,11 @@ static bool own_penalty(const percep_options *settings) {
 
 static double l2_of(const struct solver *solver, const percep_options *settings) {
     const double rows = solver->memory->rows;
-    return rows * (own_penalty(settings) ? solver_own_l2(rows) : settings->l2);
+    /* The more crosses share in a score, the less each is expected to add. */
+    size_t crosses = 0;
+    (void)crosses_of(&solver->preconditioner.training->model->encoder, &crosses);
+    return rows * (own_penalty(settings) ? sqrt((double)MAX(crosses, 1)) * solver_own_l2(rows)
+                                         : settings->l2);
 }
 
 static percep_status open_memory(struct solver *solver, percep_model *model, percep_error *error) {
@@ -154,8 +159,8 @@ static double gain_not_worth_a_pass(const struct solver *solver, const struct tr
     const double least = model_real_size(training->model) == sizeof(float) ? 1e-6 : 1e-12;
     const double weights = (double)solver->lbfgs.size;
     const double cost = solver->row_work * (double)training->total_rows / 0x1p22;
-    /* Nobody reads the weight of one piece or landmark, so those need not be exact. */
-    if (training->derived || (settings->curves && own_penalty(settings)))
+    /* Nobody reads the weight of one piece, cross or landmark, so those need not be exact. */
+    if (training->derived || ((settings->curves || settings->cross) && own_penalty(settings)))
         return 0.001 * loss;
     if (cost < 1 || (!own_penalty(settings) && settings->l2 == 0 && settings->l1 == 0))
         return least * fmax(solver->memory->rows / 1e4, 1);

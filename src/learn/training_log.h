@@ -16,7 +16,13 @@ struct trial {
     double loss, weight; /* the first is NaN if it was not tried */
 };
 
+/* Each row of the first pass, scored before it was learned. */
+struct progressive {
+    double weight, right, loss;
+};
+
 struct training_log {
+    struct progressive progressive;
     struct buffer trials;
     size_t rows, training_rows; /* with and without those held out */
     size_t held_out_rows;

@@ -37,7 +37,8 @@ struct accumulator {
     struct buffer clusters_seen; /* a byte each */
     size_t rows, clusters;
     struct losses losses[BATCHES];
-    double excess; /* see struct estimate */
+    double threshold_variance; /* between models, of the share of rows that they call positive */
+    double excess;             /* see struct estimate */
 };
 
 struct outcome outcome_of(const struct rows *rows, size_t position, const struct scored *scored);

@@ -117,8 +117,9 @@ enum {
     SHARE = 4,         /* a plain share of rows, so independent rows need no jackknife */
     RANKED = 8,        /* from the ranking, which may be a sample */
     LOSS = 16,
-    UNBOUNDED = 32, /* neither a rate nor a loss */
-    STEEP = 64,     /* a few top rows sway it, and the jackknife cannot see those that are absent */
+    UNBOUNDED = 32,  /* neither a rate nor a loss */
+    ONE_SIDED = 128, /* it moves with the share of rows that a model calls positive */
+    STEEP = 64, /* a few top rows sway it, and the jackknife cannot see those that are absent */
 };
 
 /* Reports list them in this order. */
@@ -131,8 +132,8 @@ static const struct metric {
     {"accuracy", "accuracy", accuracy, SHARE, 0},
     {"balanced_accuracy", "balanced accuracy", balanced_accuracy, 0, 0},
     {"macro_f1", "macro F1", macro_f1, 0, 0},
-    {"sensitivity", "sensitivity", sensitivity, TWO_CLASSES | SHARE, 0},
-    {"specificity", "specificity", specificity, TWO_CLASSES | SHARE, 0},
+    {"sensitivity", "sensitivity", sensitivity, TWO_CLASSES | SHARE | ONE_SIDED, 0},
+    {"specificity", "specificity", specificity, TWO_CLASSES | SHARE | ONE_SIDED, 0},
     {"precision", "precision", precision, TWO_CLASSES | SHARE, 0},
     {"negative_predictive_value", "negative predictive value", negative_predictive_value,
      TWO_CLASSES | SHARE, 0},
@@ -208,6 +209,11 @@ static struct metric_value measure(const struct metric *metric, const struct mea
         estimate_loss_interval(&estimate, metric->miss, &value.low, &value.high);
     else
         estimate_even_interval(&estimate, &value.low, &value.high);
+    if (traits & ONE_SIDED && job->state->threshold_variance > 0 && !isnan(value.value)) {
+        const double reach = 2 * sqrt(job->state->threshold_variance);
+        value.low = fmax(value.value - hypot(value.value - value.low, reach), 0);
+        value.high = fmin(value.value + hypot(value.high - value.value, reach), 1);
+    }
     return value;
 }
 

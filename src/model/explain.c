@@ -1,5 +1,6 @@
 #include "model/explain.h"
 
+#include "encode/crosses.h"
 #include "model/odds.h"
 
 static bool name_inputs(struct explainer *explainer, const struct feature *features, size_t count) {
@@ -25,12 +26,27 @@ static bool name_inputs(struct explainer *explainer, const struct feature *featu
     return enough;
 }
 
+static bool name_crosses(struct explainer *explainer) {
+    const struct encoder *encoder = &explainer->model->encoder;
+    size_t count = 0,
+           place = encoder->columns + encoder->transformers[TRANSFORM_crosses]->first_slot;
+    const struct cross *crosses = crosses_of(encoder, &count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t input = dictionary_add(&explainer->names, span_of(cross_name(encoder, i)), 0);
+        if (input == NONE)
+            return false;
+        for (size_t slot = 0; slot < crosses[i].slots; slot++)
+            explainer->input_of[place++] = input;
+    }
+    return true;
+}
+
 static bool map_features(struct explainer *explainer, const struct buffer *list) {
     const percep_model *model = explainer->model;
     const struct layer *layer = model->layers;
     const struct feature *features = (const struct feature *)list->bytes;
     const size_t count = list->size / sizeof *features;
-    if (!name_inputs(explainer, features, count) ||
+    if (!name_crosses(explainer) || !name_inputs(explainer, features, count) ||
         !NEW(explainer->means, explainer->inputs * layer->outputs))
         return false;
     for (const struct feature *feature = features; feature < features + count; feature++)

@@ -109,6 +109,8 @@ static void add_importances(const percep_model *model, const struct buffer *list
     const struct feature *features = (const struct feature *)list->bytes;
     for (size_t i = 0; i < list->size / sizeof *features; i++) {
         const struct feature *feature = &features[i];
+        if (feature->crossed)
+            continue;
         const double deviation = feature->deviation > 0 ? feature->deviation : feature->used;
         for (size_t k = 0; k < model->layers[0].outputs; k++) {
             const double effect = encoded_weight(model, feature, k) * deviation;

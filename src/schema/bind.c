@@ -131,12 +131,13 @@ percep_status bind_columns(struct source *source, percep_error *error) {
     struct table *table = &source->table;
     TRY(need_memory(NEW(source->binding.columns, table->names.size + 1), error));
     if (table->indexed && schema->names.size && !table->channels)
-        return fail(error, PERCEP_BAD_DATA, "%s is in svmlight format, but %s a table", table->name,
+        return fail(error, PERCEP_BAD_DATA, "%s is in svmlight, vw or ts format, but %s a table",
+                    table->name,
                     source->request->model ? "the model learned from" : "the first file is");
     if (table->indexed)
         return PERCEP_OK;
     if (schema->indexed)
-        return fail(error, PERCEP_BAD_DATA, "%s is a table, but %s in svmlight format",
+        return fail(error, PERCEP_BAD_DATA, "%s is a table, but %s in svmlight, vw or ts format",
                     source->table.name,
                     source->request->model ? "the model learned from a file" : "the first file is");
     if (source->request->model &&

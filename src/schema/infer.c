@@ -151,6 +151,12 @@ static enum role choose_role(const struct assignment *job, size_t column) {
         return ROLE_LABEL;
     if (job->given[column] != NO_ROLE)
         return job->given[column];
+    /* A file of labels may be a column of 0 and 1 for each class. */
+    const struct column_profile *profile = table_profile(job->table, column);
+    if (job->request->labels_only && !job->request->options->label &&
+        (profile ? profile->values.size <= 2 && profile->numbers == job->table->rows
+                 : job->kinds[column] == KIND_NUMBER))
+        return ROLE_NUMBER;
     if (job->request->labels_only || is_spare_label(job, column))
         return ROLE_UNUSED;
     /* Codes lose nothing of a column that later rows may show to be something else. */

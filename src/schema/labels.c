@@ -62,6 +62,57 @@ percep_status labels_check(const struct source *source, const struct dictionary 
     return PERCEP_OK;
 }
 
+/* The cell of a file of labels, whose last column was read as its classes. */
+static double indicator_at(const percep_data *labels, size_t row, size_t column) {
+    const struct block *block = &labels->block;
+    if (column < block->columns)
+        return value_get(PART(block, PART_VALUES, void), block->type,
+                         row * block->columns + column);
+    const struct span name =
+        dictionary_span(&labels->schema.classes, PART(block, PART_LABELS, uint32_t)[row]);
+    double value = NAN;
+    return number_parse(name.start, name.size, '.', &value) ? value : NAN;
+}
+
+percep_status labels_from_indicators(percep_data *labels, const char *path, percep_error *error) {
+    const percep_schema *schema = &labels->schema;
+    const size_t width = labels->block.columns + 1;
+    if (width < 2 || schema_role(schema, schema->names.size - 1) != ROLE_LABEL)
+        return PERCEP_OK;
+    size_t other = NONE;
+    for (size_t row = 0; row < labels->rows; row++) {
+        double sum = 0;
+        for (size_t j = 0; j < width; j++) {
+            const double value = indicator_at(labels, row, j);
+            if (value != 0 && value != 1)
+                return PERCEP_OK;
+            sum += value;
+        }
+        other = sum != 1 ? MIN(other, row) : other;
+    }
+    if (other != NONE)
+        return fail(error, PERCEP_BAD_DATA,
+                    "%s has %zu columns of 0 and 1, and row %zu has not exactly one 1; Percep "
+                    "takes one label a row, so choose a column with --label",
+                    path, width, other + 1);
+    struct dictionary classes = {0};
+    bool enough = true;
+    for (size_t row = 0; enough && row < labels->rows; row++) {
+        size_t j = 0;
+        while (indicator_at(labels, row, j) == 0)
+            j++;
+        const char *name = j + 1 < width ? schema_input_name(schema, ROLE_NUMBER, j)
+                                         : schema_input_name(schema, ROLE_LABEL, 0);
+        const size_t code = dictionary_add(
+            &classes, span_of(schema->named ? name : number_format((double)j).text), 1);
+        PART(&labels->block, PART_LABELS, int32_t)[row] = (int32_t)code;
+        enough = code != NONE;
+    }
+    dictionary_free(&labels->schema.classes);
+    labels->schema.classes = classes;
+    return need_memory(enough, error);
+}
+
 percep_status labels_attach(const struct request *request, const percep_data *labels, size_t first,
                             struct chunk *chunk, percep_error *error) {
     struct dictionary *values = &chunk->values[label_values(request->schema)];

@@ -273,6 +273,9 @@ static percep_status read_outside_labels(struct reader *reader, percep_error *er
     }
     if (status == PERCEP_OK)
         status = read_all(inner, error);
+    if (status == PERCEP_OK)
+        status =
+            labels_from_indicators(reader->parser.outside_labels, reader->options.labels, error);
     if (status == PERCEP_OK && inner->parser.source.table.names.size > 1)
         notify(&options.listener, "%s: labels are paired with rows by their order alone",
                reader->options.labels);

@@ -10,7 +10,8 @@ struct validation {
     struct accumulator state;
     struct stability stability;
     struct score_variance score_variance;
-    struct buffer fold_accuracy; /* doubles */
+    struct score_moments called_positive; /* the share of the shared rows, over the folds */
+    struct buffer fold_accuracy;          /* doubles */
     struct subgroups subgroups;
     size_t *subgroup_of; /* for each row; NULL if there are none */
     struct arena *arena;
@@ -73,6 +74,18 @@ static void keep_predictions(struct validation *job, const struct fold_result *r
     }
 }
 
+static void note_share_called(struct validation *job, const struct fold_result *result) {
+    const size_t count = result->shared_scores->size / sizeof(double);
+    double share = 0;
+    for (size_t i = 0; i < count; i++)
+        share += (((const double *)result->shared_scores->bytes)[i] >=
+                  result->model->decision.threshold) /
+                 (double)count;
+    const double gap = share - job->called_positive.mean;
+    job->called_positive.mean += gap / (double)job->score_variance.models;
+    job->called_positive.deviations += gap * (share - job->called_positive.mean);
+}
+
 static percep_status take_fold(void *context, const struct fold_result *result,
                                percep_error *error) {
     struct validation *job = context;
@@ -96,6 +109,8 @@ static percep_status take_fold(void *context, const struct fold_result *result,
     BUFFER_PUSH(&job->fold_accuracy, double, (double)right / (double)result->rows);
     TRY(score_variance_add(&job->score_variance, (const double *)result->shared_scores->bytes,
                            result->shared_scores->size / sizeof(double), outputs, error));
+    if (outputs == 1)
+        note_share_called(job, result);
     return stability_add(&job->stability, result->model, error);
 }
 
@@ -126,6 +141,11 @@ static percep_status validate(struct validation *job, const percep_options *opti
     TRY(open_rows(job, options, error));
     TRY(folds_run(&plan, error));
     job->state.excess = score_variance_excess(&job->score_variance, plan.folds);
+    /* A model that is mostly noise may lean to either class, and the one from all the rows to
+     * another than its folds'. */
+    job->state.threshold_variance = job->state.excess * job->state.excess *
+                                    job->called_positive.deviations * (double)(plan.folds - 1) /
+                                    (double)job->score_variance.models;
     TRY(need_memory(!job->fold_accuracy.failed, error));
     result->evaluation = evaluation_of(&job->state, options->repeats, options->plots, arena);
     result->evaluation.folds = plan.folds;

@@ -233,6 +233,7 @@ static const struct scenario small[] = {
     {"sparse.arff", {"epochs", "1", NULL}, PERCEP_COMPARE},
     {"table.csv", {"curves", NULL, "epochs", "3", "plots", NULL, NULL}, PERCEP_EXPORT},
     {"table.csv", {"kernel", "laplace", NULL}, PERCEP_EXPORT},
+    {"table.csv", {"cross", "all", "epochs", "2", NULL}, PERCEP_SHOW},
     {"table.csv", {"kernel", "poly", "rule", "classic", "epochs", "2", NULL}, PERCEP_SHOW},
     {"sparse.arff", {"epochs", "3", NULL}, PERCEP_SHOW},
 };

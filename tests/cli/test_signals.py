@@ -164,7 +164,8 @@ def test_exported_c_gives_the_librarys_scores(to, classes, options):
     x, labels = bursts(12, 2, seed=1, classes=classes)
     report = export("model", to)
     fixed = to == "c-int"
-    sample = "(int32_t)lround(raw[i] * (i < 80 ? M_SCALE_0 : M_SCALE_1) - (i < 80 ? M_OFFSET_0 : M_OFFSET_1))"
+    sample = "(int32_t)lround(i < 80 ? raw[i] * M_SCALE_0 - M_OFFSET_0"
+    sample += " : raw[i] * M_SCALE_1 - M_OFFSET_1)"
     output = run_c(
         f"""#include "m.h"
         #include <math.h>

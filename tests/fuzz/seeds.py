@@ -50,6 +50,7 @@ def workbook() -> bytes:
 
 SEEDS = {
     "ts": [b"# c\n@problemName p\n@classLabel true a b\n@data\n1,2,?,4:1,2:a\n3,1:0,0,7:b\n"],
+    "vw": [b"1 2 t|a:2 x y:3 |b z\n-1 | :1 :2 x x\n" * 2],
     "xlsx": [workbook()],
     "jsonl": [b'{"a":1,"b":{"c":"x"},"label":true}\n{"a":null,"d":2.5,"label":false}\n' * 3],
     "orange": [b"a\tb\ty\nc\td\tno yes\n\tmeta\tclass\n1\tx\tno\n2\t?\tyes\n"],
@@ -84,6 +85,7 @@ MODELS = [
     (TABLE + b"7,7,red,maybe\n", ["--rule", "pa"]),
     (TABLE, ["--curves"]),
     (TABLE, ["--kernel", "rbf", "--rule", "classic"]),
+    (TABLE, ["--cross", "all"]),
     (PAIRS, []),
     (b"ham a b\nspam c\n", ["--format", "lines"]),
 ]

@@ -71,7 +71,9 @@ def test_pkg_config(prefix, static, monkeypatch):
     [file] = prefix.rglob("percep.pc")
     monkeypatch.setenv("PKG_CONFIG_PATH", str(file.parent))
     flags = shlex.split(call("pkg-config", "--cflags", "--libs", *["--static"] * static, "percep"))
-    linking = "-static" if static else f"-Wl,-rpath,{file.parent.parent}"
+    linking = f"-Wl,-rpath,{file.parent.parent}"
+    if static:  # Debian has ReadStat only as a shared library.
+        flags[flags.index("-lpercep")] = "-l:libpercep.a"
     call(
         "cc", "-Wall", "-Werror", EXAMPLES / "c/train_and_test.c", *flags, linking, "-o", "program"
     )
@@ -99,7 +101,7 @@ def test_the_man_page_has_every_option(prefix, monkeypatch):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("pre", "predict"), ("train --ke", "--keep"), ("train --keep ''", "average last best voted")],
+    [("pre", "predict"), ("train --kee", "--keep"), ("train --keep ''", "average last best voted")],
 )
 def test_completion(prefix, typed, offered):
     script = (

@@ -62,7 +62,9 @@ static percep_status look_at_text(struct source *source, const struct format **f
         source_consume(source, source->head.bytes + 3);
     TRY(skip_lines(source, error));
     for (size_t i = 0; source->eager && !*format && i < COUNT_OF(formats); i++)
-        if (formats[i]->fits_line && formats[i]->fits_line(source, source_head(source)))
+        if (formats[i]->fits_line &&
+            (formats[i] == &vw_format) == source->request->model->indexed &&
+            formats[i]->fits_line(source, source_head(source)))
             *format = formats[i];
     source->eager = source->eager && *format;
     if (!source->eager)
@@ -161,10 +163,13 @@ static percep_status choose_text(struct source *source, const struct format **fo
                                  percep_error *error) {
     const struct request *request = source->request;
     const percep_options *options = request->options;
-    /* A model of one text column may be answering plain lines, which cannot wait for a sample. */
-    source->eager = request->model && !request->needs_labels && request->model->texts == 1 &&
-                    schema_inputs(request->model) == 1 && !options->separator && !options->header &&
-                    !options->transpose && (!*format || (*format)->fits_line);
+    /* A model of one text column or of vw features may be answering lines, which cannot wait for a
+     * sample. */
+    source->eager = request->model && !request->needs_labels &&
+                    ((request->model->texts == 1 && schema_inputs(request->model) == 1) ||
+                     (request->model->indexed && !source->input.regular)) &&
+                    !options->separator && !options->header && !options->transpose &&
+                    (!*format || (*format)->fits_line);
     TRY(look_at_text(source, format, error));
     const bool delimited =
         options->separator || options->transpose || (options->header && !request->labels_only);

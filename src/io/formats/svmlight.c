@@ -58,16 +58,8 @@ static bool fits(struct source *source, struct span start) {
 }
 
 static percep_status open_svmlight(struct source *source, percep_error *error) {
-    const percep_options *options = source->request->options;
-
-    if (options->label || options->ignore || options->categorical || options->numeric ||
-        options->text || options->weight || options->group || options->copy || options->time ||
-        options->by)
-        return fail(error, PERCEP_BAD_USAGE,
-                    "%s is in svmlight format, which has no columns for options to name",
-                    source->table.name);
     source->table.indexed = source->table.sparse = true;
-    return PERCEP_OK;
+    return source_refuse_column_options(source, "svmlight", error);
 }
 
 static percep_status take_pair(struct row *row, struct span word, percep_error *error) {

@@ -54,6 +54,11 @@ json_t *json_training(const percep_report *report) {
     json_put(&root, "train_errors", json_count(log->train_errors));
     if (log->validated)
         json_put(&root, "validation_errors", json_count(log->validation_errors));
+    const struct progressive *first = &log->progressive;
+    if (first->weight > 0)
+        json_put(&root, "progressive",
+                 json_pack("{so so}", "accuracy", json_finite(first->right / first->weight),
+                           "log_loss", json_finite(first->loss / first->weight)));
     if (log->trials.size)
         json_put(&root, "trials", json_trials(&log->trials));
     if (log->traced)

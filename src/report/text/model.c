@@ -236,6 +236,12 @@ void text_training(const percep_report *report, struct buffer *out) {
     write_outline(&result->outline, log->class_counts, out);
     if (log->training_rows)
         write_errors(log, &result->outline, out);
+    if (log->progressive.weight > 0 && outline_has(&result->outline, "epochs", "1")) {
+        terminal_heading(out, "Unseen");
+        terminal_print(out, "each row scored before it was learned: accuracy %s, log loss %s",
+                       percent(log->progressive.right / log->progressive.weight).text,
+                       significant(log->progressive.loss / log->progressive.weight, 3).text);
+    }
     write_diagnosis(result, out);
     terminal_heading(out, "Time");
     terminal_print(out, "%s to read, %s to train", seconds_text(result->read_seconds).text,
