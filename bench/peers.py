@@ -91,5 +91,37 @@ def fasttext(rows: str, model: str, epochs: str, size: str) -> None:
     fasttext.train_supervised(rows, epoch=int(epochs), dim=int(size), **settings).save_model(model)
 
 
+def read_tagged(path: str, word: int, tag: int) -> list[list[tuple[str, str]]]:
+    import gzip
+
+    with gzip.open(path, "rt") as file:
+        blocks = [block.split("\n") for block in file.read().split("\n\n")]
+    rows = [[line.split("\t") for line in block if "\t" in line] for block in blocks]
+    tokens = [[(x[word], x[tag]) for x in row if not word or x[0].isdigit()] for row in rows]
+    return [sentence for sentence in tokens if sentence]
+
+
+def token_features(words: list[str]) -> list[list[str]]:
+    """Words, shapes and affixes in a window of five."""
+    own = [
+        [f"w={word.lower()}", f"title={word.istitle()}", f"upper={word.isupper()}"]
+        + [f"digit={word.isdigit()}", f"s2={word[-2:]}", f"s3={word[-3:]}", f"p3={word[:3]}"]
+        for word in words
+    ]
+    return [
+        [f"{j - i}{x}" for j in range(max(i - 2, 0), min(i + 3, len(words))) for x in own[j]]
+        for i in range(len(words))
+    ]
+
+
+def crfsuite(rows: str, model: str, word: str, tag: str) -> None:
+    import pycrfsuite
+
+    trainer = pycrfsuite.Trainer("ap", {"max_iterations": 10}, verbose=False)
+    for sentence in read_tagged(rows, int(word), int(tag)):
+        trainer.append(token_features([x for x, _ in sentence]), [y for _, y in sentence])
+    trainer.train(model)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

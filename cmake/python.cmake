@@ -8,7 +8,8 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 set(binding ${PROJECT_SOURCE_DIR}/python/percep)
 add_custom_command(OUTPUT _core.c
                    COMMAND Python::Interpreter -m cython ${binding}/_core.pyx -o _core.c
-                   DEPENDS ${binding}/_core.pyx ${binding}/_header.pxd ${binding}/_grouping.pxi
+                   DEPENDS ${binding}/_core.pyx ${binding}/_header.pxd ${binding}/_data.pxi
+                           ${binding}/_grouping.pxi ${binding}/_report.pxi
                    VERBATIM)
 Python_add_library(percep_python MODULE WITH_SOABI _core.c)
 set_target_properties(percep_python PROPERTIES OUTPUT_NAME _core)

@@ -192,10 +192,27 @@ typedef struct percep_table {
 percep_status percep_data_from_table(const percep_table *table, const percep_schema *schema,
                                      const percep_options *options, percep_data **data,
                                      percep_error *error);
+/* Copies sequences to tag. A NUL follows each sequence, and a line feed each token. In place of a
+ * word, a token may have the caller's own features: a tab before each name and, if its value is not
+ * 1, a carriage return and that number after it. */
+percep_status percep_data_from_sequences(const char *text, size_t size, percep_data **data,
+                                         percep_error *error);
+
 /* Gives each row of data in memory the class classes[labels[row]]. A model keeps this order. */
 percep_status percep_data_set_labels(percep_data *data, const int32_t *labels,
                                      const char *const *classes, size_t class_count,
                                      percep_error *error);
+/* A list of classes for each row: that of row r is classes[starts[r]] up to classes[starts[r + 1]].
+ */
+typedef struct percep_lists {
+    size_t *starts;
+    int32_t *classes;
+} percep_lists;
+
+/* The same with a set of labels for each row or, for sequences, a tag for each token. */
+percep_status percep_data_set_lists(percep_data *data, const percep_lists *labels,
+                                    const char *const *classes, size_t class_count,
+                                    percep_error *error);
 percep_status percep_data_set_weights(percep_data *data, const double *weights,
                                       percep_error *error);
 size_t percep_data_rows(const percep_data *data);
@@ -329,6 +346,12 @@ percep_status percep_predict(const percep_model *model, const percep_data *data,
 percep_status percep_predict_labels(const percep_model *model, const percep_data *data,
                                     const percep_options *options, const void *class_labels,
                                     size_t size, void *labels, percep_error *error);
+/* Each row's set of labels, or its tokens' tags. Release both arrays with free(). For a model of
+ * sets, percep_predict gives the likeliest label, and a score and a probability for each. */
+percep_status percep_predict_lists(const percep_model *model, const percep_data *data,
+                                   const percep_options *options, percep_lists *predictions,
+                                   percep_error *error);
+
 /* Writes predictions as they are made: as CSV, or as one JSON object with the option "json". */
 percep_status percep_predict_csv(const percep_model *model, const percep_data *data,
                                  const percep_options *options, percep_output *output,

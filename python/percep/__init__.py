@@ -10,6 +10,7 @@ from percep._nonlinear import AutoPerceptron, KernelPerceptron
 from percep._separable import Separability, separable
 from percep._signal import SignalPerceptron
 from percep._study import cross_validate, evaluate
+from percep._tagger import SequenceTagger
 
 __all__ = [
     "AutoPerceptron",
@@ -17,6 +18,7 @@ __all__ = [
     "MultilayerPerceptron",
     "Perceptron",
     "Separability",
+    "SequenceTagger",
     "SignalPerceptron",
     "cross_validate",
     "evaluate",
@@ -26,9 +28,11 @@ __all__ = [
 __version__ = _core.VERSION
 
 
-def load(path: FilePath) -> Classifier:
+def load(path: FilePath) -> Classifier | SequenceTagger:
     """Opens a model file from Python, the command or C. Unlike a pickle, it can run no code."""
     model = _core.from_bytes(Path(path).read_bytes())
+    if model.about.get("target") == "sequence":
+        return SequenceTagger._from_model(model)
     kinds: dict[str, type[Classifier]] = {
         "signal": SignalPerceptron,
         "auto": AutoPerceptron,

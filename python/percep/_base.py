@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from percep import _core, _frames, _inputs, _labels, _options
+from percep import _core, _frames, _inputs, _labels, _options, _sets
 from percep._options import Options, given, is_on, number, switch
 from percep._weights import Weights
 
@@ -65,6 +66,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     _model: _core.Model | None = None
     _weights: Weights | None = None
     _reads_report = False
+    _sparse_sets = False
 
     @abstractmethod
     def _own_options(self, rows: int) -> Options: ...
@@ -151,8 +153,15 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         duration: Options,
     ) -> Self:
         call = self._call(_core.TRAIN)
-        classes, codes, names = self._encode_labels(start, y, declared)
-        options = self._learning_options(names, len(codes)) | duration
+        sets = _sets.read(y)
+        labels: _core.Labels | None = None
+        if sets:
+            classes, count = self.classes_ if start else sets.classes, len(sets.starts) - 1
+            names = {}
+        else:
+            classes, codes, names = self._encode_labels(start, y, declared)
+            labels, count = (codes, list(names.values())), len(codes)
+        options = self._learning_options(names, count) | duration
         if start and isinstance(self.random_state, np.random.RandomState):
             del options["seed"]  # The first fit drew it, and the held-out rows follow from it.
         for option, parameter in _LASTING.items():
@@ -161,10 +170,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         for option, value in options.items():
             call.set(option, value)
 
-        labels = codes, list(names.values())
         rows = self._read(X, _inputs.Request(start, call, type(self).__name__, labels))
+        if sets:
+            sets.attach(rows.data, start)
         if sample_weight is not None:
-            rows.data.set_weights(_inputs.row_weights(sample_weight, len(codes)))
+            rows.data.set_weights(_inputs.row_weights(sample_weight, count))
         wants_report = bool(self.trace or self.steps or self.verbose or self._reads_report)
         model, report = _core.train(start, rows.data, call, wants_report)
 
@@ -172,6 +182,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             columns = [column["name"] for column in model.about["columns"]]
             self._set_columns(len(columns) or model.about["inputs"], columns * rows.named)
         self._adopt(model, classes, start.about["epochs"] if start else 0)
+        self._sparse_sets = bool(sets) and issparse(y)
         self._keep_findings(report.findings() if report else {}, bool(start))
         if report and self.verbose:
             print(report.text(), end="")
@@ -275,8 +286,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return model, data, call
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row."""
+        """The class of each row or, for several labels a row, a matrix of 0 and 1."""
         model, data, call = self._rows(X)
+        if "target" in model.about:
+            return _sets.predict(model, data, call, self._sparse_sets)  # type: ignore[no-any-return]
         return model.labels(data, call, self.classes_)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:

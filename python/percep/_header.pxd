@@ -102,6 +102,14 @@ cdef extern from "percep.h" nogil:
         percep_data **, percep_error *)
     percep_status percep_data_set_labels(
         percep_data *, const int32_t *, const char **, size_t, percep_error *)
+    ctypedef struct percep_lists:
+        size_t *starts
+        int32_t *classes
+    percep_status percep_data_from_sequences(const char *, size_t, percep_data **, percep_error *)
+    percep_status percep_data_set_lists(percep_data *, const percep_lists *, const char **, size_t,
+                                        percep_error *)
+    percep_status percep_predict_lists(const percep_model *, const percep_data *,
+                                       const percep_options *, percep_lists *, percep_error *)
     percep_status percep_data_set_weights(percep_data *, const double *, percep_error *)
     size_t percep_data_rows(const percep_data *)
     void percep_data_free(percep_data *)

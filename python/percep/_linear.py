@@ -24,7 +24,8 @@ class Perceptron(Classifier):
     """A linear classifier; by default a logistic unit that sets its own rate, penalty and epochs.
 
     X may be an array, a sparse matrix, a pandas or polars frame with numbers, categories and text,
-    or a list of strings. A parameter left at None follows `rule`, as on the command line.
+    or a list of strings. y is a class for each row or, for several labels a row, a matrix of 0 and
+    1. A parameter left at None follows `rule`, as on the command line.
 
     Parameters
     ----------
@@ -266,6 +267,12 @@ random_state, early_stopping, validation_fraction, n_iter_no_change, class_weigh
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = not (self.curves or self.cross)
+        refused = (self.margin, self.eta0, self.select, self.class_weight, self.init)
+        tags.classifier_tags.multi_label = (
+            self.rule in (None, "logistic")
+            and all(value is None for value in refused)
+            and not (self.calibrate or self.early_stopping or self.multiclass != "joint")
+        )
         return tags
 
     def _has_probabilities(self) -> bool:

@@ -7,7 +7,14 @@ struct random {
     uint64_t state;
 };
 
-enum random_use { RANDOM_START, RANDOM_ORDER, RANDOM_FOLDS = 3, RANDOM_VALIDATION, RANDOM_FILTERS };
+enum random_use {
+    RANDOM_START,
+    RANDOM_ORDER,
+    RANDOM_FOLDS = 3,
+    RANDOM_VALIDATION,
+    RANDOM_FILTERS,
+    RANDOM_DROPOUT
+};
 
 static inline uint64_t random_scramble(uint64_t bits) {
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;

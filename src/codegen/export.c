@@ -36,7 +36,7 @@ static percep_status refuse_reading_options(const percep_options *options, perce
     for (size_t i = 0; options->task == PERCEP_EXPORT && i < option_count; i++) {
         const percep_option *option = &option_table[i].about;
         if (options->given[i] && option->tasks != PERCEP_EXPORT &&
-            strcmp(option->name, "json") != 0)
+            !span_among(span_of(option->name), "json|to"))
             return fail(error, PERCEP_BAD_USAGE, "--%s applies only with --check", option->name);
     }
     return PERCEP_OK;

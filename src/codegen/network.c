@@ -193,6 +193,15 @@ void network_break_ties(const percep_model *model, double share, percep_network 
         layer->bias[k] += share * reach * (layer->outputs == 1 ? 1 : -(double)k);
 }
 
+percep_status need_exportable_target(const percep_model *model, const char *purpose,
+                                     percep_error *error) {
+    if (model_target(model) == TARGET_CLASS)
+        return PERCEP_OK;
+    return fail(error, PERCEP_BAD_MODEL,
+                "%s gives one class a row, and this model gives a %s of them; link with libpercep",
+                purpose, target_names[model_target(model)]);
+}
+
 percep_status network_of(const percep_model *model, const char *purpose, percep_network **network,
                          percep_error *error) {
     static const percep_activation activations[] = {[ACTIVATION_RELU] = PERCEP_RELU,
@@ -201,6 +210,7 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
     const percep_schema *schema = &model->encoder.schema;
     const char *text = schema->texts ? schema_input_name(schema, ROLE_TEXT, 0) : NULL;
     *network = NULL;
+    TRY(need_exportable_target(model, purpose, error));
     if (schema->texts)
         return fail(error, PERCEP_BAD_MODEL,
                     "%s takes numbers and categories, and column '%s' is free text; train with "

@@ -22,3 +22,6 @@ static inline size_t first_indicator_row(const percep_network *network) {
 static inline size_t first_piece_row(const percep_network *network) {
     return first_indicator_row(network) - network->piece_count;
 }
+/* Refuses a model of sets or sequences. */
+percep_status need_exportable_target(const percep_model *model, const char *purpose,
+                                     percep_error *error);

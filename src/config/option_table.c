@@ -33,7 +33,8 @@ enum {
 
 // clang-format off
 const struct option_entry option_table[] = {
-    {{"label", "COLUMN", NULL, "the column that holds the class (default: one named label, class or target, else the last)", READ}, TEXT(label, 0)},
+    {{"label", "COLUMN", NULL, "the column that holds the class, or several of 0 and 1 (default: one named label, class or target, else the last)", READ}, TEXT(label, 0)},
+    {{"multilabel", NULL, NULL, "the label column holds lists, such as a;b", FIT | PERCEP_EVALUATE}, SWITCH(multilabel, 0)},
     {{"ignore", "COLUMNS", NULL, "columns to leave out: names or numbers, with commas and ranges", NEW_DATA}, TEXT(ignore, 0)},
     {{"categorical", "COLUMNS", NULL, "columns to take as categories", NEW_DATA}, TEXT(categorical, 0)},
     {{"numeric", "COLUMNS", NULL, "columns to take as numbers", NEW_DATA}, TEXT(numeric, 0)},
@@ -113,7 +114,7 @@ const struct option_entry option_table[] = {
     {{"proba", NULL, NULL, "add the probability of each class", PERCEP_PREDICT | PERCEP_CROSS_VALIDATE}, SWITCH(proba, 0)},
     {{"copy", "COLUMNS", NULL, "input columns to copy to the output", PERCEP_PREDICT | PERCEP_CROSS_VALIDATE}, TEXT(copy, 0)},
     {{"json", NULL, NULL, "write one JSON object", READ | PERCEP_SHOW}, SWITCH(json, 0)},
-    {{"to", CHOICES(EXPORTS), "c", "floating-point C, or C with integers only", PERCEP_EXPORT}, CHOICE(to, 0)},
+    {{"to", CHOICES(EXPORTS), "c", "floating-point C, or C with integers only; for a tagger's predictions, conll: the input with its tags", PERCEP_EXPORT | PERCEP_PREDICT}, CHOICE(to, 0)},
     {{"name", "NAME", NULL, "the prefix of the names in the header (default: the file's name)", PERCEP_EXPORT}, TEXT(name, 0)},
     {{"learn", NULL, NULL, "add a function that applies the perceptron update on the device", PERCEP_EXPORT}, SWITCH(learn, 0)},
 };

@@ -102,7 +102,8 @@ bool options_textbook(const percep_options *options) {
 
 percep_options options_with_defaults(const percep_options *options) {
     percep_options settings = *options;
-    if (options_given(options, "margin") && !options_given(options, "rule"))
+    if ((options_given(options, "margin") || options->target == TARGET_SEQUENCE) &&
+        !options_given(options, "rule"))
         settings.rule = "margin";
     if (!options_textbook(options))
         return settings;
@@ -117,7 +118,8 @@ percep_options options_with_defaults(const percep_options *options) {
     if (!options_given(&settings, "keep"))
         settings.keep = KEEP_LAST;
     /* A voted model grows with every epoch. */
-    if (!options_given(&settings, "epochs") && !settings.epochs && settings.keep != KEEP_VOTED)
+    if (!options_given(&settings, "epochs") && !settings.epochs && settings.keep != KEEP_VOTED &&
+        settings.target != TARGET_SEQUENCE)
         settings.epochs = 1000;
     if (!options_given(&settings, "precision"))
         settings.precision = PRECISION_DOUBLE;
@@ -155,6 +157,21 @@ percep_status options_put(percep_options *options, const char *name, const char 
 
 bool options_given(const percep_options *options, const char *name) {
     return options->given[find(name)] != NULL;
+}
+
+percep_status options_refuse(const percep_options *options, const char *names, const char *what,
+                             percep_error *error) {
+    for (size_t i = 0; i < option_count; i++) {
+        const struct option_entry *entry = &option_table[i];
+        /* Python spells out these defaults. */
+        const bool usual =
+            options->given[i] && ((!strcmp(entry->about.name, "batch") && options->batch == 1) ||
+                                  !strcmp(options->given[i], "joint"));
+        if (options->given[i] && !usual && span_among(span_of(entry->about.name), names))
+            return fail(error, PERCEP_BAD_USAGE, "--%s does not go with %s", entry->about.name,
+                        what);
+    }
+    return PERCEP_OK;
 }
 
 percep_status options_copy(percep_options *target, const percep_options *source, unsigned traits,

@@ -17,7 +17,7 @@
 #define SPLITS(X)                                                                                  \
     X(SPLIT_AUTO, "auto")                                                                          \
     X(SPLIT_SHUFFLE, "shuffle") X(SPLIT_BLOCKS, "blocks") X(SPLIT_FORWARD, "forward")
-#define EXPORTS(X) X(EXPORT_C, "c") X(EXPORT_C_INT, "c-int")
+#define EXPORTS(X) X(EXPORT_C, "c") X(EXPORT_C_INT, "c-int") X(EXPORT_CONLL, "conll")
 enum { KEEPS(AS_CONSTANT) };
 enum { MULTICLASSES(AS_CONSTANT) };
 enum { SCALES(AS_CONSTANT) };
@@ -28,6 +28,9 @@ enum { DECIMALS(AS_CONSTANT) };
 enum { SPELLINGS(AS_CONSTANT) };
 enum { SPLITS(AS_CONSTANT) };
 enum { EXPORTS(AS_CONSTANT) };
+
+/* What a row is labelled with; see data/targets.h. */
+enum target { TARGET_CLASS, TARGET_SET, TARGET_SEQUENCE, TARGET_COUNT };
 
 enum { MOST_OPTIONS = 96, MOST_HIDDEN_LAYERS = 16 };
 #define BATCH_ALL SIZE_MAX
@@ -41,7 +44,8 @@ struct percep_options {
 
     const char *label, *ignore, *categorical, *numeric, *text, *weight, *group, *copy;
     const char *format, *separator, *encoding, *labels, *missing, *sheet;
-    bool transpose;
+    bool transpose, multilabel;
+    enum target target; /* no option: training takes it from the rows */
     int decimal, header, spelling;
     size_t skip;
 
@@ -114,6 +118,9 @@ percep_status options_put(percep_options *options, const char *name, const char 
 /* The same for a list such as "rule=pa shuffle". */
 percep_status options_put_list(percep_options *options, const char *list, percep_error *error);
 bool options_given(const percep_options *options, const char *name);
+/* Fails if one of `names`, which "|" separates, is given, as it does not go with `what`. */
+percep_status options_refuse(const percep_options *options, const char *names, const char *what,
+                             percep_error *error);
 /* Sets in `target` each option given in `source` that has all of `traits`. */
 percep_status options_copy(percep_options *target, const percep_options *source, unsigned traits,
                            percep_error *error);

@@ -17,6 +17,7 @@
     X(arff) \
     X(vw) \
     X(svmlight) \
+    X(conll)    \
     X(lines) \
     X(csv)
 
@@ -28,11 +29,13 @@
     X(missing) \
     X(text) \
     X(signal) \
-    X(crosses)
+    X(crosses) \
+    X(tokens)
 
 /* A `struct model_kind NAME_kind` and a `struct learner NAME_learner` each. The first that the
  * settings ask for is the one trained. */
 #define MODEL_KINDS(X) \
+    X(tagger) \
     X(kernel) \
     X(plain_mlp) \
     X(mlp) \

@@ -85,6 +85,7 @@ bool block_append(struct block *block, const struct block *source, size_t first,
                   block_start(source, first + count) - start);
     append_ragged(block, source, PART_STARTS, PART_INDICES, sizeof(uint32_t), first, count);
     append_ragged(block, source, PART_TEXT_STARTS, PART_TEXT, 1, first, count);
+    append_ragged(block, source, PART_TARGET_STARTS, PART_TARGETS, sizeof(int32_t), first, count);
     for (enum part part = PART_CODES; part < PART_COUNT; part++) {
         size_t row_bytes = source->parts[part].size / source->rows;
         if (row_bytes)

@@ -6,16 +6,18 @@
 
 /* A part that the rows do not have is empty. */
 enum part {
-    PART_VALUES,      /* of `type`: `columns` a row, or one per sparse entry */
-    PART_INDICES,     /* uint32_t per sparse entry */
-    PART_STARTS,      /* size_t per sparse row, and one more */
-    PART_TEXT,        /* each row's strings, a NUL after each: free text, then copied cells */
-    PART_TEXT_STARTS, /* size_t per row, and one more */
-    PART_CODES,       /* int32_t per category column */
-    PART_LABELS,      /* int32_t */
-    PART_GROUPS,      /* int32_t */
-    PART_WEIGHTS,     /* double */
-    PART_NUMBERS,     /* size_t: each row's number, where they do not run on from `first_row` */
+    PART_VALUES,        /* of `type`: `columns` a row, or one per sparse entry */
+    PART_INDICES,       /* uint32_t per sparse entry */
+    PART_STARTS,        /* size_t per sparse row, and one more */
+    PART_TEXT,          /* each row's strings, a NUL after each: free text, then copied cells */
+    PART_TEXT_STARTS,   /* size_t per row, and one more */
+    PART_TARGETS,       /* int32_t: the labels of sets and sequences; see data/targets.h */
+    PART_TARGET_STARTS, /* size_t per row, and one more */
+    PART_CODES,         /* int32_t per category column */
+    PART_LABELS,        /* int32_t */
+    PART_GROUPS,        /* int32_t */
+    PART_WEIGHTS,       /* double */
+    PART_NUMBERS,       /* size_t: each row's number, where they do not run on from `first_row` */
     PART_COUNT,
 };
 

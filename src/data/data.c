@@ -3,6 +3,7 @@
 
 #include "base/unicode.h"
 #include "data/repeats.h"
+#include "data/targets.h"
 
 #include <math.h>
 
@@ -38,18 +39,19 @@ static percep_status replace_part(percep_data *data, enum part part, const void 
     return need_memory(!buffer->failed, error);
 }
 
-percep_status percep_data_set_labels(percep_data *data, const int32_t *labels,
-                                     const char *const *classes, size_t class_count,
-                                     percep_error *error) {
+static percep_status set_classes(percep_data *data, const int32_t *labels, size_t count,
+                                 const char *const *classes, size_t class_count,
+                                 percep_error *error) {
     TRY(need_block(data, error));
     if (class_count > MOST_CLASSES)
         return fail(error, PERCEP_BAD_DATA, "there are %zu classes, and the limit is %d",
                     class_count, MOST_CLASSES);
-    for (size_t row = 0; row < data->rows; row++)
-        if ((size_t)labels[row] >= class_count)
-            return fail(error, PERCEP_BAD_DATA, "row %zu has label %d, but there are %zu classes",
-                        row + 1, labels[row], class_count);
-    data->block.parts[PART_LABELS].size = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((size_t)labels[i] >= class_count)
+            return fail(error, PERCEP_BAD_DATA, "%s %zu has label %d, but there are %zu classes",
+                        count == data->rows ? "row" : "entry", i + 1, labels[i], class_count);
+    struct buffer *parts = data->block.parts;
+    parts[PART_LABELS].size = parts[PART_TARGETS].size = parts[PART_TARGET_STARTS].size = 0;
     dictionary_clear(&data->schema.classes);
     for (size_t i = 0; i < class_count; i++) {
         struct span name = span_of(classes[i]);
@@ -62,8 +64,50 @@ percep_status percep_data_set_labels(percep_data *data, const int32_t *labels,
     }
     data->classes_in_order = true;
     /* Rows without labels are only predicted, and need not pay for this. */
-    TRY(repeats_merge(&data->block, error));
+    return repeats_merge(&data->block, error);
+}
+
+percep_status percep_data_set_labels(percep_data *data, const int32_t *labels,
+                                     const char *const *classes, size_t class_count,
+                                     percep_error *error) {
+    if (data->schema.target == TARGET_SEQUENCE)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "sequences take their tags from percep_data_set_lists");
+    TRY(set_classes(data, labels, data->rows, classes, class_count, error));
+    data->schema.target = TARGET_CLASS;
     return replace_part(data, PART_LABELS, labels, sizeof *labels, error);
+}
+
+static size_t count_tokens(const char *text) {
+    size_t tokens = 0;
+    for (; *text; text++)
+        tokens += *text == '\n';
+    return tokens;
+}
+
+percep_status percep_data_set_lists(percep_data *data, const percep_lists *labels,
+                                    const char *const *classes, size_t class_count,
+                                    percep_error *error) {
+    struct block *block = &data->block;
+    const size_t *starts = labels->starts;
+    const bool sequences = data->schema.target == TARGET_SEQUENCE;
+    TRY(need_block(data, error));
+    for (size_t row = 0; row < data->rows; row++) {
+        if (starts[0] || starts[row + 1] < starts[row])
+            return fail(error, PERCEP_BAD_DATA, "the starts of the lists must rise from 0");
+        const size_t count = starts[row + 1] - starts[row],
+                     tokens = sequences ? count_tokens(block_strings(block, row)) : count;
+        if (tokens != count)
+            return fail(error, PERCEP_BAD_DATA, "sequence %zu has %zu token%s and %zu tag%s",
+                        row + 1, tokens, plural(tokens), count, plural(count));
+    }
+    TRY(set_classes(data, labels->classes, starts[data->rows], classes, class_count, error));
+    data->schema.target = sequences ? TARGET_SEQUENCE : TARGET_SET;
+    buffer_add(&block->parts[PART_TARGETS], labels->classes, starts[data->rows] * sizeof(int32_t));
+    buffer_add(&block->parts[PART_TARGET_STARTS], starts, (data->rows + 1) * sizeof *starts);
+    if (!block_failed(block))
+        block_label_by_first_target(block);
+    return need_memory(!block_failed(block), error);
 }
 
 percep_status percep_data_set_weights(percep_data *data, const double *weights,

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/random.h"
+#include "data/targets.h"
 #include "parallel/communicator.h"
 
 enum { BITS = 36, VALUES_IN_VERSION_1 = 64 };
@@ -39,6 +40,12 @@ static uint64_t hash_row(const struct identity *identity, const struct simd *sim
         hash += XXH3_64bits_withSeed(text, strlen(text), j);
     if (brief || block_weight(block, row) != 1)
         hash += simd->hash_values(&(double){block_weight(block, row)}, PERCEP_FLOAT64, 0, 1);
+    const struct list labels =
+        schema->target == TARGET_CLASS ? (struct list){0} : block_targets(block, row);
+    for (size_t j = 0; j < labels.count; j++)
+        hash = 31 * hash + hash_name(&schema->classes, labels.of[j]);
+    if (schema->target != TARGET_CLASS)
+        return random_scramble(hash);
     return random_scramble(hash ^
                            hash_name(&schema->classes, PART(block, PART_LABELS, int32_t)[row]));
 }

@@ -5,6 +5,8 @@
 const char *const role_names[ROLE_COUNT] = {"unused", "number", "category", "text",
                                             "label",  "weight", "group"};
 
+const char *const target_names[TARGET_COUNT] = {"class", "set", "sequence"};
+
 bool schema_add_column(percep_schema *schema, struct span name, enum role role) {
     BUFFER_PUSH(&schema->roles, char, (char)role);
     if (schema->roles.failed || dictionary_add(&schema->names, name, 0) == NONE)
@@ -27,6 +29,7 @@ bool schema_copy_columns(percep_schema *copy, const percep_schema *schema) {
     *copy = (percep_schema){.named = schema->named,
                             .indexed = schema->indexed,
                             .exact = schema->exact,
+                            .target = schema->target,
                             .window = schema->window,
                             .step = schema->step};
     for (size_t i = 0; i < schema->names.size; i++)

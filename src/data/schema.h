@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dictionary.h"
+#include "config/options.h"
 
 enum role {
     ROLE_UNUSED,
@@ -15,6 +16,7 @@ enum role {
 };
 
 extern const char *const role_names[ROLE_COUNT];
+extern const char *const target_names[TARGET_COUNT];
 
 static inline bool role_is_input(enum role role) {
     return role >= ROLE_NUMBER && role <= ROLE_TEXT;
@@ -47,6 +49,7 @@ struct percep_schema {
     char *missing;           /* the option of that name, or NULL */
     struct buffer sentinels; /* in the order of their inputs */
 
+    enum target target;
     size_t window, step;   /* not 0 if the rows are samples, to be cut into signals */
     bool single_precision; /* of the model that expects these columns */
 
@@ -87,4 +90,12 @@ static inline size_t schema_inputs(const percep_schema *schema) {
 
 static inline enum role schema_role(const percep_schema *schema, size_t column) {
     return (enum role)schema->roles.bytes[column];
+}
+
+/* The one input of sequences whose tokens come with the caller's own features. */
+#define TOKEN_FEATURES "token features"
+
+static inline bool schema_takes_token_features(const percep_schema *schema) {
+    return schema->target == TARGET_SEQUENCE &&
+           dictionary_find(&schema->names, span_of(TOKEN_FEATURES)) != NONE;
 }

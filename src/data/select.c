@@ -128,7 +128,7 @@ static percep_status give_role(const struct dictionary *names, struct role_optio
     chosen->size = 0;
     TRY(select_columns(names, option.name, option.value, chosen, error));
     size_t count = chosen->size / sizeof(size_t);
-    if (option.role >= ROLE_LABEL && count > 1)
+    if (option.role > ROLE_LABEL && count > 1)
         return fail(error, PERCEP_BAD_USAGE, "--%s takes one column", option.name);
     for (size_t i = 0; i < count; i++) {
         size_t column = ((size_t *)chosen->bytes)[i];

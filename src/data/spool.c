@@ -69,7 +69,8 @@ static void count_bytes(struct spool *spool, const struct block *block) {
     spool->bytes += block_bytes(block) - value_bytes + spool->values * type_size(spool->type);
     if (spool->rows)
         spool->bytes -=
-            sizeof(size_t) * (block_has(block, PART_STARTS) + block_has(block, PART_TEXT_STARTS));
+            sizeof(size_t) * (block_has(block, PART_STARTS) + block_has(block, PART_TEXT_STARTS) +
+                              block_has(block, PART_TARGET_STARTS));
 }
 
 percep_status spool_write(struct spool *spool, const struct block *block, percep_error *error) {

@@ -106,6 +106,14 @@ void encoder_move(struct encoder *target, struct encoder *source) {
 percep_status encoder_check_inputs(const struct encoder *encoder, const percep_data *data,
                                    percep_error *error) {
     const percep_schema *model = &encoder->schema, *given = &data->schema;
+    if ((model->target == TARGET_SEQUENCE) != (given->target == TARGET_SEQUENCE))
+        return fail(error, PERCEP_BAD_DATA,
+                    "a tagger takes sequences of tokens, and no other model does");
+    if (schema_takes_token_features(model) != schema_takes_token_features(given) &&
+        data->block.parts[PART_TEXT].size > data->rows)
+        return fail(error, PERCEP_BAD_DATA, "the model learned from %s, and these tokens are not",
+                    schema_takes_token_features(model) ? "tokens that are features"
+                                                       : "tokens that are words");
     if (model->categories != given->categories || model->texts != given->texts)
         return fail(
             error, PERCEP_BAD_DATA,

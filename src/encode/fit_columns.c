@@ -125,7 +125,7 @@ static percep_status scale_column(struct number_scaler *scaler, const struct fit
     }
     const double offset = (mean - shift) * scale, scaled = deviation * scale;
     fitting->facts->mean_squared_norm += offset * offset + scaled * scaled * moments.count / rows;
-    fitting->facts->filled += (size_t)(rows - moments.count);
+    fitting->facts->filled += (size_t)fmin(fmax(rows - moments.count, 0), rows);
 
     /* The model records the very numbers that the kernels use. */
     const bool narrow = !scaler->base.wide && scaler->base.simd->real_size == sizeof(float);

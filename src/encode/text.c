@@ -1,6 +1,7 @@
 #include "encode/text.h"
 
 #include "base/keymap.h"
+#include "encode/entry_cache.h"
 #include "encode/vocabulary.h"
 
 #include <math.h>
@@ -8,18 +9,6 @@
 struct vectorizer {
     struct transformer base;
     struct keymap ngram_of;
-};
-
-struct scratch {
-    struct text_scratch text;
-    struct entries piece; /* these two: for filling the cache */
-    struct buffer ends;
-};
-
-/* The encoded text of every row in memory, if it has been worth keeping. */
-struct cache {
-    struct entries entries;
-    size_t *ends; /* where each row starts and ends */
 };
 
 static percep_status fit(struct transformer *base, const struct fitting *fitting,
@@ -96,112 +85,39 @@ const struct buffer *text_words(const struct encoder *encoder) {
     return &encoder->transformers[TRANSFORM_text]->arrays[ARRAY_WORDS];
 }
 
-static void append_entries(struct entries *entries, const struct entries *source, size_t start,
-                           size_t end, size_t real_size) {
-    if (start == end)
-        return;
-    buffer_add(&entries->slots, source->slots.bytes + start * sizeof(uint32_t),
-               (end - start) * sizeof(uint32_t));
-    buffer_add(&entries->values, source->values.bytes + start * real_size,
-               (end - start) * real_size);
-}
-
 static bool apply(const struct binding *binding, const struct rows *rows,
                   const struct encoded *out) {
     const struct transformer *base = binding->transformer;
-    const struct cache *cache = binding->shared;
-    struct scratch *scratch = out->scratch;
     for (size_t i = 0; i < rows->count; out->ends[++i] = entries_count(out->entries)) {
-        const size_t row = rows->index[i];
-        const char *text = block_strings(rows->block, row);
-        if (cache->ends)
-            append_entries(out->entries, &cache->entries, cache->ends[2 * row],
-                           cache->ends[2 * row + 1], base->simd->real_size);
-        for (size_t column = 0; !cache->ends && column < base->schema->texts;
+        const char *text = block_strings(rows->block, rows->index[i]);
+        const bool cached = entry_cache_copy(binding, rows->index[i], out->entries);
+        for (size_t column = 0; !cached && column < base->schema->texts;
              column++, text += strlen(text) + 1)
-            encode((const struct vectorizer *)base, &scratch->text, column, span_of(text),
+            encode((const struct vectorizer *)base, out->scratch, column, span_of(text),
                    out->entries);
         *out->unseen += entries_count(out->entries) == out->ends[i];
     }
-    return !text_scratch_failed(&scratch->text) && entries_reserve(out->entries, 0, 0);
-}
-
-struct caching {
-    const struct binding *binding;
-    size_t *ends;
-};
-
-static percep_status encode_piece(void *context, size_t worker, const struct rows *rows,
-                                  percep_error *error) {
-    const struct binding *binding = ((struct caching *)context)->binding;
-    struct scratch *scratch = binding_scratch(binding, worker);
-    scratch->ends.size = scratch->piece.slots.size = scratch->piece.values.size = 0;
-    size_t *ends = buffer_extend(&scratch->ends, (rows->count + 1) * sizeof *ends), unseen = 0;
-    TRY(need_memory(ends, error));
-    ends[0] = 0;
-    return need_memory(
-        apply(binding, rows, &(struct encoded){.entries = &scratch->piece, ends, &unseen, scratch}),
-        error);
-}
-
-static percep_status keep_piece(void *context, size_t worker, const struct rows *rows,
-                                percep_error *error) {
-    const struct caching *job = context;
-    struct entries *kept = &((struct cache *)job->binding->shared)->entries;
-    const struct scratch *scratch = binding_scratch(job->binding, worker);
-    const size_t *ends = (const size_t *)scratch->ends.bytes;
-    for (size_t i = 0; i < rows->count; i++) {
-        job->ends[2 * rows->index[i]] = entries_count(kept) + ends[i];
-        job->ends[2 * rows->index[i] + 1] = entries_count(kept) + ends[i + 1];
-    }
-    append_entries(kept, &scratch->piece, 0, ends[rows->count],
-                   job->binding->transformer->simd->real_size);
-    return need_memory(entries_reserve(kept, 0, 0), error);
-}
-
-/* Spends memory, if there is enough, to spare later epochs the work. */
-static percep_status fill_cache(struct binding *binding, const percep_options *options,
-                                percep_error *error) {
-    const percep_data *data = binding->data;
-    const size_t row_bytes = data_row_bytes(data) * BYTES_PER_CHARACTER;
-    if (!data->block.rows || row_bytes * data->rows > memory_limit() / 4)
-        return PERCEP_OK;
-    struct caching job = {binding, NULL};
-    TRY(need_memory(NEW(job.ends, 2 * data->rows), error));
-    struct scan scan = scan_plan(view_of(data), options, "encoding", row_bytes);
-    scan.workers = MIN(scan.workers, binding->workers);
-    scan.context = &job;
-    scan.work = encode_piece;
-    scan.commit = keep_piece;
-    percep_status status = scan_run(&scan, error);
-    ((struct cache *)binding->shared)->ends = job.ends;
-    return status;
+    return !text_scratch_failed(out->scratch) && entries_reserve(out->entries, 0, 0);
 }
 
 static void unbind(struct binding *binding) {
-    struct cache *cache = binding->shared;
-    for (size_t worker = 0; worker < binding->workers; worker++) {
-        struct scratch *scratch = binding_scratch(binding, worker);
-        text_scratch_free(&scratch->text);
-        entries_free(&scratch->piece);
-        buffer_free(&scratch->ends);
-    }
-    entries_free(&cache->entries);
-    free(cache->ends);
+    for (size_t worker = 0; worker < binding->workers; worker++)
+        text_scratch_free(binding_scratch(binding, worker));
+    entry_cache_free(binding->shared);
 }
 
 const struct transform text_transform = {.arrays = {[ARRAY_NGRAM_KEYS] = {"text.keys", "U32"},
                                                     [ARRAY_NGRAM_WEIGHTS] = {"text.rarity", "F32"},
                                                     [ARRAY_WORDS] = {"text.words", "U8"}},
                                          .size = sizeof(struct vectorizer),
-                                         .shared_size = sizeof(struct cache),
-                                         .scratch_size = sizeof(struct scratch),
+                                         .shared_size = sizeof(struct entry_cache),
+                                         .scratch_size = sizeof(struct text_scratch),
                                          .fit = fit,
                                          .grow = fit,
                                          .prepare = prepare,
                                          .apply = apply,
                                          .list = list,
-                                         .cache = fill_cache,
+                                         .cache = entry_cache_fill,
                                          .unbind = unbind,
                                          .release = release,
                                          .unseen_notice =

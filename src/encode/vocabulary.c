@@ -224,7 +224,7 @@ static void free_words(struct dictionary *words, size_t columns) {
 
 percep_status fit_vocabulary(struct transformer *transformer, const struct keymap *known,
                              const struct fitting *fitting, percep_error *error) {
-    if (!fitting->schema->texts)
+    if (!fitting->schema->texts || fitting->schema->target == TARGET_SEQUENCE)
         return PERCEP_OK;
     struct census census = {
         .arrays = transformer->arrays, .known = known, .columns = fitting->schema->texts};

@@ -9,6 +9,7 @@
 struct chunk {
     _Alignas(LINE_BYTES) struct buffer text;
     size_t first_line, records; /* a format that fills no `text` counts its `records` */
+    size_t documents_before;    /* in a file of sequences */
     bool last;
     struct block block; /* of doubles; its codes number `values` until they are handed over */
     struct dictionary *values; /* per category column, then the labels, then the groups */

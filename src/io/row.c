@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 #include "base/sort.h"
+#include "data/targets.h"
+#include "io/label_list.h"
 
 #include <math.h>
 
@@ -103,16 +105,20 @@ static percep_status take_number(struct row *row, size_t column, struct span cel
     return PERCEP_OK;
 }
 
+percep_status row_take_group(struct row *row, struct span name, percep_error *error) {
+    const size_t code =
+        dictionary_add(&row->chunk->values[group_values(row->source->request->schema)], name, 0);
+    BUFFER_PUSH(&row->chunk->block.parts[PART_GROUPS], int32_t, (int32_t)code);
+    return need_memory(code != NONE, error);
+}
+
 static percep_status take_group(struct row *row, size_t column, struct span cell,
                                 percep_error *error) {
     const struct source *source = row->source;
     if (is_missing_mark(cell) && source->request->options->group)
         return fail_in_row(row, error, "the group column '%s' is empty; fill it in",
                            dictionary_name(&source->table.names, column));
-    size_t code = dictionary_add(&row->chunk->values[group_values(source->request->schema)],
-                                 source->binding.group_by_stem ? identifier_stem(cell) : cell, 0);
-    BUFFER_PUSH(&row->chunk->block.parts[PART_GROUPS], int32_t, (int32_t)code);
-    return need_memory(code != NONE, error);
+    return row_take_group(row, source->binding.group_by_stem ? identifier_stem(cell) : cell, error);
 }
 
 static percep_status take_weight(struct row *row, size_t column, struct span cell,
@@ -125,8 +131,56 @@ static percep_status take_weight(struct row *row, size_t column, struct span cel
                        dictionary_name(&table->names, column), SPAN_SHOWN(cell));
 }
 
+percep_status row_take_target(struct row *row, struct span label, percep_error *error) {
+    const percep_schema *schema = row->source->request->schema;
+    struct buffer *targets = &row->chunk->block.parts[PART_TARGETS];
+    const size_t code = dictionary_add(&row->chunk->values[label_values(schema)], label, 0);
+    for (size_t at = row->sizes[PART_TARGETS]; schema->target == TARGET_SET && at < targets->size;
+         at += sizeof(int32_t))
+        if (*(const uint32_t *)(targets->bytes + at) == code)
+            return PERCEP_OK;
+    BUFFER_PUSH(targets, int32_t, (int32_t)code);
+    return need_memory(code != NONE && !targets->failed, error);
+}
+
+/* An empty cell is a row that has none of the labels. */
+static percep_status take_label_list(struct row *row, struct span cell, percep_error *error) {
+    row->unlabelled = cell.size && (is_missing_mark(cell) ||
+                                    is_listed_mark(request_marks(row->source->request), cell));
+    for (struct span rest = label_list_open(cell), label;
+         !row->unlabelled && label_list_take(&rest, &label);)
+        TRY(row_take_target(row, label, error));
+    return PERCEP_OK;
+}
+
+static percep_status take_indicator(struct row *row, size_t column, struct span cell,
+                                    percep_error *error) {
+    const struct table *table = &row->source->table;
+    const percep_schema *schema = row->source->request->schema;
+    double value = span_among(cell, "yes|y");
+    if (!span_among(cell, "0|yes|y|no|n") &&
+        cell_number(cell, table->point, &value) != CELL_IS_WORD && isnan(value)) {
+        row->unlabelled = true;
+        return PERCEP_OK;
+    }
+    if (value != 0 && value != 1 && value != -1)
+        return fail_in_row(row, error,
+                           "the label column '%s' holds '%.*s'; as one of several, it needs 0 or 1",
+                           dictionary_name(&table->names, column), SPAN_SHOWN(cell));
+    if (value != 1)
+        return PERCEP_OK;
+    const char *name =
+        schema->named && !table->named
+            ? schema_input_name(schema, ROLE_LABEL, row->source->binding.columns[column].place)
+            : NULL;
+    return row_take_target(row, name ? span_of(name) : dictionary_span(&table->names, column),
+                           error);
+}
+
 percep_status row_take_label(struct row *row, struct span label, percep_error *error) {
     const struct request *request = row->source->request;
+    if (request->schema->target == TARGET_SET)
+        return take_label_list(row, label, error);
     struct dictionary *labels = &row->chunk->values[label_values(request->schema)];
     size_t code = dictionary_find(labels, label);
     if (code == NONE) {
@@ -146,7 +200,15 @@ percep_status row_take_label(struct row *row, struct span label, percep_error *e
 }
 
 percep_status row_need_sets(struct row *row, percep_error *error) {
-    return fail_in_row(row, error, "the line has several labels, and Percep takes one a row");
+    const struct request *request = row->source->request;
+    if (request->schema->target == TARGET_SET || !row->source->binding.labelled)
+        return PERCEP_OK;
+    return request->model
+               ? fail_in_row(row, error,
+                             "the line has several labels, and the model predicts one a row")
+               : fail_in_row(
+                     row, error,
+                     "the line has several labels, unlike the first lines; use --multilabel");
 }
 
 /* Takes back what the row has added. */
@@ -186,7 +248,8 @@ percep_status row_take(struct row *row, size_t column, struct span cell, percep_
         row->strings[destination->place] = cell;
         return PERCEP_OK;
     case ROLE_LABEL:
-        return row_take_label(row, cell, error);
+        return source->binding.indicators ? take_indicator(row, column, cell, error)
+                                          : row_take_label(row, cell, error);
     case ROLE_GROUP:
         return take_group(row, column, cell, error);
     case ROLE_WEIGHT:
@@ -194,6 +257,19 @@ percep_status row_take(struct row *row, size_t column, struct span cell, percep_
     default:
         return PERCEP_OK;
     }
+}
+
+/* A class whose rows all have weight 0 is no class. */
+static void count_labels(const struct row *row) {
+    const percep_schema *schema = row->source->request->schema;
+    struct block *block = &row->chunk->block;
+    const enum part part = schema->target == TARGET_CLASS ? PART_LABELS : PART_TARGETS;
+    const size_t end = block->parts[part].size / sizeof(int32_t);
+    for (size_t i = row->sizes[part] / sizeof(int32_t); row->weight != 0 && i < end; i++)
+        dictionary_entry(&row->chunk->values[label_values(schema)], PART(block, part, uint32_t)[i])
+            ->count++;
+    if (part == PART_TARGETS)
+        block_end_ragged(block, PART_TARGET_STARTS, end);
 }
 
 percep_status row_end(struct row *row, percep_error *error) {
@@ -211,11 +287,8 @@ percep_status row_end(struct row *row, percep_error *error) {
         block_end_ragged(block, PART_TEXT_STARTS, block->parts[PART_TEXT].size);
     if (source->binding.weighted)
         BUFFER_PUSH(&block->parts[PART_WEIGHTS], double, row->weight);
-    /* A class whose rows all have weight 0 is no class. */
-    if (source->binding.labelled && row->weight != 0)
-        dictionary_entry(&chunk->values[label_values(source->request->schema)],
-                         PART(block, PART_LABELS, uint32_t)[block->rows])
-            ->count++;
+    if (source->binding.labelled)
+        count_labels(row);
     size_t repeated = source->table.sparse ? chunk_end_entries(chunk) : NONE;
     if (repeated != NONE)
         return fail_in_row(row, error, "index %zu appears twice", repeated);

@@ -23,6 +23,9 @@ percep_status row_end(struct row *row, percep_error *error);
 
 /* For a table that has no columns. Entries may come in any order. */
 percep_status row_take_label(struct row *row, struct span label, percep_error *error);
+/* Adds one label to the row's set, or the next tag to its sequence. */
+percep_status row_take_target(struct row *row, struct span label, percep_error *error);
+percep_status row_take_group(struct row *row, struct span name, percep_error *error);
 /* For a row that has several labels: refuses it unless the data has sets of them. */
 percep_status row_need_sets(struct row *row, percep_error *error);
 void row_take_entry(struct row *row, size_t index, double value);

@@ -60,6 +60,7 @@ struct binding {
     struct destination *columns;
     size_t copies;
     bool labelled, grouped, weighted;
+    bool indicators;    /* there is a column of 0 and 1 for each label */
     bool group_by_stem; /* a group is an identifier without its last number */
     bool exact;         /* "NA" is a label like any other */
 };

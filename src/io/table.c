@@ -35,6 +35,7 @@ void table_free(struct table *table) {
     profiles_free(table->profiles, table->names.size);
     dictionary_free(&table->names);
     buffer_free(&table->declared);
+    buffer_free(&table->label_columns);
     dictionary_free(&table->levels);
 }
 

@@ -1,6 +1,7 @@
 /* What a source says of its columns. The schema stage knows nothing else of a format. */
 #pragma once
 
+#include "config/options.h"
 #include "io/kinds.h"
 
 /* More fractions than this say nothing new about a column. */
@@ -19,15 +20,18 @@ struct table {
     struct dictionary names;  /* each count is an enum name_origin */
     struct buffer declared;   /* empty, or an enum kind a column, with KIND_EMPTY for "unknown" */
     struct dictionary levels; /* see table_declare_level */
-    size_t label;          /* from 1, the column that the file itself marks as the class; else 0 */
-    size_t channels;       /* of a file of signals; else 0 */
-    size_t late_columns;   /* the last ones, which the first row did not have */
-    bool named;            /* the names came from a header, not from positions */
-    bool sparse;           /* a row lists only the numbers that are not 0 */
-    bool indexed;          /* and they have an index, but no column */
-    bool exact;            /* its values are declared, so spellings need no folding */
-    bool lines;            /* a row is a line of text, perhaps after a label */
-    char point, separator; /* the decimal mark, and what parts the cells of delimited text */
+    size_t label; /* from 1, the column that the file itself marks as the class; else 0 */
+    struct buffer label_columns; /* a size_t for each of several that it marks so */
+    enum target target;          /* that the file itself shows */
+    bool documents;              /* its sequences come in those */
+    size_t channels;             /* of a file of signals; else 0 */
+    size_t late_columns;         /* the last ones, which the first row did not have */
+    bool named;                  /* the names came from a header, not from positions */
+    bool sparse;                 /* a row lists only the numbers that are not 0 */
+    bool indexed;                /* and they have an index, but no column */
+    bool exact;                  /* its values are declared, so spellings need no folding */
+    bool lines;                  /* a row is a line of text, perhaps after a label */
+    char point, separator;       /* the decimal mark, and what parts the cells of delimited text */
 
     struct column_profile *profiles; /* of its first `rows` rows; may be NULL */
     size_t rows;

@@ -4,14 +4,21 @@
 
 #include "base/number.h"
 #include "base/suggest.h"
+#include "data/targets.h"
 #include "parallel/communicator.h"
 
 static percep_status count_labels(void *context, size_t worker, const struct rows *rows,
                                   percep_error *error) {
     size_t *counts = context;
     const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
-    for (size_t i = 0; i < rows->count; i++)
+    const bool lists = block_has(rows->block, PART_TARGET_STARTS);
+    for (size_t i = 0; !lists && i < rows->count; i++)
         counts[labels[rows->index[i]]]++;
+    for (size_t i = 0; lists && i < rows->count; i++) {
+        const struct list list = block_targets(rows->block, rows->index[i]);
+        for (size_t j = 0; j < list.count; j++)
+            counts[list.of[j]]++;
+    }
     return PERCEP_OK;
 }
 
@@ -124,7 +131,8 @@ percep_status classes_choose_positive(const percep_schema *schema, const percep_
                                       const percep_options *options, size_t *positive,
                                       percep_error *error) {
     TRY(classes_positive(schema, options->positive, positive, error));
-    if (options->positive || schema->classes.size != 2 || data->classes_in_order)
+    if (options->positive || schema->classes.size != 2 || schema->target != TARGET_CLASS ||
+        data->classes_in_order)
         return PERCEP_OK;
     const struct span first = dictionary_span(&schema->classes, 0),
                       second = dictionary_span(&schema->classes, 1);

@@ -16,6 +16,7 @@ struct loop {
     struct label_scratch {
         _Alignas(LINE_BYTES) struct buffer classes;
         struct buffer weights;
+        struct lists lists;
     } * scratch;
     struct buffer *history; /* NULL unless tracing */
     bool traces_weights;
@@ -30,6 +31,7 @@ static struct labelled_batch batch_of(const struct loop *loop, size_t worker,
     const struct label_scratch *scratch = &loop->scratch[worker];
     return (struct labelled_batch){.tile = &loop->training->batch_encoder.scratch[worker].tile,
                                    .classes = (const int32_t *)scratch->classes.bytes,
+                                   .lists = scratch->lists.starts.size ? &scratch->lists : NULL,
                                    .weights = (const double *)scratch->weights.bytes,
                                    .rows = rows,
                                    .worker = worker};
@@ -49,6 +51,8 @@ static percep_status encode_batch(void *context, size_t worker, const struct row
     const int32_t *labels = PART(rows->block, PART_LABELS, int32_t);
     for (size_t i = 0; i < rows->count; i++)
         classes[i] = training->class_of_label[labels[rows->index[i]]];
+    if (model_target(training->model) != TARGET_CLASS)
+        TRY(need_memory(lists_gather(&scratch->lists, rows, training->class_of_label), error));
     if (training->class_weights || block_has(rows->block, PART_WEIGHTS)) {
         double *weights = buffer_extend(&scratch->weights, rows->count * sizeof *weights);
         TRY(need_memory(weights, error));
@@ -272,13 +276,17 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
 
 static percep_status log_end(struct loop *loop, struct training_log *log, percep_error *error) {
     const struct training *training = loop->training;
-    struct measure measure, held_out = {0};
-    TRY(take_measure(training, training->rows, &measure, error));
+    struct measure measure = {0}, held_out = {0};
+    /* Sets are not decided until their threshold is chosen. */
+    if (model_target(training->model) != TARGET_SET)
+        TRY(take_measure(training, training->rows, &measure, error));
     log->validated = training->settings.validate > 0;
     if (log->validated)
         TRY(take_measure(training, training->held_out, &held_out, error));
     log->train_errors = (size_t)measure.errors;
     log->validation_errors = (size_t)held_out.errors;
+    log->measured = (size_t)measure.rows;
+    log->measured_held_out = (size_t)held_out.rows;
     log->traced = loop->history;
     return PERCEP_OK;
 }
@@ -287,11 +295,13 @@ percep_status run_epochs(struct training *training, struct training_log *log, pe
     bool tracing = log && (training->settings.trace || training->settings.plots);
     struct loop loop = {.training = training, .history = tracing ? &log->history : NULL};
     const struct progress *progress = &training->model->progress;
-    training->progressive = log && progress->epochs == progress->earlier_epochs &&
+    const enum target target = model_target(training->model);
+    training->progressive = log && target == TARGET_CLASS &&
+                                    progress->epochs == progress->earlier_epochs &&
                                     !communicator_present(&training->settings.communicator)
                                 ? &log->progressive
                                 : NULL;
-    loop.curves = training->model->depth > 1 ? log : NULL;
+    loop.curves = training->model->depth > 1 && target == TARGET_CLASS ? log : NULL;
     if (tracing && training->model->kind->linear) {
         size_t features = features_seen(&training->model->encoder);
         loop.traces_weights =
@@ -302,7 +312,7 @@ percep_status run_epochs(struct training *training, struct training_log *log, pe
                                : fail_memory(error);
     thread_pool_free(loop.persistent.pool);
     /* One of many small batches proves nothing by a single answer. */
-    if (status == PERCEP_OK && !training->settings.more_epochs &&
+    if (status == PERCEP_OK && target == TARGET_CLASS && !training->settings.more_epochs &&
         (training->settings.listener.notice ||
          communicator_present(&training->settings.communicator)))
         status = warn_of_one_answer(training, error);
@@ -311,6 +321,7 @@ percep_status run_epochs(struct training *training, struct training_log *log, pe
     for (size_t i = 0; loop.scratch && i < training->batch_encoder.workers; i++) {
         buffer_free(&loop.scratch[i].classes);
         buffer_free(&loop.scratch[i].weights);
+        lists_free(&loop.scratch[i].lists);
     }
     free(loop.scratch);
 

@@ -129,6 +129,7 @@ static percep_status open_learner(struct training *training, percep_error *error
                                              .outputs = percep_model_scores(model),
                                              .positive = model->positive,
                                              .joint = percep_model_scores(model) > 1 &&
+                                                      settings->target == TARGET_CLASS &&
                                                       settings->multiclass == MULTICLASS_JOINT,
                                              .bias = !settings->no_bias,
                                              .margin = settings->margin,
@@ -136,9 +137,12 @@ static percep_status open_learner(struct training *training, percep_error *error
     TRY(training->learner->open(training, error));
     const struct objective *objective = &training->objective;
     const bool log_odds =
-        objective->loss->log_odds && (objective->outputs == 1 || objective->joint);
+        objective->loss->log_odds &&
+        (objective->outputs == 1 || objective->joint || settings->target == TARGET_SET);
     model->decision = (struct decision){.slope = model->kind->probabilities || log_odds};
-    return settings_record(settings, &model->settings, error);
+    TRY(settings_record(settings, &model->settings, error));
+    model->settings.target = settings->target;
+    return PERCEP_OK;
 }
 
 static percep_status weigh_rows(struct training *training, percep_error *error) {
@@ -180,14 +184,14 @@ static percep_status open_encoder(struct training *training, percep_error *error
                                 : PERCEP_OK;
 }
 
-static percep_status log_rows(const struct training *training, const struct dictionary *counts,
-                              struct training_log *log, percep_error *error) {
+static percep_status log_rows(const struct training *training, struct view view,
+                              const struct dictionary *counts, struct training_log *log,
+                              percep_error *error) {
     const struct dictionary *classes = model_classes(training->model);
     log->training_rows = training->total_rows;
     log->held_out_rows =
         communicator_total(&training->settings.communicator, training->held_out.rows);
-    for (size_t k = 0; k < counts->size; k++)
-        log->rows += dictionary_count(counts, k);
+    log->rows = communicator_total(&training->settings.communicator, view.rows);
     log->filled = training->facts.filled;
     TRY(need_memory(NEW(log->class_counts, classes->size), error));
     for (size_t k = 0; k < classes->size; k++) {
@@ -203,6 +207,9 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     TRY(classes_count(learning->view, &training->settings, counts, error));
     if (training->settings.steps && !learning->start && !learning->view.data->classes_in_order)
         TRY(need_memory(classes_add_opposite(counts), error));
+    if (training->settings.target == TARGET_SEQUENCE && counts->size > MOST_TAGS)
+        return fail(error, PERCEP_BAD_DATA, "there are %zu tags, and the limit is %d", counts->size,
+                    MOST_TAGS);
     TRY(hold_out(training, learning->view, error));
     TRY(learning->start ? continue_model(training, learning->start, counts, error)
                         : begin_model(training, counts, error));
@@ -218,7 +225,7 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     if (training->steps)
         TRY(step_log_open(training->steps, training->model, &training->settings, error));
     if (learning->log)
-        TRY(log_rows(training, counts, learning->log, error));
+        TRY(log_rows(training, learning->view, counts, learning->log, error));
     TRY(run_epochs(training, learning->log, error));
     return learning->view.chosen ? PERCEP_OK : standard_errors_measure(training, error);
 }
@@ -233,7 +240,8 @@ static percep_status choose_for_signals(struct training *training, const struct 
                     "and --mpi");
     const bool untuned = training->learner == &logistic_learner && !learning->start &&
                          !settings->epochs && settings->validate == 0 && settings->l1 == 0 &&
-                         !options_given(settings, "l2") && !settings->no_bias;
+                         !options_given(settings, "l2") && !settings->no_bias &&
+                         settings->target == TARGET_CLASS;
     if (untuned && (settings->select || learning->view.rows <= MOST_RIDGE_ROWS))
         training->learner = &ridge_learner;
     else if (settings->select && !learning->start)
@@ -251,7 +259,9 @@ percep_status learn_model(const struct learning *learning, percep_model **model,
         return fail(error, PERCEP_BAD_USAGE,
                     "--kernel and --auto learn from all their rows at once, so training cannot go "
                     "on from a model");
-    TRY(settings_resolve(learning->options, &training.settings, error));
+    percep_options given = *learning->options;
+    given.target = learning->view.data->schema.target;
+    TRY(settings_resolve(&given, &training.settings, error));
     training.settings.signal |=
         learning->view.data->channels || options_want_signals(&training.settings);
     training.learner = learner_of(&training.settings);

@@ -18,15 +18,40 @@ static percep_status tally(void *context, size_t worker, const struct rows *rows
     return PERCEP_OK;
 }
 
+/* A sequence counts by its tokens. A set is one error, however many labels are wrong. */
+static percep_status tally_lists(void *context, size_t worker, const struct rows *rows,
+                                 const struct scored *scored, percep_error *error) {
+    struct measure *measure = context;
+    const struct training *training = measure->training;
+    const struct objective *objective = &training->objective;
+    struct lists truths = {0};
+    const bool gathered = lists_gather(&truths, rows, training->class_of_label),
+               sets = model_target(training->model) == TARGET_SET;
+    for (size_t i = 0; gathered && i < rows->count; i++) {
+        const struct list truth = lists_get(&truths, i), predicted = lists_get(&scored->lists, i);
+        const double *scores = sets ? scored->scores + i * objective->outputs : NULL;
+        const double loss = objective->loss->list_value(objective, truth, predicted, scores);
+        size_t found = 0;
+        for (size_t j = 0; sets && j < truth.count; j++)
+            found += scores[truth.of[j]] >= 0;
+        measure->loss += loss;
+        measure->errors += sets ? found != truth.count || found != predicted.count : loss;
+        measure->rows += sets ? 1 : (double)truth.count;
+    }
+    lists_free(&truths);
+    return need_memory(gathered, error);
+}
+
 percep_status take_measure(const struct training *training, struct view view,
                            struct measure *measure, percep_error *error) {
     *measure = (struct measure){.training = training};
-    struct scoring scoring = {.model = training->model,
-                              .view = view,
-                              .options = &training->settings,
-                              .batch_encoder = &training->batch_encoder,
-                              .context = measure,
-                              .commit = tally};
+    struct scoring scoring = {
+        .model = training->model,
+        .view = view,
+        .options = &training->settings,
+        .batch_encoder = &training->batch_encoder,
+        .context = measure,
+        .commit = model_target(training->model) == TARGET_CLASS ? tally : tally_lists};
     TRY(scoring_run(&scoring, error));
     communicator_sum(&training->settings.communicator, &measure->errors, 3);
     measure->loss /= measure->rows;

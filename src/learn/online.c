@@ -11,6 +11,8 @@
 static const double DENSE_RATE = 1, SPARSE_RATE = 1.5, INDICATOR_RATE = 0.6, BIAS_RATE = 0.5,
                     DAMPING = 0.25, FIRST_MOVE = 7, LEAST_ERROR = 1e-3;
 
+/* Each label of a set is rare, so nearly all its errors are small. They must stay small steps. */
+static const double SET_RATE = 3, SET_FIRST_MOVE = 1.5, SET_LEAST_ERROR = 1e-2;
 enum { MOST_BATCH_ROWS = 64, MOST_AVERAGED_SPARSE = 4096, LEAST_WINDOW = 4000 };
 
 double online_squared_norm(const percep_model *model) {
@@ -79,13 +81,13 @@ static void begin_batch(struct online *online, const struct simd *simd,
     const bool indicators = online->current->outputs == 1 &&
                             (online->categories ||
                              fabs(memory->sparse_norm - memory->entries) < 1e-3 * memory->entries);
-    const double rate = indicators ? INDICATOR_RATE : SPARSE_RATE,
-                 root = weight * rate / FIRST_MOVE;
+    const bool sets = labelled->lists;
+const double rate = sets ? SET_RATE : indicators ? INDICATOR_RATE : SPARSE_RATE, root = weight * rate / (sets ? SET_FIRST_MOVE : FIRST_MOVE);
     online->dense_step =
         (struct adagrad){.rate = DENSE_RATE / sqrt(1 + memory->dense_norm), .damping = damping};
     online->sparse_step =
         (struct adagrad){rate / sqrt(sparse_norm), fmax(root * root * sparse_norm, 1e-30),
-                         .least_error = LEAST_ERROR * weight};
+                         .least_error = (sets ? SET_LEAST_ERROR : LEAST_ERROR) * weight};
     online->batch = (size_t)fmin(memory->rows / ROWS_A_BATCH_ROW + 1, MOST_BATCH_ROWS);
 }
 

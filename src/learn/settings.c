@@ -2,6 +2,7 @@
 
 #include "model/model.h"
 #include "objective/rule.h"
+#include "parallel/communicator.h"
 
 static bool suits(const struct model_kind *kind, const struct option_entry *entry) {
     return !(entry->traits & (OPTION_LINEAR | OPTION_MLP) & ~kind->own_options);
@@ -29,21 +30,6 @@ static percep_status check_model_kind(const percep_options *options, percep_erro
     return PERCEP_OK;
 }
 
-static percep_status refuse_beside(const percep_options *options, const char *learner,
-                                   const char *names, percep_error *error) {
-    for (size_t i = 0; i < option_count; i++) {
-        const struct option_entry *entry = &option_table[i];
-        /* Python spells out these defaults. */
-        const bool usual =
-            options->given[i] && ((!strcmp(entry->about.name, "batch") && options->batch == 1) ||
-                                  !strcmp(options->given[i], "joint"));
-        if (options->given[i] && !usual && span_among(span_of(entry->about.name), names))
-            return fail(error, PERCEP_BAD_USAGE, "--%s does not go with %s", entry->about.name,
-                        learner);
-    }
-    return PERCEP_OK;
-}
-
 static percep_status check_learner(const percep_options *options, percep_error *error) {
     const bool kernel = options_given(options, "kernel");
     if (options->communicator.size > 1 && (options->curves || options->automatic))
@@ -54,15 +40,15 @@ static percep_status check_learner(const percep_options *options, percep_error *
     if (options_given(options, "degree") && (!kernel || options->kernel != KERNEL_POLY))
         return fail(error, PERCEP_BAD_USAGE, "--degree needs --kernel poly");
     if (options->automatic)
-        TRY(refuse_beside(
-            options, "--auto, which chooses that itself",
+        TRY(options_refuse(
+            options,
             "curves|cross|hidden|rule|margin|rate|batch|init|no-bias|keep|multiclass|l1|l2|"
             "epochs|more-epochs|validate|tolerance|trace|steps",
-            error));
+            "--auto, which chooses that itself", error));
     if (options->cross)
-        TRY(refuse_beside(options, "--cross", "select|steps", error));
+        TRY(options_refuse(options, "select|steps", "--cross", error));
     if (options->curves)
-        TRY(refuse_beside(options, "--curves", "kernel|no-bias|steps", error));
+        TRY(options_refuse(options, "kernel|no-bias|steps", "--curves", error));
     if (!kernel)
         return PERCEP_OK;
     if (options->keep == KEEP_VOTED ||
@@ -71,10 +57,33 @@ static percep_status check_learner(const percep_options *options, percep_error *
             error, PERCEP_BAD_USAGE,
             "--kernel takes the rules logistic, margin, pa and classic, without --keep voted");
     if (options_textbook(options))
-        TRY(refuse_beside(options, "the exact dual perceptron",
-                          "batch|keep|multiclass|l1|l2|class-weight|shuffle|tolerance", error));
-    return refuse_beside(options, "--kernel", "cross|hidden|init|more-epochs|validate|trace|steps",
-                         error);
+        TRY(options_refuse(options, "batch|keep|multiclass|l1|l2|class-weight|shuffle|tolerance",
+                           "the exact dual perceptron", error));
+    return options_refuse(options, "cross|hidden|init|more-epochs|validate|trace|steps", "--kernel",
+                          error);
+}
+
+percep_status settings_check_target(const percep_options *options, enum target target,
+                                    percep_error *error) {
+    if (target == TARGET_CLASS)
+        return PERCEP_OK;
+    const char *what = target == TARGET_SET ? "several labels a row" : "sequences of tokens";
+    TRY(options_refuse(options,
+                       "auto|kernel|hidden|select|batch|init|multiclass|class-weight|positive|"
+                       "calibrate|sensitivity|specificity|steps|predictions|by",
+                       what, error));
+    TRY(options_refuse(options,
+                       target == TARGET_SET ? "margin|rate|validate"
+                                            : "curves|cross|signal|no-bias|l1|l2",
+                       what, error));
+    if (options_given(options, "rule") &&
+        !span_among(span_of(options->rule), target == TARGET_SET ? "logistic" : "margin|classic"))
+        return fail(error, PERCEP_BAD_USAGE, "--rule %s does not go with %s", options->rule, what);
+    if (options->keep == KEEP_VOTED || (target == TARGET_SET && options->keep == KEEP_BEST) ||
+        communicator_present(&options->communicator))
+        return fail(error, PERCEP_BAD_USAGE, "%s go without --mpi, and with --keep average or last",
+                    what);
+    return PERCEP_OK;
 }
 
 static const char *contradiction(const percep_options *options) {
@@ -130,6 +139,10 @@ percep_status percep_options_check(const percep_options *options, percep_error *
 static bool in_effect(const percep_options *settings, const struct option_entry *entry) {
     const char *name = entry->about.name;
     if (!(entry->traits & OPTION_SAVED) || !suits(model_kind_of(settings), entry))
+        return false;
+    if (settings->target != TARGET_CLASS &&
+        span_among(span_of(name),
+                   settings->target == TARGET_SET ? "batch|multiclass" : "batch|multiclass|scale"))
         return false;
     if (!strcmp(name, "momentum"))
         return settings->solver == SOLVER_SGD;

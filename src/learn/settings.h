@@ -9,3 +9,6 @@ percep_status settings_resolve(const percep_options *given, percep_options *sett
 /* Replaces `saved` with each saved option that is in effect. */
 percep_status settings_record(const percep_options *settings, percep_options *saved,
                               percep_error *error);
+/* Refuses the options that do not suit sets or sequences. */
+percep_status settings_check_target(const percep_options *options, enum target target,
+                                    percep_error *error);

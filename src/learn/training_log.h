@@ -29,6 +29,7 @@ struct training_log {
     size_t filled;        /* missing numbers */
     size_t *class_counts; /* one for each class of the model */
     size_t train_errors, validation_errors;
+    size_t measured, measured_held_out; /* the rows, or tokens, that those are among */
     bool validated, traced;
     struct step_log steps;
     /* With hidden layers, a double for each epoch: the mean loss met while learning and, if

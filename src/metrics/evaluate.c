@@ -1,10 +1,43 @@
 #include "metrics/evaluate.h"
 
+#include "metrics/list_metrics.h"
 #include "model/range.h"
 
 #include <math.h>
 
 enum { MOST_CONFUSION_CLASSES = 1000 };
+
+static struct class_result class_result_of(struct class_counts total, size_t repeats) {
+    return (struct class_result){(size_t)total.actual / repeats, total.right / total.actual,
+                                 total.right / total.predicted, f1_of(total)};
+}
+
+static struct class_result *results_of(const struct buffer *counts, size_t items, size_t repeats,
+                                       struct arena *arena) {
+    struct class_result *results = NULL;
+    ARENA_NEW(arena, results, items);
+    for (size_t i = 0; results && i < items; i++)
+        results[i] = class_result_of(counts_over_batches(counts, i), repeats);
+    return results;
+}
+
+struct evaluation evaluation_of_lists(const struct list_counts *counts, size_t repeats,
+                                      struct arena *arena) {
+    size_t rows = 0;
+    for (size_t batch = 0; batch < BATCHES; batch++)
+        rows += (size_t)counts->of_rows[batch].rows;
+    return (struct evaluation){
+        .rows = rows / repeats,
+        .clusters = counts->clusters.size,
+        .repeats = repeats,
+        .classes = arena_names(arena, &counts->classes),
+        .positive = NONE,
+        .metrics = list_metrics_measure(counts, repeats, arena),
+        .per_class = results_of(&counts->of_class, counts->classes.size, repeats, arena),
+        .baseline = NAN, .target = counts->target,
+        .types = arena_names(arena, &counts->tags.types),
+        .per_type = results_of(&counts->of_type, counts->tags.types.size, repeats, arena)};
+}
 
 struct evaluation evaluation_of(struct accumulator *state, size_t repeats, bool with_curve,
                                 struct arena *arena) {
@@ -25,9 +58,7 @@ struct evaluation evaluation_of(struct accumulator *state, size_t repeats, bool 
             total->predicted += counts[i].predicted;
             total->right += counts[i].right;
         }
-        result.per_class[k] =
-            (struct class_result){(size_t)total->actual / repeats, total->right / total->actual,
-                                  total->right / total->predicted, f1_of(*total)};
+        result.per_class[k] = class_result_of(*total, repeats);
         if (total->actual > totals[result.baseline_class].actual)
             result.baseline_class = k;
     }
@@ -97,30 +128,38 @@ static percep_status count_piece(void *context, size_t worker, const struct rows
     return PERCEP_OK;
 }
 
-static percep_status check_labels(const struct accumulator *state, const percep_listener *listener,
-                                  percep_error *error) {
+/* `by_batch` has the counts of each class; those from `known` on are not the model's. */
+static percep_status check_labels(const struct dictionary *classes, size_t known,
+                                  const struct buffer *by_batch, enum target target,
+                                  const percep_listener *listener, percep_error *error) {
     enum { MOST_NAMED = 5 };
-    const struct class_counts *counts = (const struct class_counts *)state->counts.bytes;
-    const struct dictionary *classes = &state->classes;
-    size_t strangers = 0;
-    for (size_t i = state->known * BATCHES; i < classes->size * BATCHES; i++)
-        strangers += (size_t)counts[i].actual;
-    if (!state->rows)
-        return fail(error, PERCEP_BAD_DATA, "there are no rows to evaluate");
-    if (strangers == state->rows)
+    const struct class_counts *counts = (const struct class_counts *)by_batch->bytes;
+    size_t strangers = 0, all = 0;
+    for (size_t i = 0; i < by_batch->size / sizeof *counts; i++) {
+        all += (size_t)counts[i].actual;
+        strangers += i >= known * BATCHES ? (size_t)counts[i].actual : 0;
+    }
+    if (!all)
+        return fail(error, PERCEP_BAD_DATA, "there are no %s to evaluate",
+                    target == TARGET_CLASS ? "rows" : "labels");
+    if (strangers == all)
         return fail(error, PERCEP_BAD_DATA,
                     "no label matches the model: the data has labels such as '%s', and the model "
                     "knows '%s' and '%s'; check --label",
-                    dictionary_name(classes, state->known), dictionary_name(classes, 0),
+                    dictionary_name(classes, known), dictionary_name(classes, 0),
                     dictionary_name(classes, 1));
     struct buffer names = {0};
-    for (size_t k = state->known; k < MIN(classes->size, state->known + MOST_NAMED); k++)
+    for (size_t k = known; k < MIN(classes->size, known + MOST_NAMED); k++)
         buffer_print(&names, "%s'%.*s'", names.size ? ", " : "",
                      SPAN_SHOWN(dictionary_span(classes, k)));
     if (strangers)
-        warn_user(listener, "%zu row%s counted as wrong for a label that the model never saw: %s%s",
-                  strangers, plural(strangers), buffer_string(&names),
-                  classes->size > state->known + MOST_NAMED ? " and more" : "");
+        warn_user(listener, "%zu %s%s counted as wrong for a label that the model never saw: %s%s",
+                  strangers,
+                  target == TARGET_SEQUENCE ? "token"
+                  : target == TARGET_SET    ? "answer"
+                                            : "row",
+                  plural(strangers), buffer_string(&names),
+                  classes->size > known + MOST_NAMED ? " and more" : "");
     buffer_free(&names);
     return PERCEP_OK;
 }
@@ -137,7 +176,8 @@ static percep_status run(struct job *job, const percep_options *options, struct 
                               .context = job,
                               .commit = count_piece};
     TRY(scoring_run(&scoring, error));
-    TRY(check_labels(&job->state, &options->listener, error));
+    TRY(check_labels(&job->state.classes, job->state.known, &job->state.counts, TARGET_CLASS,
+                     &options->listener, error));
     *result = evaluation_of(&job->state, 1, options->plots, arena);
     result->groups =
         job->data->groups.size && result->clusters < result->rows ? result->clusters : 0;
@@ -148,9 +188,30 @@ static percep_status run(struct job *job, const percep_options *options, struct 
     return need_memory(!arena->failed, error);
 }
 
+static percep_status evaluate_lists(const percep_model *model, const percep_data *data,
+                                    const percep_options *options, struct arena *arena,
+                                    struct evaluation *result, percep_error *error) {
+    TRY(options_refuse(options, "by|positive", "a model of sets or sequences", error));
+    struct list_counts counts = {0};
+    percep_status status = list_counts_add(&counts, model, view_of(data), NULL, options, error);
+    if (status == PERCEP_OK)
+        status = check_labels(&counts.classes, counts.known, &counts.of_class, counts.target,
+                              &options->listener, error);
+    if (status == PERCEP_OK)
+        *result = evaluation_of_lists(&counts, 1, arena);
+    result->groups = result->clusters < result->rows ? result->clusters : 0;
+    list_counts_free(&counts);
+    return status;
+}
+
 percep_status evaluate(const percep_model *model, const percep_data *data,
                        const percep_options *options, struct arena *arena,
                        struct evaluation *result, percep_error *error) {
+    if (model_target(model) != TARGET_CLASS)
+        return evaluate_lists(model, data, options, arena, result, error);
+    if (data->schema.target != TARGET_CLASS)
+        return fail(error, PERCEP_BAD_DATA,
+                    "the model predicts one label a row, and these rows have lists");
     struct job job = {.model = model, .data = data};
     range_watch_open(&job.watch, &model->encoder, &options->listener);
     percep_status status = run(&job, options, arena, result, error);
@@ -167,7 +228,8 @@ percep_status evaluate_against(const percep_model *other, const percep_data *dat
     settings.positive = result->positive == NONE ? NULL : result->classes.of[result->positive];
     struct evaluation theirs = {0};
     TRY(evaluate(other, data, &settings, arena, &theirs, error));
-    if (theirs.rows != result->rows || theirs.clusters != result->clusters)
+    if (theirs.target != result->target || theirs.rows != result->rows ||
+        theirs.clusters != result->clusters)
         return fail(error, PERCEP_BAD_USAGE,
                     "--against: the two models read other labels or groups from these rows; name "
                     "them with --label and --group");

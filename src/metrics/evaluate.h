@@ -2,6 +2,7 @@
 #pragma once
 
 #include "metrics/curves.h"
+#include "metrics/lists.h"
 #include "metrics/metrics.h"
 #include "metrics/plots.h"
 #include "metrics/subgroups.h"
@@ -18,9 +19,12 @@ struct evaluation {
         size_t rows;
         double recall, precision, f1;
     } * per_class;
-    double *confusion; /* true by predicted class; NULL if there are too many */
-    size_t clusters;   /* that the intervals take as independent; 0 if rows are */
-    const char *by;    /* the column of the subgroups, or NULL */
+    double *confusion;  /* true by predicted class; NULL if there are too many */
+    enum target target; /* lists have no baseline and no confusion matrix */
+    struct names types; /* of entities */
+    struct class_result *per_type;
+    size_t clusters; /* that the intervals take as independent; 0 if rows are */
+    const char *by;  /* the column of the subgroups, or NULL */
     size_t subgroup_count;
     struct subgroup_result {
         const char *name;
@@ -36,6 +40,8 @@ struct evaluation {
 /* Each row was predicted `repeats` times. */
 struct evaluation evaluation_of(struct accumulator *state, size_t repeats, bool with_curve,
                                 struct arena *arena);
+struct evaluation evaluation_of_lists(const struct list_counts *counts, size_t repeats,
+                                      struct arena *arena);
 /* A finished model on labelled rows. */
 percep_status evaluate(const percep_model *model, const percep_data *data,
                        const percep_options *options, struct arena *arena,

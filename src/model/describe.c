@@ -6,7 +6,9 @@
 struct model_outline describe_outline(const percep_model *model, struct arena *arena) {
     struct model_outline outline = {
         .classes = arena_names(arena, model_classes(model)),
-        .positive = percep_model_classes(model) == 2 ? model->positive : NONE,
+        .positive = percep_model_scores(model) == 1 ? model->positive : NONE,
+        .target = model_target(model),
+        .never_empty = model->never_empty,
         .epochs = model->progress.epochs,
         .stop = model->progress.stop,
         .probabilities = model->decision.slope > 0,

@@ -7,6 +7,8 @@
 struct model_outline {
     struct names classes;
     size_t positive; /* NONE unless there are two classes */
+    enum target target;
+    bool never_empty;
     size_t setting_count;
     struct setting {
         const char *name, *value;

@@ -31,8 +31,9 @@ const struct model_kind *model_kind_named(const char *name) {
 
 const struct model_kind *model_kind_of(const percep_options *settings) {
     const struct model_kind *const *kind = kinds;
-    while ((*kind)->option && (!options_given(settings, (*kind)->option) ||
-                               ((*kind)->wanted && !(*kind)->wanted(settings))))
+    while ((*kind)->target ? (*kind)->target != settings->target
+                           : (*kind)->option && (!options_given(settings, (*kind)->option) ||
+                                                 ((*kind)->wanted && !(*kind)->wanted(settings))))
         kind++;
     return *kind;
 }
@@ -43,7 +44,9 @@ percep_status model_shape(const percep_options *settings, size_t classes, size_t
     *depth = 0;
     if (kind->hidden_sizes)
         TRY(kind->hidden_sizes(settings, sizes, depth, error));
-    sizes[(*depth)++] = scores_for(classes);
+    if (settings->target == TARGET_SEQUENCE)
+        sizes[(*depth)++] = classes; /* see model/tagger.h */
+    sizes[(*depth)++] = scores_for(settings->target, classes);
     return PERCEP_OK;
 }
 
@@ -120,8 +123,10 @@ percep_status model_copy(const percep_model *model, percep_model **copy, percep_
     twin->positive = model->positive;
     twin->decision = model->decision;
     twin->score_places = model->score_places;
+    twin->never_empty = model->never_empty;
     twin->progress = model->progress;
     TRY(options_copy(&twin->settings, &model->settings, 0, error));
+    twin->settings.target = model_target(model);
     TRY(encoder_copy(&twin->encoder, &model->encoder, error));
     TRY(model_add_layers(twin, &twin->settings, error));
     model_assign(twin, twin->layers, model->layers);
@@ -144,8 +149,8 @@ static bool widen(const percep_model *model, const struct dictionary *classes, s
         layer_init(&wider, classes->size, layer->width, layer->slots, model_real_size(model));
     for (size_t k = 0; made && k < old->size; k++)
         layer_add_output(&wider, dictionary_find(classes, dictionary_span(old, k)), layer,
-                         old->size == 2 ? 0 : k,
-                         old->size == 2 && k != model->positive ? negative : 1,
+                         layer->outputs == 1 ? 0 : k,
+                         layer->outputs == 1 && k != model->positive ? negative : 1,
                          model_real_size(model));
     wider.factor = layer->factor;
     layer_free(layer);
@@ -153,18 +158,44 @@ static bool widen(const percep_model *model, const struct dictionary *classes, s
     return made;
 }
 
+/* A tagger's second layer also has a column for each tag. */
+static bool widen_steps(const percep_model *model, const struct dictionary *classes,
+                        struct layer *layer) {
+    const struct dictionary *old = model_classes(model);
+    const size_t size = model_real_size(model);
+    struct layer wider;
+    const bool made =
+        layer_init(&wider, layer->outputs, round_up(classes->size, LINE_BYTES / size), 0, size);
+    for (size_t j = 0; made && j < old->size; j++)
+        for (size_t k = 0, column = dictionary_find(classes, dictionary_span(old, j));
+             k < layer->outputs; k++)
+            real_set(wider.weights, size, layer_dense_at(&wider, k, column),
+                     real_get(layer->weights, size, layer_dense_at(layer, k, j)));
+    if (made)
+        memcpy(wider.bias, layer->bias, layer->outputs * sizeof *layer->bias);
+    layer_free(layer);
+    *layer = wider;
+    return made;
+}
+
+static bool widen_layers(const percep_model *model, const struct dictionary *classes,
+                         struct layer *layers, double negative) {
+    return widen(model, classes, &layers[model->depth - 1], negative) &&
+           (model_target(model) != TARGET_SEQUENCE ||
+            (widen(model, classes, layers, negative) && widen_steps(model, classes, &layers[1])));
+}
+
 percep_status model_replace_classes(percep_model *model, struct dictionary *classes,
                                     const char *squares, percep_error *error) {
-    const size_t last = model->depth - 1;
-    if (classes->size == 2) {
+    if (scores_for(model_target(model), classes->size) == 1) {
         model->positive =
             dictionary_find(classes, dictionary_span(model_classes(model), model->positive));
     } else {
-        TRY(need_memory(widen(model, classes, &model->layers[last], -1), error));
+        TRY(need_memory(widen_layers(model, classes, model->layers, -1), error));
         for (struct state *state = model->states; state < model->states + model->state_count;
              state++) {
             const double negative = squares && !strcmp(state->name, squares) ? 1 : -1;
-            TRY(need_memory(widen(model, classes, &state->layers[last], negative), error));
+            TRY(need_memory(widen_layers(model, classes, state->layers, negative), error));
         }
     }
     dictionary_free(&model->encoder.schema.classes);
@@ -186,7 +217,7 @@ const char *percep_model_class(const percep_model *model, size_t index) {
 }
 
 size_t percep_model_scores(const percep_model *model) {
-    return scores_for(model_classes(model)->size);
+    return scores_for(model_target(model), model_classes(model)->size);
 }
 
 size_t percep_model_features(const percep_model *model) {

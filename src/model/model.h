@@ -12,6 +12,7 @@ struct scored;
 struct model_kind {
     const char *name, *title;
     const char *option; /* that asks for this kind; NULL for the default */
+    enum target target; /* if not TARGET_CLASS, such rows ask for it instead */
     bool (*wanted)(const percep_options *settings); /* if the option alone is not enough */
     unsigned own_options; /* the trait of the options that are for this kind alone */
     bool linear;          /* each score is the first layer's: a weight per feature */
@@ -26,6 +27,10 @@ struct model_kind {
     /* If not NULL, it gives the scores of a tile in place of the first layer. */
     percep_status (*score)(const percep_model *model, const struct tile *tile,
                            struct scored *scored, percep_error *error);
+
+    /* If not NULL, it gives the lists of a tile in place of any scores. */
+    percep_status (*decode)(const percep_model *model, const struct tile *tile,
+                            struct scored *scored, percep_error *error);
 
     struct array_name arrays[MOST_ARRAYS]; /* what it keeps in the model's `arrays` */
     unsigned training_arrays; /* a bit for each that is saved only with the learner's state */
@@ -76,7 +81,7 @@ struct progress {
 
 /* With two classes `threshold` is taken off the score, and the probability of the positive class is
  * the logistic function of slope * score + offset. With more it is the softmax of slope * scores.
- */
+ * Each label of a set is as the positive one of two. */
 struct decision {
     double threshold, slope, offset; /* `slope` is 0 if there are no probabilities */
 };
@@ -89,6 +94,7 @@ struct percep_model {
     size_t depth;            /* how many layers */
     struct layer layers[MOST_LAYERS];
     struct decision decision;
+    bool never_empty; /* a set has its likeliest label, however low that scores */
     size_t
         score_places; /* if not 0, scores are rounded to these decimal places; see learn/exact.h */
     struct buffer arrays[MOST_ARRAYS]; /* the kind's own */
@@ -106,8 +112,12 @@ static inline const struct dictionary *model_classes(const percep_model *model) 
     return &model->encoder.schema.classes;
 }
 
-static inline size_t scores_for(size_t classes) {
-    return classes == 2 ? 1 : classes;
+static inline enum target model_target(const percep_model *model) {
+    return model->encoder.schema.target;
+}
+
+static inline size_t scores_for(enum target target, size_t classes) {
+    return target == TARGET_CLASS && classes == 2 ? 1 : classes;
 }
 
 /* The kind that the settings ask for. */

@@ -52,13 +52,20 @@ static percep_status deliver(void *context, size_t worker, const struct rows *ro
     return PERCEP_OK;
 }
 
+percep_status need_rows_in_order(const percep_data *data, percep_error *error) {
+    if (data->lazy.scan || data->live_rows != data->rows)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "predicting into arrays needs rows that have been read, and none of weight 0");
+    return PERCEP_OK;
+}
+
 static percep_status predict(struct job *job, const percep_data *data,
                              const percep_options *options, percep_error *error) {
     static const percep_options none;
     options = options ? options : &none;
-    if (data->lazy.scan || data->live_rows != data->rows)
-        return fail(error, PERCEP_BAD_USAGE,
-                    "predicting into arrays needs rows that have been read, and none of weight 0");
+    if (model_target(job->model) == TARGET_SEQUENCE)
+        return fail(error, PERCEP_BAD_USAGE, "a tagger predicts through percep_predict_lists");
+    TRY(need_rows_in_order(data, error));
     if (job->out.probabilities)
         TRY(model_need_probabilities(job->model, error));
     struct scoring scoring = {.model = job->model,

@@ -16,6 +16,28 @@ static int32_t *room_for_classes(struct scored *scored, size_t rows) {
     return scored->classes = buffer_extend(&scored->class_room, rows * sizeof(int32_t));
 }
 
+/* A label is in the set if its score is 0 or more, once the threshold is taken off. */
+static percep_status decide_sets(const percep_model *model, size_t rows, struct scored *scored,
+                                 percep_error *error) {
+    const size_t outputs = model->layers[0].outputs;
+    struct lists *lists = &scored->lists;
+    lists_clear(lists);
+    for (size_t row = 0; row < rows; row++) {
+        double *scores = scored->scores + row * outputs;
+        size_t count = 0;
+        for (size_t k = 0; k < outputs; k++)
+            count += (scores[k] -= model->decision.threshold) >= 0;
+        int32_t *labels = lists_add(lists, MAX(count, model->never_empty));
+        TRY(need_memory(labels, error));
+        if (model->never_empty)
+            *labels = scored->classes[row];
+        for (size_t k = 0, found = 0; found < count; k++)
+            if (scores[k] >= 0)
+                labels[found++] = (int32_t)k;
+    }
+    return PERCEP_OK;
+}
+
 /* Goes on from the scores of the first layer. */
 static percep_status decide(const percep_model *model, size_t rows, struct scored *scored,
                             percep_error *error) {
@@ -31,11 +53,13 @@ static percep_status decide(const percep_model *model, size_t rows, struct score
                     scored->classes);
     for (size_t row = 0; outputs > 1 && row < rows; row++)
         scored->classes[row] = (int32_t)simd->largest(scored->scores + row * outputs, outputs);
-    return PERCEP_OK;
+    return model_target(model) == TARGET_SET ? decide_sets(model, rows, scored, error) : PERCEP_OK;
 }
 
 percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
                          percep_error *error) {
+    if (model->kind->decode)
+        return model->kind->decode(model, tile, scored, error);
     TRY(need_memory(scored_reserve(scored, tile->rows * model->layers[0].outputs), error));
     if (model->kind->score)
         TRY(model->kind->score(model, tile, scored, error));
@@ -73,7 +97,8 @@ static percep_status score_by_panels(const percep_model *model, const struct den
                                      struct scored *scored, percep_error *error) {
     const struct encoder *encoder = &model->encoder;
     const struct layer *layer = model->layers;
-    const bool decides = model->kind->linear && layer->outputs > 1 && !model->score_places;
+    const bool decides = model->kind->linear && layer->outputs > 1 && !model->score_places &&
+                         model_target(model) == TARGET_CLASS;
     if (!scored->panels)
         scored->panels = allocate(panel_room(source, layer), model_real_size(model));
     TRY(need_memory(scored->panels && room_for_classes(scored, rows->count), error));
@@ -142,6 +167,7 @@ percep_status score_rows(const struct scoring *scoring, size_t worker, const str
 void scored_free(struct scored *scored) {
     buffer_free(&scored->score_room);
     buffer_free(&scored->class_room);
+    lists_free(&scored->lists);
     densified_free(&scored->densified);
     free(scored->units);
     free(scored->panels);
@@ -151,6 +177,11 @@ void scored_free(struct scored *scored) {
 void model_probabilities(const percep_model *model, const double *scores, double *probabilities) {
     const struct decision *decision = &model->decision;
     const size_t classes = model_classes(model)->size;
+    if (model_target(model) == TARGET_SET) {
+        for (size_t k = 0; k < classes; k++)
+            probabilities[k] = 1 / (1 + exp(-decision->slope * scores[k] - decision->offset));
+        return;
+    }
     if (classes == 2) {
         double odds = decision->slope * scores[0] + decision->offset;
         probabilities[model->positive] = 1 / (1 + exp(-odds));

@@ -1,6 +1,7 @@
 /* From rows to scores, classes and probabilities. */
 #pragma once
 
+#include "data/targets.h"
 #include "encode/batch_encoder.h"
 #include "encode/densify.h"
 #include "model/model.h"
@@ -9,6 +10,7 @@
 struct scored {
     _Alignas(LINE_BYTES) double *scores; /* percep_model_scores a row */
     int32_t *classes;
+    struct lists lists; /* of a model of sets or sequences; the latter has no scores or classes */
     struct buffer score_room, class_room;
     void *units; /* the outputs of a hidden layer */
     size_t units_bytes;
@@ -54,3 +56,5 @@ struct scan model_scan_plan(const percep_model *model, struct view view,
 /* Writes one probability per class, from one row's scores. */
 void model_probabilities(const percep_model *model, const double *scores, double *probabilities);
 percep_status model_need_probabilities(const percep_model *model, percep_error *error);
+/* For predictions that go into arrays. */
+percep_status need_rows_in_order(const percep_data *data, percep_error *error);

@@ -48,9 +48,10 @@ static void rank_word(struct scorer *scorer, size_t column, const char *word,
     const percep_model *model = scorer->model;
     const size_t classes = percep_model_classes(model);
     for (size_t k = 0; k < classes; k++) {
-        size_t output = classes == 2 ? 0 : k, place = WORDS_SHOWN;
+        const bool one_score = percep_model_scores(model) == 1;
+        size_t output = one_score ? 0 : k, place = WORDS_SHOWN;
         double weight = scorer->scored.scores[output] - scorer->blank.scores[output];
-        weight = classes == 2 && k != model->positive ? -weight : weight;
+        weight = one_score && k != model->positive ? -weight : weight;
         struct strong_word *list = lists[k].of;
         for (; place && list[place - 1].weight < weight; place--)
             if (place < WORDS_SHOWN)
@@ -80,7 +81,8 @@ static bool rank_words(struct scorer *scorer, struct word_list *lists) {
 struct word_list *strongest_words(const percep_model *model, struct arena *arena) {
     const percep_schema *schema = &model->encoder.schema;
     struct word_list *lists = NULL;
-    if (!schema->texts || !ARENA_NEW(arena, lists, schema->classes.size))
+    if (!schema->texts || schema->target == TARGET_SEQUENCE ||
+        !ARENA_NEW(arena, lists, schema->classes.size))
         return NULL;
     struct scorer scorer;
     arena->failed |= !scorer_open(&scorer, model) || !rank_words(&scorer, lists);

@@ -65,11 +65,13 @@ static void errors(const struct objective *objective, const struct labelled_batc
         char *row = (char *)out->values + i * out->width * real_size;
         const double weight = weights ? weights[i] : 1;
         double sum = 0;
-        for (size_t k = 0; k < out->width; k++)
-            real_set(row, real_size, k,
-                     k >= outputs              ? 0
-                     : k == (size_t)classes[i] ? weight
-                                               : -weight);
+        const struct list truth =
+            batch->lists ? lists_get(batch->lists, first + i) : (struct list){classes + i, 1};
+        for (size_t k = 0; k < outputs; k++)
+            real_set(row, real_size, k, -weight);
+        memset(row + outputs * real_size, 0, (out->width - outputs) * real_size);
+        for (size_t j = 0; j < truth.count; j++)
+            real_set(row, real_size, (size_t)truth.of[j], weight);
         simd->sigmoid_errors(scores + i * outputs, row, (char *)losses + i * real_size, outputs);
         for (size_t k = 0; k < outputs; k++)
             sum += real_get(losses, real_size, i + k);
@@ -77,4 +79,16 @@ static void errors(const struct objective *objective, const struct labelled_batc
     }
 }
 
-const struct loss cross_entropy_loss = {value, updates, .errors = errors, .log_odds = true};
+/* softplus(-s) is softplus(s) - s. */
+static double list_value(const struct objective *objective, struct list truth,
+                         struct list predicted, const double *scores) {
+    double sum = 0;
+    for (size_t k = 0; k < objective->outputs; k++)
+        sum += softplus(scores[k]);
+    for (size_t j = 0; j < truth.count; j++)
+        sum -= scores[truth.of[j]];
+    return sum;
+}
+
+const struct loss cross_entropy_loss = {value, updates, .errors = errors, .list_value = list_value,
+                                        .log_odds = true};

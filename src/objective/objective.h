@@ -2,16 +2,16 @@
 #pragma once
 
 #include "config/options.h"
-
-struct rows;
+#include "data/targets.h"
 
 /* Encoded rows to learn from, in order. */
 struct labelled_batch {
     const struct tile *tile;
     const int32_t *classes;
-    const double *weights;   /* of the row times that of its class; NULL if all are 1 */
-    const struct rows *rows; /* that they were encoded from */
-    size_t worker;           /* that encoded them */
+    const struct lists *lists; /* of sets or sequences, in place of `classes`; else NULL */
+    const double *weights;     /* of the row times that of its class; NULL if all are 1 */
+    const struct rows *rows;   /* that they were encoded from */
+    size_t worker;             /* that encoded them */
 };
 
 /* Adds `step` times a row to the weights of one output, and `step` to its bias. */
@@ -45,6 +45,9 @@ struct loss {
      * and that loss. The arrays have a row and MOST_LANES items to spare. */
     void (*errors)(const struct objective *objective, const struct labelled_batch *batch,
                    size_t first, const double *scores, const struct units *errors, void *losses);
+    /* For sets and sequences, in place of `value`. */
+    double (*list_value)(const struct objective *objective, struct list truth,
+                         struct list predicted, const double *scores);
     bool log_odds; /* its scores are, with one output or with classes learned jointly */
 };
 

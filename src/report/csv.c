@@ -15,7 +15,11 @@ void write_csv_text(struct buffer *out, const char *text) {
     bool quoted = strpbrk(text, ",\"\r\n\t;") || !text[0];
     buffer_add(out, "\"", quoted);
     buffer_add(out, "'", is_formula(span_of(text)) || text[0] == '\t' || text[0] == '\r');
-    for (struct span rest = span_of(text); rest.size;) {
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"')
+        plain++;
+    buffer_add(out, text, plain);
+    for (struct span rest = span_of(text + plain); rest.size;) {
         char character[8] = "", shown[32];
         const char *start = rest.start;
         int32_t code = unicode_take(&rest);

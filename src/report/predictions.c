@@ -5,6 +5,7 @@
 #include "model/range.h"
 #include "model/score.h"
 #include "report/csv.h"
+#include "report/tags.h"
 #include "store/json.h"
 
 struct job {
@@ -21,7 +22,7 @@ struct job {
     bool started;
     struct writing_scratch {
         _Alignas(LINE_BYTES) struct buffer text;
-        struct buffer probabilities;
+        struct buffer probabilities, cell;
         double *amounts; /* these two: for the explainer */
         struct sparse_entry *reasons;
     } scratch[MOST_WORKERS];
@@ -57,6 +58,7 @@ static void add_field(struct job *job, const char *prefix, const char *name) {
 static percep_status prepare(struct job *job, percep_error *error) {
     const percep_model *model = job->model;
     const size_t classes = percep_model_classes(model);
+    const bool one_score = percep_model_scores(model) == 1;
     for (size_t k = 0; k < classes; k++) {
         write_text(job, &job->snippets, percep_model_class(model, k));
         BUFFER_PUSH(&job->snippet_ends, size_t, job->snippets.size);
@@ -65,8 +67,8 @@ static percep_status prepare(struct job *job, percep_error *error) {
         add_field(job, "", dictionary_name(&job->data->copied, i));
     add_field(job, "", "prediction");
     for (size_t k = 0; job->options->scores && k < percep_model_scores(model); k++)
-        add_field(job, classes == 2 ? "score" : "score_",
-                  classes == 2 ? "" : percep_model_class(model, k));
+        add_field(job, one_score ? "score" : "score_",
+                  one_score ? "" : percep_model_class(model, k));
     for (size_t k = 0; job->options->proba && k < classes; k++)
         add_field(job, "probability_", percep_model_class(model, k));
     for (size_t i = 1; i <= job->reasons; i++) {
@@ -105,6 +107,25 @@ static void write_reasons(const struct job *job, size_t worker, size_t row, size
     }
 }
 
+/* As one cell with ";" between the labels, or as an array. */
+static void write_set(const struct job *job, struct list labels, struct writing_scratch *scratch) {
+    struct buffer *out = &scratch->text, *cell = &scratch->cell;
+    cell->size = 0;
+    buffer_add(out, "[", job->options->json);
+    for (size_t i = 0; i < labels.count; i++) {
+        buffer_add(job->options->json ? out : cell, job->options->json ? "," : ";", i > 0);
+        if (job->options->json)
+            write_snippet(job, out, (size_t)labels.of[i]);
+        else
+            buffer_text(cell, percep_model_class(job->model, (size_t)labels.of[i]));
+    }
+    if (job->options->json)
+        buffer_text(out, "]");
+    else
+        write_csv_text(out, buffer_string(cell));
+    out->failed |= cell->failed;
+}
+
 static percep_status format_piece(void *context, size_t worker, const struct rows *rows,
                                   const struct scored *scored, percep_error *error) {
     struct job *job = context;
@@ -130,7 +151,10 @@ static percep_status format_piece(void *context, size_t worker, const struct row
                 write_text(job, out, cell);
             }
         write_snippet(job, out, field++);
-        write_snippet(job, out, (size_t)scored->classes[i]);
+        if (model_target(job->model) == TARGET_SET)
+            write_set(job, lists_get(&scored->lists, i), scratch);
+        else
+            write_snippet(job, out, (size_t)scored->classes[i]);
         const double *scores = scored->scores + i * outputs;
         if (job->options->scores) /* Further digits of a single-precision score would be noise. */
             write_numbers(job, out, &field, scores, outputs,
@@ -157,7 +181,14 @@ static percep_status start(struct job *job, percep_error *error) {
 static percep_status write_piece(void *context, size_t worker, const struct rows *rows,
                                  const struct scored *scored, percep_error *error) {
     struct job *job = context;
-    const struct buffer *text = &job->scratch[worker].text;
+    struct buffer *text = &job->scratch[worker].text;
+    if (model_target(job->model) == TARGET_SEQUENCE) {
+        text->size = 0;
+        write_tags(job->model, job->options, rows, scored, text);
+        TRY(need_memory(!text->failed, error));
+        if (!text->size)
+            return PERCEP_OK;
+    }
     size_t leading_comma = job->options->json && !job->started;
     range_watch_add(&job->watch, rows);
     TRY(start(job, error));
@@ -165,8 +196,26 @@ static percep_status write_piece(void *context, size_t worker, const struct rows
                                error);
 }
 
+static percep_status prepare_tags(struct job *job, percep_error *error) {
+    const percep_options *options = job->options;
+    TRY(options_refuse(options, "scores|proba|explain", "a tagger", error));
+    if (options->to == EXPORT_CONLL && (options->json || !job->data->copied.size))
+        return fail(
+            error, PERCEP_BAD_USAGE,
+            "--to conll needs rows that are read from a file with that option, and no --json");
+    if (options->to != EXPORT_CONLL)
+        buffer_text(&job->header,
+                    options->json ? "{\"predictions\":[" : "sequence,token,prediction\n");
+    return need_memory(!job->header.failed, error);
+}
+
 static percep_status predict(struct job *job, percep_error *error) {
     const percep_options *options = job->options;
+    const bool tags = model_target(job->model) == TARGET_SEQUENCE;
+    if (options_given(options, "to") && (!tags || options->to != EXPORT_CONLL))
+        return fail(error, PERCEP_BAD_USAGE, "in predict, --to takes only conll, for a tagger");
+    if (tags)
+        TRY(prepare_tags(job, error));
     if (options->proba)
         TRY(model_need_probabilities(job->model, error));
     if (options->explain)
@@ -174,13 +223,14 @@ static percep_status predict(struct job *job, percep_error *error) {
                            model_scan_plan(job->model, view_of(job->data), options, NULL).workers,
                            error));
     job->reasons = MIN(options->explain, job->explainer.inputs);
-    TRY(prepare(job, error));
+    if (!tags)
+        TRY(prepare(job, error));
     struct scoring scoring = {.model = job->model,
                               .view = view_of(job->data),
                               .options = options,
                               .stage = "predicting",
                               .context = job,
-                              .work = format_piece,
+                              .work = tags ? NULL : format_piece,
                               .commit = write_piece};
     TRY(scoring_run(&scoring, error));
     TRY(start(job, error));
@@ -200,6 +250,7 @@ percep_status percep_predict_csv(const percep_model *model, const percep_data *d
     for (size_t i = 0; i < MOST_WORKERS; i++) {
         buffer_free(&job.scratch[i].text);
         buffer_free(&job.scratch[i].probabilities);
+        buffer_free(&job.scratch[i].cell);
         free(job.scratch[i].amounts);
         free(job.scratch[i].reasons);
     }

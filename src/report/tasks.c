@@ -1,4 +1,5 @@
 /* The public functions that give a report. Each runs a task of a lower folder. */
+#include "codegen/network.h"
 #include "learn/resume.h"
 #include "report/results.h"
 
@@ -127,8 +128,19 @@ percep_status percep_cross_validate(const percep_data *data, const percep_option
     return report_close(status, data, report, error);
 }
 
+static percep_status need_one_class(const percep_data *data, const char *task,
+                                    percep_report **report, percep_error *error) {
+    *report = NULL;
+    return data->schema.target == TARGET_CLASS
+               ? PERCEP_OK
+               : fail(error, PERCEP_BAD_USAGE,
+                      "%s takes one label a row, and these rows each have a %s of them", task,
+                      target_names[data->schema.target]);
+}
+
 percep_status percep_compare(const percep_data *data, const percep_options *options,
                              percep_report **report, percep_error *error) {
+    TRY(need_one_class(data, "compare", report, error));
     TRY(report_open(PERCEP_COMPARE, options, report, error));
     percep_status status = compare_learners(data, OR_DEFAULT(options), &(*report)->arena,
                                             &(*report)->comparison, error);
@@ -137,6 +149,7 @@ percep_status percep_compare(const percep_data *data, const percep_options *opti
 
 percep_status percep_separable(const percep_data *data, const percep_options *options,
                                percep_report **report, percep_error *error) {
+    TRY(need_one_class(data, "separable", report, error));
     TRY(report_open(PERCEP_SEPARABLE, options, report, error));
     percep_status status = decide_separability(data, OR_DEFAULT(options), &(*report)->arena,
                                                &(*report)->separability, error);
@@ -149,6 +162,10 @@ percep_status percep_export_c(const percep_model *model, const percep_data *chec
     percep_report *unwanted = NULL;
     report = report ? report : &unwanted;
     *header = (percep_bytes){0};
+    *report = NULL;
+    if (options && options->to == EXPORT_CONLL)
+        return fail(error, PERCEP_BAD_USAGE, "--to conll is for a tagger's predictions");
+    TRY(need_exportable_target(model, "an export", error));
     TRY(report_open(PERCEP_EXPORT, options, report, error));
     percep_status status =
         export_c(model, check, OR_DEFAULT(options), header, &(*report)->export, error);

@@ -89,7 +89,8 @@ static percep_status match_by_name(struct source *source, percep_error *error) {
         if (column != NONE && source->binding.columns[column].role == ROLE_UNUSED)
             source->binding.columns[column] =
                 (struct destination){.role = role, .place = places[role]++};
-        else if (role_is_input(role) || !source->request->model)
+        else if (role_is_input(role) || !source->request->model ||
+                 (role == ROLE_LABEL && schema_input_name(schema, ROLE_LABEL, 1)))
             lacking = MIN(lacking, i);
     }
     TRY(name_index_close(&index, error));
@@ -98,12 +99,8 @@ static percep_status match_by_name(struct source *source, percep_error *error) {
     return refuse_repeats(source, error);
 }
 
-static percep_status take_option(struct source *source, const char *text, enum role role,
+static percep_status take_column(struct source *source, size_t column, enum role role,
                                  percep_error *error) {
-    size_t column = 0;
-    if (!text || !source->request->model)
-        return PERCEP_OK;
-    TRY(select_column(&source->table.names, role_names[role], span_of(text), &column, error));
     struct destination *destination = &source->binding.columns[column];
     if (role_is_input(destination->role))
         return fail(error, PERCEP_BAD_USAGE,
@@ -111,6 +108,28 @@ static percep_status take_option(struct source *source, const char *text, enum r
                     dictionary_name(&source->table.names, column));
     destination->role = role == ROLE_LABEL && !source->request->needs_labels ? ROLE_UNUSED : role;
     return PERCEP_OK;
+}
+
+static percep_status take_option(struct source *source, const char *text, enum role role,
+                                 percep_error *error) {
+    size_t column = 0;
+    if (!text || !source->request->model)
+        return PERCEP_OK;
+    TRY(select_column(&source->table.names, role_names[role], span_of(text), &column, error));
+    return take_column(source, column, role, error);
+}
+
+static percep_status take_label_columns(struct source *source, const char *list,
+                                        percep_error *error) {
+    struct buffer chosen = {0};
+    percep_status status = select_columns(&source->table.names, "label", list, &chosen, error);
+    for (size_t i = 0; status == PERCEP_OK && i < chosen.size / sizeof(size_t); i++) {
+        const size_t column = ((const size_t *)chosen.bytes)[i];
+        status = take_column(source, column, ROLE_LABEL, error);
+        source->binding.columns[column].place = i;
+    }
+    buffer_free(&chosen);
+    return status;
 }
 
 /* A model made from a caller's columns knows no label column. */
@@ -144,12 +163,14 @@ percep_status bind_columns(struct source *source, percep_error *error) {
         (options->ignore || options->categorical || options->numeric || options->text))
         return fail(error, PERCEP_BAD_USAGE,
                     "the model remembers its columns, so they cannot be chosen again");
+    const bool sets = source->request->model && schema->target == TARGET_SET;
     size_t label = NONE;
-    if (options->label && source->request->model)
+    if (options->label && source->request->model && !sets)
         TRY(select_column(&table->names, "label", span_of(options->label), &label, error));
     bool by_name = schema->named && table->named;
     TRY(by_name ? match_by_name(source, error) : match_by_position(source, label, error));
-    TRY(take_option(source, options->label, ROLE_LABEL, error));
+    TRY(sets ? take_label_columns(source, options->label, error)
+             : take_option(source, options->label, ROLE_LABEL, error));
     TRY(take_option(source, options->weight, ROLE_WEIGHT, error));
     TRY(take_option(source, options->group, ROLE_GROUP, error));
     if (by_name && is_wanted(source, ROLE_LABEL) && schema_next(schema, ROLE_LABEL, 0) == NONE)
@@ -197,6 +218,7 @@ percep_status bind_finish(struct source *source, percep_data *data, percep_error
         struct destination *column = &source->binding.columns[j], *next = column + 1;
         bool plain = column->role == ROLE_NUMBER && column->copy == NONE && !table->sparse;
         column->run = plain ? 1 + (next->place == column->place + 1 ? next->run : 0) : 0;
+        binding->indicators |= column->role == ROLE_LABEL && binding->labelled;
         binding->labelled |= column->role == ROLE_LABEL;
         binding->grouped |= column->role == ROLE_GROUP;
         binding->weighted |= column->role == ROLE_WEIGHT;

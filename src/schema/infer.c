@@ -226,6 +226,9 @@ static percep_status make_schema(const struct assignment *job, percep_error *err
     data->schema.named = job->table->named;
     if (job->label != NONE) {
         buffer_text(&summary->label, name_of(job, job->label).start);
+        if (places[ROLE_LABEL] > 1)
+            buffer_print(&summary->label, " and %zu more columns, as a set",
+                         places[ROLE_LABEL] - 1);
         summary->label_choice = job->label_choice;
     }
     return need_memory(enough && !summary->label.failed && !job->inference->findings.failed &&
@@ -246,6 +249,11 @@ static percep_status refuse_file_roles(const struct assignment *job, percep_erro
 static percep_status assign(struct assignment *job, percep_error *error) {
 
     TRY(select_roles(&job->table->names, job->request->options, job->given, error));
+    const struct buffer *marked = &job->table->label_columns;
+    for (size_t i = 0; i < marked->size / sizeof(size_t); i++) {
+        uint8_t *role = &job->given[((const size_t *)marked->bytes)[i]];
+        *role = *role == NO_ROLE ? ROLE_LABEL : *role;
+    }
     for (size_t j = 0; j < job->width; j++)
         job->kinds[j] = (uint8_t)find_kind(job, j);
     choose_label(job);
@@ -259,7 +267,8 @@ static percep_status assign(struct assignment *job, percep_error *error) {
     if (!job->request->reviewed)
         groups_guess(&job->inference->grouping, job->source);
     TRY(make_schema(job, error));
-    if (job->label != NONE && table_profile(job->table, job->label) && job->width > 1)
+    if (job->label != NONE && table_profile(job->table, job->label) && job->width > 1 &&
+        !schema_input_name(&job->data->schema, ROLE_LABEL, 1))
         TRY(labels_check(job->source, &job->table->profiles[job->label].values, false, error));
     if (!has_inputs)
         return fail(error, PERCEP_BAD_DATA, "%s has no column to learn from%s", job->table->name,

@@ -11,4 +11,4 @@ percep_status labels_check(const struct source *source, const struct dictionary 
 percep_status labels_attach(const struct request *request, const percep_data *labels, size_t first,
                             struct chunk *chunk, percep_error *error);
 /* Where a file of labels has a column of 0 and 1 for each class, makes those its classes. */
-percep_status labels_from_indicators(percep_data *labels, const char *path, percep_error *error);
+percep_status labels_from_indicators(percep_data *labels, percep_error *error);

@@ -1,5 +1,6 @@
 #include "schema/parse.h"
 
+#include "data/targets.h"
 #include "parallel/communicator.h"
 #include "parallel/pipeline.h"
 #include "schema/labels.h"
@@ -70,9 +71,11 @@ static percep_status recode(struct parser *parser, struct chunk *chunk, size_t c
     }
     if (column < categories)
         recode_part(chunk, PART_CODES, column, categories);
+    else if (column == group_values(source->request->schema))
+        recode_part(chunk, PART_GROUPS, 0, 1);
     else
         recode_part(chunk,
-                    column == label_values(source->request->schema) ? PART_LABELS : PART_GROUPS, 0,
+                    source->request->schema->target == TARGET_CLASS ? PART_LABELS : PART_TARGETS, 0,
                     1);
     return PERCEP_OK;
 }
@@ -141,6 +144,8 @@ static percep_status commit(void *context, size_t worker, size_t piece, percep_e
     for (size_t j = request_fixes_levels(source->request) ? data->schema.categories : 0;
          j < data->schema.categories + 2; j++)
         TRY(recode(parser, chunk, j, error));
+    block_label_by_first_target(&chunk->block);
+    TRY(need_memory(!block_failed(&chunk->block), error));
     TRY(add_counts(source, chunk, data->read_summary, error));
     if (data->schema.classes.size > MOST_CLASSES)
         TRY(labels_check(source, &data->schema.classes, false, error));

@@ -10,6 +10,7 @@
 #include "schema/labels.h"
 #include "schema/parse.h"
 #include "schema/review.h"
+#include "schema/sequences.h"
 
 struct reader {
     percep_options options; /* borrows its text */
@@ -80,10 +81,41 @@ static percep_status open_spellings(struct reader *reader, percep_error *error) 
     return PERCEP_OK;
 }
 
+/* The first file decides whether rows are grouped. A later one without documents is one. */
+static percep_status bind_file_of_sequences(struct reader *reader, percep_error *error) {
+    struct source *source = &reader->parser.source;
+    TRY(bind_sequences(source, reader->parser.data, error));
+    if (reader->request.file)
+        source->binding.grouped = reader->grouped;
+    else if ((reader->grouped = source->binding.grouped))
+        buffer_text(&reader->inference.grouping.name, "document");
+    return PERCEP_OK;
+}
+
+static percep_status settle_target(struct reader *reader, percep_error *error) {
+    const struct source *source = &reader->parser.source;
+    const percep_data *outside = reader->parser.outside_labels;
+    percep_schema *schema = &reader->parser.data->schema;
+    const bool sets = reader->options.multilabel || source->binding.indicators ||
+                      (outside && outside->schema.target == TARGET_SET);
+    if (!request_has_schema(&reader->request))
+        schema->target = sets ? TARGET_SET : source->table.target;
+    if (sets && schema->target != TARGET_SET)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "the model predicts one label a row, and these rows are to have several");
+    if (schema->target == TARGET_SET &&
+        (reader->options.window || communicator_present(&reader->options.communicator)))
+        return fail(error, PERCEP_BAD_USAGE, "--window and --mpi take one label a row");
+    return PERCEP_OK;
+}
+
 static percep_status bind_file(struct reader *reader, percep_error *error) {
     struct source *source = &reader->parser.source;
     struct grouping *grouping = &reader->inference.grouping;
     const struct binding *binding = &source->binding;
+    if (source->table.target == TARGET_SEQUENCE ||
+        reader->request.schema->target == TARGET_SEQUENCE)
+        return bind_file_of_sequences(reader, error);
     TRY(request_has_schema(&reader->request) || source->table.indexed
             ? bind_columns(source, error)
             : infer_schema(&reader->request, source, &reader->inference, reader->parser.data,
@@ -96,6 +128,7 @@ static percep_status bind_file(struct reader *reader, percep_error *error) {
     if (reader->request.model)
         groups_guess(grouping, source);
     TRY(bind_finish(source, reader->parser.data, error));
+    TRY(settle_target(reader, error));
     source->binding.group_by_stem = grouping->by_stem;
     if (reader->request.file &&
         (reader->grouped != binding->grouped || reader->weighted != binding->weighted))
@@ -262,6 +295,7 @@ static percep_status read_outside_labels(struct reader *reader, percep_error *er
     options.label = reader->options.label;
     options.encoding = reader->options.encoding;
     options.spelling = reader->options.spelling;
+    options.multilabel = reader->options.multilabel;
     options.listener = reader->options.listener;
     reader->options.label = NULL;
     struct reader *inner = NULL;
@@ -274,8 +308,7 @@ static percep_status read_outside_labels(struct reader *reader, percep_error *er
     if (status == PERCEP_OK)
         status = read_all(inner, error);
     if (status == PERCEP_OK)
-        status =
-            labels_from_indicators(reader->parser.outside_labels, reader->options.labels, error);
+        status = labels_from_indicators(reader->parser.outside_labels, error);
     if (status == PERCEP_OK && inner->parser.source.table.names.size > 1)
         notify(&options.listener, "%s: labels are paired with rows by their order alone",
                reader->options.labels);

@@ -60,7 +60,7 @@ static percep_status try_candidate(struct job *job, percep_error *error) {
     TRY(take_options(job, candidates[job->present].settings, error));
     job->options.folds = FOLDS;
     job->options.listener.notice = NULL;
-    struct fold_plan plan = {.learning = {view, &job->options},
+    struct fold_plan plan = {.learning = {.view = view, .options = &job->options},
                              .repeats = 1,
                              .most_folds = view.rows / 2 >= ENOUGH_HELD_OUT ? FOLDS / 2 : FOLDS,
                              .stage = candidates[job->present].name,
@@ -97,7 +97,7 @@ static percep_status blend_helps(const struct stack *stack, const double *weight
 static percep_status weigh(struct job *job, struct trial *trials, percep_error *error) {
     const double least_weight = 0.05;
     struct stack stack = {MOST_STACKED, job->truth.size / sizeof(struct stack_row),
-                          scores_for(job->classes),
+                          scores_for(TARGET_CLASS, job->classes),
                           .truth = (const struct stack_row *)job->truth.bytes};
     for (size_t m = 0; m < MOST_STACKED; m++)
         stack.scores[m] = (const double *)job->scores[job->weights[m] > 0 ? m : 0].bytes;

@@ -1,6 +1,7 @@
 #include "select/cross_validate.h"
 
 #include "learn/classes.h"
+#include "learn/settings.h"
 #include "select/folds.h"
 #include "select/score_variance.h"
 #include "select/train.h"
@@ -128,7 +129,7 @@ static percep_status validate(struct validation *job, const percep_options *opti
                               struct arena *arena, struct cross_validation *result,
                               percep_error *error) {
     double began = seconds_now();
-    struct fold_plan plan = {.learning = {view_of(job->data), options, NULL, NULL},
+    struct fold_plan plan = {.learning = {.view = view_of(job->data), .options = options},
                              .repeats = options->repeats,
                              .stage = "cross-validating",
                              .train = train_model,
@@ -154,7 +155,7 @@ static percep_status validate(struct validation *job, const percep_options *opti
                              arena);
     result->method = plan.method;
     result->predictions = job->predictions;
-    result->scores = options->scores ? scores_for(job->state.known) : 0;
+    result->scores = options->scores ? scores_for(TARGET_CLASS, job->state.known) : 0;
     result->copied = arena_names(arena, &job->data->copied);
     for (size_t i = 0; job->predictions && i < job->data->rows * options->repeats; i++)
         if (job->predictions[i].label)
@@ -168,11 +169,44 @@ static percep_status validate(struct validation *job, const percep_options *opti
     return need_memory(!arena->failed, error);
 }
 
+static percep_status take_lists(void *context, const struct fold_result *result,
+                                percep_error *error) {
+    return list_counts_add(context, result->model, result->view, result->clusters, result->options,
+                           error);
+}
+
+static percep_status validate_lists(const percep_data *data, const percep_options *options,
+                                    struct arena *arena, struct cross_validation *result,
+                                    percep_error *error) {
+    const double began = seconds_now();
+    struct list_counts counts = {0};
+    struct fold_plan plan = {.learning = {.view = view_of(data), .options = options},
+                             .repeats = options->repeats,
+                             .stage = "cross-validating",
+                             .train = train_model,
+                             .take = take_lists,
+                             .warns = options->listener.notice,
+                             .context = &counts};
+    TRY(settings_check_target(options, data->schema.target, error));
+    TRY(check_classes(data, options, error));
+    const percep_status status = folds_run(&plan, error);
+    if (status == PERCEP_OK)
+        result->evaluation = evaluation_of_lists(&counts, options->repeats, arena);
+    result->evaluation.folds = plan.folds;
+    result->evaluation.groups = data->groups.size ? plan.method.units : 0;
+    result->method = plan.method;
+    result->seconds = seconds_now() - began;
+    list_counts_free(&counts);
+    return status;
+}
+
 percep_status cross_validate(const percep_data *data, const percep_options *options,
                              struct arena *arena, struct cross_validation *result,
                              percep_error *error) {
     percep_options settings = *options;
     settings.task = PERCEP_CROSS_VALIDATE;
+    if (data->schema.target != TARGET_CLASS)
+        return validate_lists(data, &settings, arena, result, error);
     struct validation job = {.data = data, .arena = arena};
     percep_status status = validate(&job, &settings, arena, result, error);
     accumulator_free(&job.state);

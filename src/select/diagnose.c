@@ -7,7 +7,7 @@
 
 /* Whether the model is a hyperplane among the very inputs that the proof is about. */
 static bool is_hyperplane(const percep_model *model) {
-    bool plain = model->kind->linear && !model->settings.select && percep_model_classes(model) == 2;
+    bool plain = model->kind->linear && !model->settings.select && percep_model_scores(model) == 1;
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         const struct transformer *other = model->encoder.transformers[t];
         plain &=

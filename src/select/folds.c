@@ -118,7 +118,7 @@ static percep_status work(void *context, size_t worker, size_t fold, percep_erro
     if (status == PERCEP_OK)
         status = split_view(&run->split, fold, true, &scoring.view, error);
     scoring.model = scratch->model;
-    if (status == PERCEP_OK)
+    if (status == PERCEP_OK && model_target(scratch->model) == TARGET_CLASS)
         status = scoring_run(&scoring, error);
     if (status == PERCEP_OK && run->plan->shared_rows)
         status = score_shared(scoring, run->plan->shared_rows, error);
@@ -139,8 +139,19 @@ static percep_status commit(void *context, size_t worker, size_t fold, percep_er
                                  scratch->outcomes.size / sizeof(struct outcome),
                                  fold,
                                  run->repeat,
-                                 &scratch->shared_scores};
-    return run->plan->take(run->plan->context, &result, error);
+                                 &scratch->shared_scores,
+                                 .clusters = run->split.cluster};
+    if (model_target(scratch->model) == TARGET_CLASS)
+        return run->plan->take(run->plan->context, &result, error);
+    percep_options options = *run->plan->learning.options;
+    options.listener = (percep_listener){0};
+    options.threads = threads_of(run, fold);
+    result.options = &options;
+    percep_status status = split_view(&run->split, fold, true, &result.view, error);
+    if (status == PERCEP_OK)
+        status = run->plan->take(run->plan->context, &result, error);
+    view_free(&result.view);
+    return status;
 }
 
 static percep_status run_repetition(struct repetition *run, percep_error *error) {

@@ -11,6 +11,10 @@ struct fold_result {
     const double *scores;
     size_t rows, fold, repeat;
     const struct buffer *shared_scores; /* doubles, before any threshold */
+    /* Sets and sequences have no outcomes, and are scored by whoever takes the fold. */
+    struct view view;
+    const percep_options *options;
+    const uint32_t *clusters; /* see struct split */
 };
 
 struct fold_plan {

@@ -2,8 +2,10 @@
 
 #include "encode/numbers.h"
 #include "learn/resume.h"
+#include "learn/settings.h"
 #include "select/calibrate.h"
 #include "select/relevance.h"
+#include "select/set_threshold.h"
 
 /* The settings of a fresh run that stands in for one that goes on from a model. */
 static percep_options afresh(const percep_options *options, const percep_model *model) {
@@ -47,6 +49,7 @@ static percep_status learn_unvalidated(const struct learning *learning, percep_m
         learning->log->validated = true;
         learning->log->validation_errors = log.validation_errors;
         learning->log->held_out_rows = log.held_out_rows;
+        learning->log->measured_held_out = log.measured_held_out;
     }
     percep_model_free(probe);
     training_log_free(&log);
@@ -78,19 +81,26 @@ static bool keeps_decision(const struct learning *learning) {
 
 percep_status train_model(const struct learning *learning, percep_model **model,
                           percep_error *error) {
+    const enum target target = learning->view.data->schema.target;
+    if (learning->start && model_target(learning->start) != target)
+        return fail(error, PERCEP_BAD_DATA,
+                    "the model predicts a %s for each row, and these rows have a %s",
+                    target_names[model_target(learning->start)], target_names[target]);
+    TRY(settings_check_target(learning->options, target, error));
     TRY(learn_weights(learning, model, error));
-    if (!settings_need_folds(learning->options))
+    if (!settings_need_folds(learning->options) && target != TARGET_SET)
         return PERCEP_OK;
-    if (!learning->start)
-        return calibrate(learning, *model, error);
-    if (keeps_decision(learning)) {
+    if (learning->start && keeps_decision(learning)) {
         (*model)->decision = learning->start->decision;
-        (*model)->decision.threshold *= percep_model_scores(*model) == 1;
+        (*model)->decision.threshold *= percep_model_scores(*model) == 1 || target == TARGET_SET;
         return PERCEP_OK;
     }
     /* No fold may start from a model that could have seen its rows. */
-    const percep_options fresh = afresh(learning->options, *model);
-    return calibrate(&(struct learning){learning->view, &fresh, NULL, .log = NULL}, *model, error);
+    const percep_options fresh =
+        learning->start ? afresh(learning->options, *model) : *learning->options;
+    const struct learning folds = {.view = learning->view, .options = &fresh};
+    return target == TARGET_SET ? choose_set_threshold(&folds, *model, error)
+                                : calibrate(&folds, *model, error);
 }
 
 /* A reader leaves out the constant columns of a small file. In a large one they show only now. */
@@ -123,7 +133,7 @@ percep_status train_and_describe(struct learning learning, percep_model **model,
     result->trace = learning.options->trace;
     TRY(diagnose(&learning, *model, &result->diagnosis, error));
     /* A rank has its own share of the rows only, which may be none. */
-    if (!learning.options->plots || !learning.view.rows)
+    if (!learning.options->plots || !learning.view.rows || model_target(*model) != TARGET_CLASS)
         return PERCEP_OK;
     percep_options options = *learning.options;
     options.listener.notice = NULL; /* Training has told of these rows already. */

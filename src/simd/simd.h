@@ -155,6 +155,8 @@ static inline double kernel_soften(double x, double softness) {
     return x / __builtin_sqrt(1 + softness * x * x);
 }
 
+enum { TOKEN_END }; /* the slot that every token of a sequence has last */
+
 struct simd {
     size_t real_size;
 
@@ -248,6 +250,12 @@ struct simd {
     /* For the rows from `first` on. `room` is for `kernel->columns` values. */
     void (*kernel_rows)(const struct kernel *kernel, const struct tile *tile, size_t first,
                         void *room, const struct units *out);
+
+    /* Writes a `stride` of scores for each token of a row. A token's entries end with TOKEN_END. */
+    void (*score_tokens)(const struct layer *layer, const struct tile *tile, size_t row,
+                         void *scores);
+    /* From those scores, which it overwrites, the best tags under the layers of model/tagger.h. */
+    void (*viterbi)(const struct layer layers[2], void *scores, size_t tokens, int32_t *path);
 
     /* Turns weighted sums into outputs. */
     void (*activate)(int activation, const struct units *units, const void *bias);

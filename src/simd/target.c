@@ -6,6 +6,7 @@
 #include "simd/panel_loops.h"
 #include "simd/penalty_loops.h"
 #include "simd/row_loops.h"
+#include "simd/sequence_loops.h"
 #include "simd/signal_loops.h"
 #include "simd/unit_loops.h"
 
@@ -40,6 +41,8 @@ const struct simd SIMD = {
     .add_scaled = add_scaled,
     .pool_signals = pool_signals,
     .pieces = pieces,
+    .score_tokens = score_tokens,
+    .viterbi = viterbi,
     .kernel_rows = kernel_rows,
     .activate = activate,
     .differentiate = differentiate,

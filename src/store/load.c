@@ -71,6 +71,12 @@ static percep_status load_schema(const json_t *root, percep_schema *schema, perc
     schema->named = json_is_true(json_object_get(root, "named"));
     schema->indexed = json_is_true(json_object_get(root, "indexed"));
     schema->exact = json_is_true(json_object_get(root, "exact"));
+    const char *target = json_text_at(root, "target");
+    while (*target && schema->target < TARGET_COUNT &&
+           strcmp(target_names[schema->target], target) != 0)
+        schema->target++;
+    if (schema->target == TARGET_COUNT)
+        return refuse_unknown("the target", target, error);
     TRY(load_names(json_object_get(root, "classes"), &schema->classes, error));
     return require(schema->classes.size >= 2 && schema->classes.size <= MOST_CLASSES, "classes",
                    error);
@@ -197,6 +203,11 @@ static percep_status load(const struct tensor_file *file, percep_model *model,
     TRY(encoder_init(&model->encoder, model->settings.precision == PRECISION_DOUBLE, error));
     TRY(load_encoder(file, &model->encoder, error));
     TRY(require(model->settings.signal == encodes_signals(&model->encoder), "settings", error));
+    model->settings.target = model_target(model);
+    model->never_empty = json_is_true(json_object_get(file->model, "never_empty"));
+    TRY(require(model_target(model) != TARGET_SET ||
+                    model_kind_of(&model->settings) == &linear_kind,
+                "settings", error));
     TRY(check_size(file, model, error));
     TRY(model_add_layers(model, &model->settings, error));
     TRY(require(file->version == 1 || model->kind == model_kind_named(kind), "settings", error));

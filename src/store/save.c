@@ -24,6 +24,10 @@ static json_t *describe(const percep_model *model) {
     json_put(&root, "wide", json_boolean(numbers->wide));
     json_put(&root, "numbers", json_count(schema->numbers));
     json_put(&root, "number_slots", json_count(numbers->slots));
+    if (schema->target != TARGET_CLASS)
+        json_put(&root, "target", json_string(target_names[schema->target]));
+    if (model->never_empty)
+        json_put(&root, "never_empty", json_true());
     if (model->score_places)
         json_put(&root, "score_places", json_count(model->score_places));
     return root;

@@ -114,8 +114,10 @@ static percep_status run(const struct scenario *scenario, struct held *held) {
     TRY(percep_report_write(held->reports[0], PERCEP_HTML, &held->texts[0], error));
     TRY(percep_model_save(held->models[0], "model", error));
     TRY(percep_model_load("model", &held->models[1], error));
-    TRY(make_options(PERCEP_PREDICT, (const char *[]){"scores", NULL, NULL}, &held->options[1],
-                     error));
+    TRY(make_options(
+        PERCEP_PREDICT,
+        (const char *[]){strstr(scenario->path, "conll") ? "json" : "scores", NULL, NULL},
+        &held->options[1], error));
     TRY(percep_data_open(&scenario->path, 1, percep_model_schema(held->models[1]), held->options[1],
                          &held->data[1], error));
     TRY(percep_output_open("predictions", &held->output, error));
@@ -192,6 +194,14 @@ static void arff_row(FILE *file, size_t i) {
     (void)fprintf(file, i % 2 ? "{0 %zu, 1 b}\n" : "{0 -%zu}\n", i);
 }
 
+static void token_row(FILE *file, size_t i) {
+    (void)fputs(i % 3 ? "Rio B-LOC\nwon O\n\n" : "-DOCSTART- O\n\nAl B-PER\n\n", file);
+}
+
+static void set_row(FILE *file, size_t i) {
+    (void)fprintf(file, "%s %zu:1\n", i % 3 ? "1,2" : "3", i % 3);
+}
+
 static void long_row(FILE *file, size_t i) {
     for (size_t j = 0; j < 20; j++)
         (void)fprintf(file, "%zu.1,", (i * 31 + j * 17) % 97);
@@ -207,6 +217,8 @@ static const struct {
     {"sparse.svm", "", 12, sparse_row},
     {"text.txt", "", 6, text_row},
     {"sparse.arff", "@relation r\n@attribute x real\n@attribute c {a,b}\n@data\n", 8, arff_row},
+    {"tags.conll", "", 6, token_row},
+    {"sets.svm", "", 31, set_row},
     {"long.csv", "", 110000, long_row},
 };
 
@@ -236,6 +248,9 @@ static const struct scenario small[] = {
     {"table.csv", {"cross", "all", "epochs", "2", NULL}, PERCEP_SHOW},
     {"table.csv", {"kernel", "poly", "rule", "classic", "epochs", "2", NULL}, PERCEP_SHOW},
     {"sparse.arff", {"epochs", "3", NULL}, PERCEP_SHOW},
+    {"tags.conll", {"epochs", "2", NULL}, PERCEP_EVALUATE},
+    {"tags.conll", {"epochs", "1", NULL}, PERCEP_TRAIN},
+    {"sets.svm", {"epochs", "1", NULL}, PERCEP_EVALUATE},
 };
 static const struct scenario streamed = {
     "long.csv", {"epochs", "2", "stream", NULL, "threads", "3", NULL}, PERCEP_EVALUATE};

@@ -163,4 +163,4 @@ def test_a_file_of_labels_may_be_one_hot():
     run("train", "x.npy", "--labels", "y.npy", "-o", "model")
     assert np.mean(np.array(predictions("model", "x.npy"), int) == x.argmax(axis=1)) > 0.9
     np.save("y.npy", (x > 0) * 1)
-    assert "one label a row" in refusal("train", "x.npy", "--labels", "y.npy")
+    assert run_json("train", "x.npy", "--labels", "y.npy")["class_counts"] == list((x > 0).sum(0))

@@ -15,7 +15,8 @@ assert MODELS
 def test_a_saved_model_predicts_as_it_did(model):
     rows = next(model.parent.glob(model.stem.split("-")[0] + ".rows.*"))
     expected = pd.read_csv(model.with_suffix(".expected.csv"))
-    options = ["--scores"] + ["--proba"] * any("probability" in name for name in expected)
+    wanted = {"--scores": "score", "--proba": "probability"}
+    options = [option for option, stem in wanted.items() if any(stem in name for name in expected)]
     found = pd.read_csv(io.StringIO(run("predict", model, rows, *options).stdout))
     pd.testing.assert_frame_equal(found, expected, rtol=1e-5)
     shown = run_json("show", model)

@@ -175,7 +175,6 @@ def test_labelled_lines_read_as_a_table_does():
     marked = "".join("__label__" + line for line in LINES.splitlines(keepends=True))
     assert learned(write("a", LINES)) == learned(write("b", table)) == learned(write("c", marked))
     assert learned(write("e", LINES.replace(" ", "\u00a0", 1))) == learned("a")
-    assert "several labels" in refusal("train", write("d", marked + "__label__a __label__b c\n"))
 
 
 def test_a_plain_line_may_start_with_the_name_of_a_class():

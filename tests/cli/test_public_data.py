@@ -69,9 +69,9 @@ def test_labels_in_their_own_file(data):
     assert (report["features"], report["class_counts"]) == (2000, [22, 40])
 
 
-def test_damaged_and_multilabel_files_are_refused(data):
+def test_a_damaged_file_is_refused_and_sets_are_read(data):
     assert says(refusal("train", data / "classics/bank-additional.csv"), "line 782", "21", "20")
-    assert "several labels" in refusal("train", data / "svmlight/svmlight_multilabel.txt")
+    assert train(data / "svmlight/svmlight_multilabel.txt")["target"] == "set"
 
 
 def test_names_and_tickets_are_left_out(data):

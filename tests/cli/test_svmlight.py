@@ -41,7 +41,6 @@ def test_an_index_is_the_same_in_every_file():
     ("line", "cause"),
     [
         ("1 1:1 1:2", "twice"),
-        ("1,2 3:1", "several labels"),
         ("1 1:x", "'1:x'"),
         ("1 1:inf", "'1:inf'"),
         ("1 -1:2", "'-1:2'"),

@@ -19,7 +19,7 @@ macro(add_fuzzer name source)
   add_dependencies(fuzzers fuzz_${name})
 endmacro()
 
-foreach(format auto csv arff svmlight lines npy jsonl orange xlsx ts vw)
+foreach(format auto csv arff svmlight lines npy jsonl orange xlsx ts vw conll)
   add_fuzzer(${format} reader.c)
 endforeach()
 add_fuzzer(model model.c)

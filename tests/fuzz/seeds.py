@@ -48,7 +48,15 @@ def workbook() -> bytes:
     return out.getvalue()
 
 
+TAGGED = b"-DOCSTART- O\n\nAl B-PER\nran O\n\n-DOCSTART- O\n\n# O\nto O\nRio B-LOC\n\n"
+SETS = b"1,2 1:1 2:1\n2 2:1\n 3:1\n1 1:1\n"
 SEEDS = {
+    "conll": [
+        TAGGED,
+        TAGGED + MARK + b"Al ran to Rio\n",
+        b"# c\n1-2\tx\t_\t_\t_\t_\t_\t_\t_\t_\n"
+        + b"1\ta b\t_\tX\t_\t_\t_\t_\t_\t_\n2\tc\t_\tY\t_\t_\t_\t_\t_\t_\n\n" * 2,
+    ],
     "ts": [b"# c\n@problemName p\n@classLabel true a b\n@data\n1,2,?,4:1,2:a\n3,1:0,0,7:b\n"],
     "vw": [b"1 2 t|a:2 x y:3 |b z\n-1 | :1 :2 x x\n" * 2],
     "xlsx": [workbook()],
@@ -67,8 +75,10 @@ SEEDS = {
     "arff": [
         ARFF + b"1,x,'it\\'s so',2020-01-01,0\n?,'y z',\"b\",?,1\n",
         ARFF + b"{0 1, 1 'y z', 4 1}\n{2 'a b'}\n{}\n",
+        b"@relation 'r: -C 2'\n@attribute a {0,1}\n@attribute b {0,1}\n@attribute x real\n@data\n"
+        b"1,1,2\n0,1,3\n{0 1,2 5}\n",
     ],
-    "svmlight": [PAIRS, PAIRS * 20 + MARK + b"3:1 2:2\n"],
+    "svmlight": [SETS * 9, PAIRS, PAIRS * 20 + MARK + b"3:1 2:2\n"],
     "lines": [LINES, b"__label__a one two\n__label__b three\n" + MARK + b"two\n\nthree"],
     "npy": [
         npy("<f8", False, "2, 3", struct.pack("<6d", 1, 2, 0, 3, 4, 1)),
@@ -87,6 +97,8 @@ MODELS = [
     (TABLE, ["--kernel", "rbf", "--rule", "classic"]),
     (TABLE, ["--cross", "all"]),
     (PAIRS, []),
+    (SETS, []),
+    (TAGGED, []),
     (b"ham a b\nspam c\n", ["--format", "lines"]),
 ]
 

@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "io/format.h"
 #include "io/formats/delimited.h"
+#include "io/formats/label_attributes.h"
 #include "io/formats/sample.h"
 
 #include <math.h>
@@ -12,7 +13,8 @@ static const struct dialect words = {.separator = ' ', .point = '.', .quoting = 
 struct arff {
     struct buffer unsaid, unsaid_text; /* by column: the value that a sparse row leaves unsaid */
     struct buffer other_columns;       /* size_t: those that are not plain numbers */
-    struct buffer room, braces;
+    struct buffer room, braces, relation;
+    struct buffer binary; /* a byte a column: whether it is {0,1} */
     struct sample sample;
     struct dialect dense; /* of the rows that are not sparse */
     size_t nominals;
@@ -100,6 +102,7 @@ static percep_status take_attribute(struct source *source, struct cursor *cursor
                                 SPAN_SHOWN(name), SPAN_SHOWN(type));
     }
     BUFFER_PUSH(&table->declared, char, (char)kind);
+    BUFFER_PUSH(&arff->binary, char, kind == KIND_EMPTY);
     BUFFER_PUSH(&arff->unsaid, size_t, arff->unsaid_text.size);
     buffer_add(&arff->unsaid_text, unsaid.start, unsaid.size);
     buffer_add(&arff->unsaid_text, "", 1);
@@ -108,7 +111,8 @@ static percep_status take_attribute(struct source *source, struct cursor *cursor
 
 /* Reads the declarations that the head holds, and says whether @data was among them. */
 static percep_status take_declarations(struct source *source, bool *done, percep_error *error) {
-    struct buffer *room = &((struct arff *)source->state)->room;
+    struct arff *arff = source->state;
+    struct buffer *room = &arff->room;
     TRY(check_utf8(source, source_head(source), source->line, error));
     TRY(need_memory(buffer_reserve(room, 2 * source->head.size), error));
     struct cursor cursor = cursor_on(source_head(source), NULL);
@@ -123,6 +127,10 @@ static percep_status take_declarations(struct source *source, bool *done, percep
             return fail_in_head(source, line, error,
                                 "expected @attribute or @data, and found '%.*s'",
                                 SPAN_SHOWN(keyword));
+        if (span_among(keyword, "@relation") && cells_next(&words, &cursor)) {
+            const struct span name = cells_take(&words, &cursor);
+            buffer_add(&arff->relation, name.start, name.size);
+        }
         while (!is_line_end(*cursor.at))
             cursor.at++;
     }
@@ -144,7 +152,10 @@ static percep_status open_arff(struct source *source, percep_error *error) {
         TRY(source_look(source, SAMPLE_BYTES, SAMPLE_LINES, error));
     }
     TRY(check_utf8(source, source_head(source), source->line, error));
-    TRY(need_memory(!table->declared.failed, error));
+    TRY(need_memory(!table->declared.failed && !arff->binary.failed && !arff->relation.failed,
+                    error));
+    TRY(find_label_attributes(source, span_of(buffer_string(&arff->relation)), arff->binary.bytes,
+                              error));
     struct span start = source_head(source);
     struct cursor first = cursor_on(start, NULL);
     table->sparse = cells_seek_record(&rows, &first) && row_is_sparse(first.at);
@@ -174,11 +185,14 @@ static percep_status open_arff(struct source *source, percep_error *error) {
 static percep_status ready(struct source *source, percep_error *error) {
     struct arff *arff = source->state;
     const struct table *table = &source->table;
-    for (size_t j = 0; j < table->names.size; j++)
-        if (source->binding.columns[j].role > ROLE_NUMBER ||
-            source->binding.columns[j].copy != NONE ||
-            (source->binding.columns[j].role == ROLE_NUMBER && !table->sparse))
+    for (size_t j = 0; j < table->names.size; j++) {
+        const struct destination *column = &source->binding.columns[j];
+        const bool absent_label =
+            column->role == ROLE_LABEL && source->binding.indicators && arff->binary.bytes[j];
+        if ((column->role > ROLE_NUMBER && !absent_label) || column->copy != NONE ||
+            (column->role == ROLE_NUMBER && !table->sparse))
             BUFFER_PUSH(&arff->other_columns, size_t, j);
+    }
     return need_memory(
         !arff->other_columns.failed && !arff->unsaid.failed && !arff->unsaid_text.failed, error);
 }
@@ -247,6 +261,8 @@ static void close_arff(void *state) {
     buffer_free(&arff->other_columns);
     buffer_free(&arff->room);
     buffer_free(&arff->braces);
+    buffer_free(&arff->relation);
+    buffer_free(&arff->binary);
     sample_free(&arff->sample);
 }
 

@@ -53,6 +53,13 @@ static percep_status skip_lines(struct source *source, percep_error *error) {
     return PERCEP_OK;
 }
 
+/* The format in which a model may be answering lines. */
+static const struct format *line_format(const percep_schema *model) {
+    return model->target == TARGET_SEQUENCE ? &conll_format
+           : model->indexed                 ? &vw_format
+                                            : &lines_format;
+}
+
 static percep_status look_at_text(struct source *source, const struct format **format,
                                   percep_error *error) {
     TRY(input_look(&source->input, 1, error));
@@ -62,8 +69,7 @@ static percep_status look_at_text(struct source *source, const struct format **f
         source_consume(source, source->head.bytes + 3);
     TRY(skip_lines(source, error));
     for (size_t i = 0; source->eager && !*format && i < COUNT_OF(formats); i++)
-        if (formats[i]->fits_line &&
-            (formats[i] == &vw_format) == source->request->model->indexed &&
+        if (formats[i]->fits_line && formats[i] == line_format(source->request->model) &&
             formats[i]->fits_line(source, source_head(source)))
             *format = formats[i];
     source->eager = source->eager && *format;
@@ -169,8 +175,10 @@ static percep_status choose_text(struct source *source, const struct format **fo
                     ((request->model->texts == 1 && schema_inputs(request->model) == 1) ||
                      (request->model->indexed && !source->input.regular)) &&
                     !options->separator && !options->header && !options->transpose &&
-                    (!*format || (*format)->fits_line);
+                    (!*format || ((*format)->fits_line && *format != &conll_format));
     TRY(look_at_text(source, format, error));
+    if (request->schema->target == TARGET_SEQUENCE && (!*format || *format == &lines_format))
+        *format = &conll_format;
     const bool delimited =
         options->separator || options->transpose || (options->header && !request->labels_only);
     for (size_t i = 0; !*format && i < COUNT_OF(formats); i++) {

@@ -120,11 +120,21 @@ static bool has_labels(const struct source *source) {
     return 2 * with_label > lines;
 }
 
+static bool has_several_labels(const struct source *source) {
+    for (struct span rest = source_head(source); rest.size;) {
+        const struct span line = span_take(&rest, source->newline);
+        if (find_label(span_between(span_end(find_label(line)), span_end(line))).size)
+            return true;
+    }
+    return false;
+}
+
 static percep_status open_lines(struct source *source, percep_error *error) {
     struct table *table = &source->table;
     struct dialect *dialect = source->state;
     *dialect = labelled;
     table->lines = true;
+    table->target = has_several_labels(source) ? TARGET_SET : TARGET_CLASS;
     if (has_labels(source)) {
         TRY(table_add_column(table, span_of("label"), error));
         BUFFER_PUSH(&table->declared, char, KIND_CATEGORY);
@@ -136,25 +146,28 @@ static percep_status open_lines(struct source *source, percep_error *error) {
     return PERCEP_OK;
 }
 
-/* Takes the marked words out of the line. Several become one cell, with ";" between them. */
+/* Takes the marked words out of the line. */
 static percep_status take_marked(struct row *row, struct span line, percep_error *error) {
-    struct buffer *text = &row->chunk->room, *labels = &row->chunk->cells;
-    text->size = labels->size = 0;
+    const struct source *source = row->source;
+    const bool is_set = source->request->schema->target == TARGET_SET &&
+                        source->binding.columns[0].role == ROLE_LABEL;
+    struct buffer *text = &row->chunk->room;
+    text->size = 0;
     for (size_t count = 0; line.size; count++) {
         const struct span label = find_label(line),
                           before = span_trim(span_between(line.start, label.start));
         buffer_add(text, " ", text->size && before.size);
         buffer_add(text, before.start, before.size);
-        if (label.size && count)
-            TRY(row_need_sets(row, error));
-        buffer_add(labels, ";", label.size && count);
-        buffer_add(labels, label.start + (label.size ? strlen(mark) : 0),
-                   label.size ? label.size - strlen(mark) : 0);
         line = span_between(span_end(label), span_end(line));
+        if (!label.size)
+            continue;
+        const struct span name = span_after(label, strlen(mark));
+        TRY(is_set  ? row_take_target(row, name, error)
+            : count ? row_need_sets(row, error)
+                    : row_take(row, 0, name, error));
     }
-    TRY(row_take(row, 0, span_of(buffer_string(labels)), error));
     TRY(row_take(row, 1, span_of(buffer_string(text)), error));
-    return need_memory(!text->failed && !labels->failed, error);
+    return need_memory(!text->failed, error);
 }
 
 static percep_status parse_line(struct row *row, struct cursor *cursor, percep_error *error) {

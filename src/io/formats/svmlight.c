@@ -49,7 +49,7 @@ static bool fits(struct source *source, struct span start) {
     for (size_t line = 0; line < LINES_TRIED && cells_seek_record(&words, &cursor);) {
         struct span first = take_word(&cursor);
         pairs += is_pair(first);
-        others += !is_pair(first) && first.size > 32;
+        others += !is_pair(first) && first.size > 32 && !is_digit(*first.start);
         for (struct span word = take_word(&cursor); word.size; word = take_word(&cursor))
             ++*(is_pair(word) || is_broken_pair(first, word) ? &pairs : &others);
         line += first.size && pairs + others; /* Comments and bare labels say nothing. */
@@ -59,6 +59,12 @@ static bool fits(struct source *source, struct span start) {
 
 static percep_status open_svmlight(struct source *source, percep_error *error) {
     source->table.indexed = source->table.sparse = true;
+    struct cursor cursor = cursor_on(source_head(source), NULL);
+    while (!source->table.target && cells_seek_record(&words, &cursor)) {
+        const struct span first = take_word(&cursor);
+        source->table.target = memchr(first.start, ',', first.size) ? TARGET_SET : TARGET_CLASS;
+        cursor.at += strcspn(cursor.at, "\r\n");
+    }
     return source_refuse_column_options(source, "svmlight", error);
 }
 
@@ -110,9 +116,8 @@ static percep_status parse(const struct source *source, struct chunk *chunk, per
         TRY(row_begin(&row, line, error));
         bool unlabelled = memchr(first.start, ':', first.size);
         if (memchr(first.start, ',', first.size))
-            return fail_in_row(&row, error, "'%.*s' is several labels, and Percep takes one a row",
-                               SPAN_SHOWN(first));
-        if (unlabelled && source->binding.labelled)
+            TRY(row_need_sets(&row, error));
+        if (unlabelled && source->binding.labelled && source->request->schema->target != TARGET_SET)
             return fail_in_row(&row, error, "the line has no label");
         if (unlabelled)
             TRY(take_pair(&row, first, error));

@@ -63,7 +63,7 @@ static void draw_metrics(const struct evaluation *result, struct buffer *out) {
     svg_bars(
         out,
         (struct chart){"metrics", "Metrics", "With 95% intervals",
-                       "The dashed line is the accuracy of always answering the largest class."},
+                       result->target == TARGET_CLASS ? "The dashed line is the accuracy of always answering the largest class." : NULL},
         bars, count, (struct axis){.title = "", .kind = AXIS_PERCENT}, result->baseline);
 }
 

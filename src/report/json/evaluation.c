@@ -103,17 +103,25 @@ static void put_metrics(json_t **root, const struct evaluation *result) {
         json_put(root, "difference", difference);
 }
 
+/* `item` and `unit` are the keys of each name and of its count. */
+static json_t *json_results(const char *item, const char *unit, struct names names,
+                            const struct class_result *results) {
+    json_t *list = json_array();
+    for (size_t k = 0; k < names.count; k++)
+        json_push(&list,
+                  json_pack("{ss so so so so}", item, names.of[k], unit,
+                            json_count(results[k].rows), "recall", json_finite(results[k].recall),
+                            "precision", json_finite(results[k].precision), "f1",
+                            json_finite(results[k].f1)));
+    return list;
+}
+
 static void put_classes(json_t **root, const struct evaluation *result) {
     const size_t classes = result->classes.count;
-    json_t *list = json_array();
-    for (size_t k = 0; k < classes; k++) {
-        const struct class_result *class = &result->per_class[k];
-        json_push(&list, json_pack("{ss so so so so}", "class", result->classes.of[k], "rows",
-                                   json_count(class->rows), "recall", json_finite(class->recall),
-                                   "precision", json_finite(class->precision), "f1",
-                                   json_finite(class->f1)));
-    }
-    json_put(root, "per_class", list);
+    json_put(root, "per_class", json_results("class", "rows", result->classes, result->per_class));
+    if (result->types.count)
+        json_put(root, "per_type",
+                 json_results("type", "entities", result->types, result->per_type));
     if (!result->confusion)
         return;
     json_t *matrix = json_array();
@@ -133,9 +141,11 @@ json_t *json_metrics(const struct evaluation *evaluation, const struct read_summ
         json_put(&root, "groups", json_count(evaluation->groups));
     json_put(&root, "classes", json_texts(evaluation->classes));
     put_metrics(&root, evaluation);
-    json_put(&root, "baseline", json_finite(evaluation->baseline));
-    json_put(&root, "baseline_class",
-             json_string(evaluation->classes.of[evaluation->baseline_class]));
+    if (evaluation->target == TARGET_CLASS) {
+        json_put(&root, "baseline", json_finite(evaluation->baseline));
+        json_put(&root, "baseline_class",
+                 json_string(evaluation->classes.of[evaluation->baseline_class]));
+    }
     put_classes(&root, evaluation);
     json_put_data(&root, data);
     if (evaluation->plots)
@@ -168,7 +178,8 @@ static json_t *json_validation(const struct cross_validation *result,
     json_put(&root, "split", json_string(splits[result->method.kind]));
     json_put(&root, "copies", json_count(result->method.copies));
     json_put(&root, "repeats", json_count(result->evaluation.repeats));
-    json_put(&root, "fold_accuracy", json_reals(result->fold_accuracy, result->fold_count));
+    if (result->fold_count)
+        json_put(&root, "fold_accuracy", json_reals(result->fold_accuracy, result->fold_count));
     if (with_stability)
         json_put(&root, "stability", json_stability(result));
     json_put(&root, "seconds", json_real(result->seconds));

@@ -9,6 +9,8 @@ void json_put_outline(json_t **object, const struct model_outline *outline) {
     json_put(object, "classes", json_texts(outline->classes));
     if (outline->positive != NONE)
         json_put(object, "positive", json_string(outline->classes.of[outline->positive]));
+    if (outline->target != TARGET_CLASS)
+        json_put(object, "target", json_string(target_names[outline->target]));
     json_put(object, "settings", settings);
     json_put(object, "epochs", json_count(outline->epochs));
     json_put(object, "stop", json_string(stop_names[outline->stop]));

@@ -51,7 +51,10 @@ json_t *json_training(const percep_report *report) {
     json_put(&root, "training_rows", json_count(log->training_rows));
     json_put(&root, "class_counts", counts);
     json_put(&root, "filled", json_count(log->filled));
-    json_put(&root, "train_errors", json_count(log->train_errors));
+    if (result->outline.target == TARGET_SEQUENCE)
+        json_put(&root, "tokens", json_count(log->measured));
+    if (result->outline.target != TARGET_SET)
+        json_put(&root, "train_errors", json_count(log->train_errors));
     if (log->validated)
         json_put(&root, "validation_errors", json_count(log->validation_errors));
     const struct progressive *first = &log->progressive;

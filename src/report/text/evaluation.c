@@ -10,7 +10,7 @@ static void write_method(const percep_report *report, const struct cross_validat
                                        [SPLIT_BLOCKS] = "in blocks of neighbouring rows",
                                        [SPLIT_FORWARD] = "each fold by a model of earlier rows"};
     const struct evaluation *result = &validation->evaluation;
-    text_data(report->data, report->data ? report->data->rows : 0, out);
+    text_data(report->data, report->data ? report->data->rows : 0, result->target, out);
     if (result->folds) {
         terminal_heading(out, "Method");
         terminal_print(out, "%zu-fold cross-validation, %s", result->folds,
@@ -30,9 +30,11 @@ static void write_method(const percep_report *report, const struct cross_validat
         terminal_heading(out, "Positive");
         terminal_print(out, "%s", result->classes.of[result->positive]);
     }
-    terminal_heading(out, "Baseline");
-    terminal_print(out, "%s, by always answering %s", percent(result->baseline).text,
-                   result->classes.of[result->baseline_class]);
+    if (result->target == TARGET_CLASS) {
+        terminal_heading(out, "Baseline");
+        terminal_print(out, "%s, by always answering %s", percent(result->baseline).text,
+                       result->classes.of[result->baseline_class]);
+    }
     buffer_text(out, "\n\n");
 }
 
@@ -84,17 +86,25 @@ struct grid grid_of_subgroups(const struct evaluation *result) {
     return grid;
 }
 
-struct grid grid_of_classes(const struct evaluation *result, size_t count, bool page) {
-    struct grid grid =
-        grid_headed(page ? "class|rows|recall|precision|F1" : "class|rows|recall|precision|f1");
+static struct grid grid_of_results(const char *headings, const char **names,
+                                   const struct class_result *results, size_t count) {
+    struct grid grid = grid_headed(headings);
     for (size_t k = 0; k < count; k++) {
-        grid_cell(&grid, "%s", result->classes.of[k]);
-        grid_cell(&grid, "%s", grouped_digits(result->per_class[k].rows).text);
-        grid_cell(&grid, "%s", percent(result->per_class[k].recall).text);
-        grid_cell(&grid, "%s", percent(result->per_class[k].precision).text);
-        grid_cell(&grid, "%s", percent(result->per_class[k].f1).text);
+        grid_cell(&grid, "%s", names[k]);
+        grid_cell(&grid, "%s", grouped_digits(results[k].rows).text);
+        grid_cell(&grid, "%s", percent(results[k].recall).text);
+        grid_cell(&grid, "%s", percent(results[k].precision).text);
+        grid_cell(&grid, "%s", percent(results[k].f1).text);
     }
     return grid;
+}
+
+struct grid grid_of_classes(const struct evaluation *result, size_t count, bool page) {
+    const char *headings = result->target == TARGET_SEQUENCE ? "tag|tokens|recall|precision|F1"
+                           : result->target == TARGET_SET    ? "label|rows|recall|precision|F1"
+                           : page                            ? "class|rows|recall|precision|F1"
+                                                             : "class|rows|recall|precision|f1";
+    return grid_of_results(headings, result->classes.of, result->per_class, count);
 }
 
 static void write_confusion(const struct evaluation *result, struct buffer *out) {
@@ -148,10 +158,16 @@ void text_evaluation(const percep_report *report, struct buffer *out) {
         grid = grid_of_subgroups(result);
         grid_write(&grid, out);
     }
+    if (result->types.count) {
+        buffer_text(out, "\n");
+        grid = grid_of_results("type|entities|recall|precision|F1", result->types.of,
+                               result->per_type, result->types.count);
+        grid_write(&grid, out);
+    }
     buffer_text(out, "\n");
     grid = grid_of_classes(result, result->classes.count, false);
     grid_write(&grid, out);
-    if (result->classes.count <= MOST_CONFUSION_CLASSES)
+    if (result->confusion && result->classes.count <= MOST_CONFUSION_CLASSES)
         write_confusion(result, out);
     if (report->validation.stability_count)
         write_stability(&report->validation, out);

@@ -58,7 +58,8 @@ static void write_cells(const struct read_summary *data, struct buffer *out) {
         buffer_text(out, "; a cell such as <5 is read as its limit");
 }
 
-void text_data(const struct read_summary *data, size_t rows, struct buffer *out) {
+void text_data(const struct read_summary *data, size_t rows, enum target target,
+               struct buffer *out) {
     if (!data)
         return;
     size_t files = 0;
@@ -66,8 +67,8 @@ void text_data(const struct read_summary *data, size_t rows, struct buffer *out)
         files += !data->files.bytes[i];
     const char *header = data->header ? ", with a header" : ", no header";
     terminal_heading(out, "Data");
-    terminal_print(out, "%s row%s from %s", grouped_digits(rows).text, plural(rows),
-                   data->files.bytes);
+    terminal_print(out, "%s %s%s from %s", grouped_digits(rows).text,
+                   target == TARGET_SEQUENCE ? "sequence" : "row", plural(rows), data->files.bytes);
     if (files > 1)
         terminal_print(out, " and %zu more", files - 1);
     terminal_print(out, " (%s%s%s)", data->format, data->separator ? header : "",
@@ -113,7 +114,7 @@ static void write_settings(const struct model_outline *model, struct buffer *out
 /* `counts` has the rows of each class, or is NULL. */
 static void write_outline(const struct model_outline *model, const size_t *counts,
                           struct buffer *out) {
-    terminal_heading(out, "Classes");
+    terminal_heading(out, (const char *[]){"Classes", "Labels", "Tags"}[model->target]);
     for (size_t k = 0; k < MIN(model->classes.count, MOST_LISTED); k++) {
         terminal_print(out, "%s%s", k ? ", " : "", model->classes.of[k]);
         if (counts)
@@ -137,6 +138,8 @@ static void write_outline(const struct model_outline *model, const size_t *count
     if (model->threshold != 0)
         terminal_print(out, "a threshold of %s is part of the score",
                        significant(model->threshold, 4).text);
+    if (model->never_empty)
+        terminal_print(out, "; a row gets at least one label");
     terminal_heading(out, "Stop");
     const char *reason = model->stop == STOP_OPTIMUM   ? "reached the optimum"
                          : model->stop == STOP_PLATEAU ? "learned what the rows can teach"
@@ -147,18 +150,23 @@ static void write_outline(const struct model_outline *model, const size_t *count
 
 static void write_errors(const struct training_log *log, const struct model_outline *model,
                          struct buffer *out) {
-    const size_t wrong = log->train_errors, rows = log->training_rows;
+    const size_t wrong = log->train_errors,
+                 rows = log->measured ? log->measured : log->training_rows;
+    const char *unit = model->target == TARGET_SEQUENCE ? "token" : "row";
     if (wrong)
-        terminal_print(out, ", with %s of %s training rows wrong (%s)", grouped_digits(wrong).text,
-                       grouped_digits(rows).text, percent((double)wrong / (double)rows).text);
+        terminal_print(out, ", with %s of %s training %ss wrong (%s)", grouped_digits(wrong).text,
+                       grouped_digits(rows).text, unit, percent((double)wrong / (double)rows).text);
     else
-        terminal_print(out, ", with every training row right");
+        terminal_print(out, ", with every training %s right", unit);
     if (model->threshold != 0)
         terminal_print(out, " before the threshold");
     if (log->validated) {
         terminal_heading(out, "");
-        terminal_print(out, "the model gets %zu of %s held-out rows wrong", log->validation_errors,
-                       grouped_digits(log->rows - rows).text);
+        terminal_print(out, "the model gets %zu of %s held-out %ss wrong", log->validation_errors,
+                       grouped_digits(model->target == TARGET_SEQUENCE ? log->measured_held_out
+                                                                       : log->held_out_rows)
+                           .text,
+                       unit);
     }
 }
 
@@ -224,7 +232,7 @@ static void write_trials(const struct buffer *list, struct buffer *out) {
 void text_training(const percep_report *report, struct buffer *out) {
     const struct training_result *result = &report->training;
     const struct training_log *log = &result->log;
-    text_data(report->data, log->rows, out);
+    text_data(report->data, log->rows, result->outline.target, out);
     terminal_heading(out, "Features");
     terminal_print(out, "%s", grouped_digits(result->features).text);
     if (log->filled && !report->data)
@@ -234,7 +242,7 @@ void text_training(const percep_report *report, struct buffer *out) {
         terminal_print(out, "%s%s", i ? ", " : "; constant, so left out: ", result->constant.of[i]);
     write_rest(out, result->constant.count);
     write_outline(&result->outline, log->class_counts, out);
-    if (log->training_rows)
+    if (log->training_rows && result->outline.target != TARGET_SET)
         write_errors(log, &result->outline, out);
     if (log->progressive.weight > 0 && outline_has(&result->outline, "epochs", "1")) {
         terminal_heading(out, "Unseen");

@@ -4,6 +4,7 @@
 #include "report/results.h"
 
 /* What reading found and decided. Writes nothing for NULL. */
-void text_data(const struct read_summary *data, size_t rows, struct buffer *out);
+void text_data(const struct read_summary *data, size_t rows, enum target target,
+               struct buffer *out);
 void text_training(const percep_report *report, struct buffer *out);
 void text_model(const percep_report *report, struct buffer *out);

@@ -79,7 +79,7 @@ static void write_witness(const struct separability *result, struct buffer *out)
 
 void text_separability(const percep_report *report, struct buffer *out) {
     const struct separability *result = &report->separability;
-    text_data(report->data, result->rows, out);
+    text_data(report->data, result->rows, TARGET_CLASS, out);
     write_verdict(result, out);
     if (result->separable)
         write_hyperplane(result, out);
