@@ -129,7 +129,9 @@ void percep_options_join(percep_options *options, const percep_team *team);
 
 /* Reads files ("-" is standard input) as one data set. Rows are held in memory or, with the option
  * "stream" or when memory is short, in a temporary file. To train a new model `schema` is NULL;
- * to use a model it is that model's schema. */
+ * to use a model it is that model's schema. For one epoch of the default rule, a long pipe is read
+ * as percep_train goes; the arguments must then outlive the data, which serves for that one call.
+ */
 percep_status percep_data_read(const char *const *paths, size_t count, const percep_schema *schema,
                                const percep_options *options, percep_data **data,
                                percep_error *error);
@@ -296,6 +298,16 @@ typedef struct percep_kernel {
     double *sums;                /* for a row of zeros */
 } percep_kernel;
 
+enum { PERCEP_MOST_FACTOR = 4 };
+
+/* The product of what the first layer sees of inputs `a` and `b`, each held within that factor,
+ * times one of its `rows` rows of weights from `row` on. With levels i and j, or 0 for a number,
+ * that is row i * stride + j. If `stride` is 0, it is the high 32 bits of SplitMix64's last step on
+ * i << 32 | j, times `rows`, over 2^32. */
+typedef struct percep_cross {
+    size_t a, b, row, rows, stride;
+} percep_cross;
+
 /* A model's arithmetic as plain arrays, from which every export is made. The last layer gives the
  * scores. If `slope` is not 0, slope * scores + offset are the log odds. */
 typedef struct percep_network {
@@ -313,6 +325,10 @@ typedef struct percep_network {
     size_t piece_count;
     percep_piece *pieces;
     percep_kernel kernel;
+    /* These add to the scores. */
+    size_t cross_count, cross_rows;
+    percep_cross *crosses;
+    double *cross_weights; /* rows by scores */
 } percep_network;
 
 /* Refuses a model that this cannot express, such as one with text. Names belong to the model. */

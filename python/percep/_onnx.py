@@ -78,6 +78,8 @@ def convert(
     if dtype is not None and dtype not in (np.float32, np.float64):
         raise ValueError(f"dtype takes float32 or float64, not {dtype}")
     network = Network(model, sign)
+    if "cross" in model.about["settings"]:
+        raise ValueError("ONNX has no standard operator for hashed crosses; use export_c")
     if network.landmarks:
         raise ValueError("ONNX has no standard operator for a kernel's distances; use export_c")
     # A timestamp, say, whose spread float32 would cut to a few values.

@@ -1,5 +1,6 @@
 #include "codegen/code.h"
 
+#include "codegen/crosses.h"
 #include "codegen/kernel.h"
 #include "codegen/tables.h"
 
@@ -253,11 +254,15 @@ void write_prediction(struct writer *writer) {
         write_fixed_tanh(writer);
     if (plan->network->kernel.count)
         write_kernel(writer);
+    if (plan->network->cross_count)
+        write_crosses(writer);
     emit(writer, "\nstatic inline void $_scores(const %s *inputs, %s *scores) {\n",
          writer->input->type, writer->sum_type);
     for (size_t i = 0; i < plan->network->depth; i++)
         write_pass(writer, i);
-    emit(writer, "%s}\n", plan->network->kernel.count ? "    $_add_kernel(inputs, scores);\n" : "");
+    emit(writer, "%s%s}\n",
+         plan->network->cross_count ? "    $_add_crosses(inputs, scores);\n" : "",
+         plan->network->kernel.count ? "    $_add_kernel(inputs, scores);\n" : "");
     write_predict(writer);
     if (!plan_is_fixed(plan) && plan->network->slope > 0)
         write_probabilities(writer);

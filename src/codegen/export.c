@@ -17,9 +17,13 @@ static percep_status check_request(const percep_model *model, const percep_netwo
                                    const percep_options *options, percep_error *error) {
     if (options->learn && options->to == EXPORT_C_INT)
         return fail(error, PERCEP_BAD_USAGE, "--learn needs floating point; use --to c");
-    if (options->learn && (!model->kind->linear || network->piece_count))
+    if (options->learn && (!model->kind->linear || network->piece_count || network->cross_count))
+        return fail(
+            error, PERCEP_BAD_USAGE,
+            "--learn applies only to models without hidden layers, curves, crosses or a kernel");
+    if (options->to == EXPORT_C_INT && network->cross_count)
         return fail(error, PERCEP_BAD_USAGE,
-                    "--learn applies only to models without hidden layers, curves or a kernel");
+                    "the products of crosses need floating point; use --to c");
     if (options->to == EXPORT_C_INT && network->kernel.count)
         return fail(error, PERCEP_BAD_USAGE,
                     "a kernel's large weights cancel each other, which 16 bits cannot follow; use "

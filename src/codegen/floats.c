@@ -50,8 +50,8 @@ static bool round_to_floats(double *values, size_t count) {
 
 percep_status plan_use_floats(struct plan *plan, bool learns, percep_error *error) {
     const percep_kernel *kernel = &plan->network->kernel;
-    /* Distances, like updates, depend on the units. */
-    learns |= kernel->count > 0;
+    /* Distances and products, like updates, depend on the units. */
+    learns |= kernel->count || plan->network->cross_count;
     choose_form(plan, learns);
     for (size_t j = 0; j < plan->network->input_count; j++)
         if (!plan->network->inputs[j].levels)
@@ -61,6 +61,8 @@ percep_status plan_use_floats(struct plan *plan, bool learns, percep_error *erro
         if (!round_to_floats(layer->weights, layer->rows * layer->outputs) ||
             !round_to_floats(layer->bias, layer->outputs) ||
             !round_to_floats(kernel->landmarks, kernel->count * kernel->features) ||
+            !round_to_floats(plan->network->cross_weights,
+                             plan->network->cross_rows * plan_scores(plan)) ||
             !round_to_floats(kernel->sums, kernel->count) ||
             !round_to_floats(kernel->weights, kernel->count * plan_scores(plan)))
             return fail(error, PERCEP_BAD_MODEL,

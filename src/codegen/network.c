@@ -1,5 +1,8 @@
 #include "codegen/network.h"
+#include "data/buckets.h"
+#include "encode/crosses.h"
 #include "encode/curves.h"
+#include "encode/numbers.h"
 #include "model/kernel.h"
 
 #include <float.h>
@@ -43,7 +46,11 @@ static bool gather_pieces(struct buffer *all) {
  * inputs. It gets one level, without weights. */
 static bool list_features(const struct encoder *encoder, struct buffer *all) {
     const percep_schema *schema = &encoder->schema;
-    if (!features_list(encoder, false, all) || (piece_count(encoder) && !gather_pieces(all)))
+    if (!features_list(encoder, false, all))
+        return false;
+    while (all->size && ((const struct feature *)(all->bytes + all->size))[-1].crossed)
+        all->size -= sizeof(struct feature);
+    if (piece_count(encoder) && !gather_pieces(all))
         return false;
     for (size_t column = 0, category = 0, row = 0; column < schema->names.size; column++) {
         row += schema_role(schema, column) == ROLE_NUMBER;
@@ -143,6 +150,35 @@ static bool copy_kernel(const percep_model *model, const struct feature *feature
     return true;
 }
 
+static size_t input_of_side(const percep_network *network, const percep_schema *schema,
+                            size_t side) {
+    size_t j = 0;
+    while (network->inputs[j].index + (network->inputs[j].levels ? schema->numbers : 0) != side)
+        j++;
+    return j;
+}
+
+static bool copy_crosses(const percep_model *model, percep_network *network) {
+    const struct encoder *encoder = &model->encoder;
+    const struct transformer *transformer = encoder->transformers[TRANSFORM_crosses];
+    const struct layer *layer = model->layers;
+    const struct cross *crosses = crosses_of(encoder, &network->cross_count);
+    if (!NEW(network->crosses, network->cross_count) ||
+        !NEW(network->cross_weights, transformer->slots * layer->outputs))
+        return false;
+    for (size_t i = 0; i < network->cross_count; network->cross_rows += crosses[i++].slots)
+        network->crosses[i] =
+            (percep_cross){input_of_side(network, &encoder->schema, crosses[i].a),
+                           input_of_side(network, &encoder->schema, crosses[i].b),
+                           network->cross_rows, crosses[i].slots, cross_stride(encoder, i)};
+    for (size_t at = 0; at < network->cross_rows * layer->outputs; at++)
+        network->cross_weights[at] =
+            real_get(layer->weights, model_real_size(model),
+                     layer_sparse_at(layer, at % layer->outputs,
+                                     transformer->first_slot + at / layer->outputs));
+    return true;
+}
+
 static bool lower(const percep_model *model, const struct feature *features, size_t rows,
                   percep_network *network) {
     if (!NEW(network->inputs, rows) || !NEW(network->levels, rows) ||
@@ -163,6 +199,7 @@ static bool lower(const percep_model *model, const struct feature *features, siz
         if (!copy_layer(model, &model->layers[i], i ? NULL : features, rows, &network->layers[i]))
             return false;
     if (!place_pieces(network, features + first_piece_row(network)) ||
+        !copy_crosses(model, network) ||
         (model->kind == &kernel_kind && !copy_kernel(model, features, network)))
         return false;
     if (percep_model_scores(model) == 1)
@@ -216,10 +253,17 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
                     "%s takes numbers and categories, and column '%s' is free text; train with "
                     "--ignore or --categorical for it, or link with libpercep",
                     purpose, text ? text : "text");
-    if (model->settings.cross)
+    if (model->encoder.transformers[TRANSFORM_crosses]->slots &&
+        (schema->indexed || !model->kind->linear || !scaler_all_dense(numbers_of(&model->encoder))))
         return fail(error, PERCEP_BAD_MODEL,
-                    "%s cannot express crosses; train with --hidden, or link with libpercep",
+                    "%s takes crosses only of a table's columns, without hidden layers; link with "
+                    "libpercep",
                     purpose);
+    for (size_t j = 0; j < schema->categories; j++)
+        if (count_buckets(&schema->levels[j]))
+            return fail(error, PERCEP_BAD_MODEL,
+                        "%s numbers each category, and column '%s' is hashed; link with libpercep",
+                        purpose, schema_input_name(schema, ROLE_CATEGORY, j));
     if (model->settings.signal)
         return fail(error, PERCEP_BAD_MODEL,
                     "%s takes columns, and a model of signals exports only as C", purpose);
@@ -259,6 +303,8 @@ void percep_network_free(percep_network *network) {
     free(network->inputs);
     free(network->indicators);
     free(network->pieces);
+    free(network->crosses);
+    free(network->cross_weights);
     free(network->kernel.landmarks);
     free(network->kernel.weights);
     free(network->kernel.sums);

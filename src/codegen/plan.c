@@ -1,6 +1,7 @@
 /* Doubles hold every 32-bit integer, and every product of two floats, exactly. So they can run a
  * plan with its header's arithmetic. */
 #include "codegen/plan.h"
+#include "encode/crosses.h"
 
 #include <math.h>
 
@@ -128,6 +129,30 @@ static void add_kernel(const struct plan *plan, const double *passed, double *sc
     }
 }
 
+static double factor_of(const struct plan *plan, size_t j, const double *passed, uint32_t *level) {
+    const percep_input *input = &plan->network->inputs[j];
+    *level = input->levels && passed[j] >= 0 ? (uint32_t)passed[j] : 0;
+    if (input->levels)
+        return passed[j] >= 0;
+    return fmin(fmax(number_feature(plan, input, passed[j]), -PERCEP_MOST_FACTOR),
+                PERCEP_MOST_FACTOR);
+}
+
+static void add_crosses(const struct plan *plan, const double *passed, double *scores) {
+    const percep_network *network = plan->network;
+    const size_t outputs = plan_scores(plan);
+    for (const percep_cross *cross = network->crosses;
+         cross < network->crosses + network->cross_count; cross++) {
+        uint32_t a = 0, b = 0;
+        const double x =
+            (float)(factor_of(plan, cross->a, passed, &a) * factor_of(plan, cross->b, passed, &b));
+        const size_t row =
+            cross->row + cross_slot(a, b, (uint32_t)cross->stride, (uint32_t)cross->rows);
+        for (size_t k = 0; x != 0 && k < outputs; k++)
+            scores[k] = (float)(scores[k] + (float)(x * network->cross_weights[row * outputs + k]));
+    }
+}
+
 static double made_up_value(const struct plan *plan, const percep_input *input,
                             struct random *random) {
     enum { SPARSE_INPUTS = 64 };
@@ -174,6 +199,7 @@ const double *plan_run(const struct plan *plan, const double *passed, size_t dep
         for (size_t row = 0; row < layer->rows; row++)
             add_row(plan, layer, row, unit(plan, layer - 1, before[row]), sums);
     }
+    add_crosses(plan, passed, sums);
     add_kernel(plan, passed, sums);
     return sums;
 }

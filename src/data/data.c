@@ -130,6 +130,8 @@ void percep_data_free(percep_data *data) {
         return;
     if (data->lazy.free)
         data->lazy.free(data->lazy.context);
+    if (data->pieces.free)
+        data->pieces.free(data->pieces.context);
     spool_free(data->spool);
     transposition_free(data->transposition);
     block_free(&data->block);

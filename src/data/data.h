@@ -16,6 +16,13 @@ struct lazy_rows {
     void (*free)(void *context);
 };
 
+/* A pipe that is read for one pass. `next` replaces the data's rows with those that follow. */
+struct pieces_of_rows {
+    void *context;
+    percep_status (*next)(void *context, bool *more, percep_error *error);
+    void (*free)(void *context);
+};
+
 struct percep_data {
     /* Codes in the rows number its levels and classes, in no particular order. Data made for a
      * model has exactly that model's levels. */
@@ -37,6 +44,7 @@ struct percep_data {
     struct spool *spool;
     struct lazy_rows lazy;
 
+    struct pieces_of_rows pieces;
     struct transposition *transposition; /* if `block` is by column; see data_need_rows */
 
     size_t *live; /* the live rows of `block`, if it has others */

@@ -21,14 +21,14 @@ bool read_summary_sentinel(struct read_summary *summary, struct span column, dou
 
 size_t read_summary_row(const struct read_summary *summary, size_t row) {
     size_t low = 0;
-    for (size_t high = read_summary_unlabelled(summary); low < high;) {
+    for (size_t high = summary ? summary->unlabelled.size / sizeof(size_t) : 0; low < high;) {
         const size_t middle = (low + high) / 2;
         if (((const size_t *)summary->unlabelled.bytes)[middle] <= row)
             low = middle + 1;
         else
             high = middle;
     }
-    return row + low;
+    return row + low + (summary ? summary->earlier_rows : 0);
 }
 
 struct read_summary *read_summary_copy(const struct read_summary *summary) {

@@ -14,7 +14,9 @@ struct read_summary {
     struct buffer group; /* the column that rows are grouped by; empty if there is none */
 
     size_t rows, groups;
-    bool by_stem;                          /* a group is an identifier without its last number */
+    size_t earlier_rows,
+        earlier_unlabelled; /* in the pieces of a pipe that are gone; the first has both kinds */
+    bool by_stem;           /* a group is an identifier without its last number */
     struct dictionary counts[CELL_COUNTS]; /* of cells, by the name of their column */
     struct dictionary sentinels;           /* such as "-999 in bmi", with their counts */
     bool marks_in_categories;              /* some cell such as "NA" was among words */
@@ -36,7 +38,7 @@ bool read_summary_leave_out(struct read_summary *summary, struct span column, co
 bool read_summary_sentinel(struct read_summary *summary, struct span column, double value,
                            size_t cells);
 static inline size_t read_summary_unlabelled(const struct read_summary *summary) {
-    return summary ? summary->unlabelled.size / sizeof(size_t) : 0;
+    return summary ? summary->earlier_unlabelled + summary->unlabelled.size / sizeof(size_t) : 0;
 }
 /* A row's number in the files, where some were left out. Both count from 0. */
 size_t read_summary_row(const struct read_summary *summary, size_t row);

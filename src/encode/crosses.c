@@ -2,9 +2,8 @@
 
 #include "base/random.h"
 #include "encode/numbers.h"
+#include "encode/text.h"
 
-/* Products of far-out numbers would swamp the rest. */
-static const double MOST_FACTOR = 4;
 enum { NO_SIDE = UINT32_MAX, MOST_NAMED_SLOTS = 1024 };
 
 /* One of the features that the other transforms made. Sides are numbered here in order of use. */
@@ -12,7 +11,7 @@ struct factor {
     uint32_t side, level;
 };
 struct range {
-    uint32_t a, b, first, slots, levels_b, hashed;
+    uint32_t a, b, first, slots, stride;
 };
 
 struct crosser {
@@ -67,11 +66,17 @@ static void find_factors(const struct crosser *crosser, uint32_t *levels) {
          j < schema->categories; j++)
         for (size_t level = 0; level < schema->levels[j].size; level++)
             place_factor(crosser, columns + slot++, schema->numbers + j, levels);
+    const struct transformer *text = encoder->transformers[TRANSFORM_text];
+    for (size_t i = 0; i < text->slots; i++)
+        if (ngram_is_of_words(encoder, i))
+            place_factor(crosser, columns + text->first_slot + i, side_of_words(schema), levels);
 }
 
 static void write_side(const percep_schema *schema, size_t side, struct buffer *name) {
     if (schema->indexed)
         buffer_print(name, "%c", side > ' ' && side < 127 ? (char)side : '_');
+    else if (side == side_of_words(schema))
+        buffer_text(name, schema->texts == 1 ? schema_input_name(schema, ROLE_TEXT, 0) : "(texts)");
     else if (!schema->names.size)
         buffer_print(name, "x%zu", side);
     else
@@ -82,7 +87,7 @@ static void write_side(const percep_schema *schema, size_t side, struct buffer *
 
 static bool has_named_slots(const percep_schema *schema, const struct cross *cross) {
     return !schema->indexed && !cross->hashed && cross->slots <= MOST_NAMED_SLOTS &&
-           cross->b >= schema->numbers;
+           cross->b >= schema->numbers && cross->b < side_of_words(schema);
 }
 
 static const char *level_name(const percep_schema *schema, size_t side, size_t level) {
@@ -113,7 +118,7 @@ static bool name_crosses(struct crosser *crosser, const struct cross *crosses, s
     for (size_t i = 0; i < count; i++)
         for (size_t slot = 0;
              enough && has_named_slots(schema, &crosses[i]) && slot < crosses[i].slots; slot++) {
-            const size_t levels = MAX(crosser->ranges[i].levels_b, 1);
+            const size_t levels = MAX(crosser->ranges[i].stride, 1);
             buffer_print(&name, "%s%s%s", level_name(schema, crosses[i].a, slot / levels),
                          crosses[i].a < schema->numbers ? "" : ":",
                          level_name(schema, crosses[i].b, slot % levels));
@@ -126,6 +131,12 @@ static bool name_crosses(struct crosser *crosser, const struct cross *crosses, s
 const char *cross_name(const struct encoder *encoder, size_t number) {
     return dictionary_name(
         &((const struct crosser *)encoder->transformers[TRANSFORM_crosses])->names, number);
+}
+
+size_t cross_stride(const struct encoder *encoder, size_t number) {
+    return ((const struct crosser *)encoder->transformers[TRANSFORM_crosses])
+        ->ranges[number]
+        .stride;
 }
 
 static percep_status prepare(struct transformer *base, percep_error *error) {
@@ -150,8 +161,9 @@ static percep_status prepare(struct transformer *base, percep_error *error) {
         TRY(need_consistent(
             crosses[i].a <= crosses[i].b &&
                 crosses[i].b <
-                    (schema->indexed ? NAMESPACES : schema->numbers + schema->categories) &&
-                crosses[i].slots && base->slots + crosses[i].slots < INT32_MAX,
+                    (schema->indexed ? NAMESPACES : side_of_words(schema) + (schema->texts > 0)) &&
+                crosses[i].a < side_of_words(schema) && crosses[i].slots &&
+                base->slots + crosses[i].slots < INT32_MAX,
             error));
         crosser->ranges[i] =
             (struct range){(uint32_t)a, (uint32_t)b, (uint32_t)(base->first_slot + base->slots),
@@ -159,9 +171,11 @@ static percep_status prepare(struct transformer *base, percep_error *error) {
     }
     uint32_t levels[MOST_SIDES] = {0};
     find_factors(crosser, levels);
-    for (struct range *range = crosser->ranges; range < crosser->ranges + count; range++) {
-        range->levels_b = levels[range->b];
-        range->hashed = (uint64_t)levels[range->a] * levels[range->b] > range->slots;
+    for (size_t i = 0; i < count; i++) {
+        struct range *range = &crosser->ranges[i];
+        const bool hashed =
+            crosses[i].hashed || (uint64_t)levels[range->a] * levels[range->b] > range->slots;
+        range->stride = hashed ? 0 : MAX(levels[range->b], 1);
     }
     return need_memory(name_crosses(crosser, crosses, count), error);
 }
@@ -175,8 +189,9 @@ static inline void add_item(const struct crosser *crosser, struct scratch *scrat
         !crosser->base.schema->indexed ||
         crosser->base.encoder->transformers[TRANSFORM_numbers]->arrays[ARRAY_SLOT_SCALE].size;
     buffer_add(&scratch->items[factor.side],
-               &(struct item){factor.level,
-                              (float)(scaled ? MIN(MAX(value, -MOST_FACTOR), MOST_FACTOR) : value)},
+               &(struct item){factor.level, (float)(scaled ? MIN(MAX(value, -PERCEP_MOST_FACTOR),
+                                                                 PERCEP_MOST_FACTOR)
+                                                           : value)},
                sizeof(struct item));
 }
 
@@ -194,11 +209,8 @@ static bool add_products(const struct transformer *base, const struct range *ran
     for (size_t i = 0; i < a_count; i++)
         for (size_t j = range->a == range->b ? i + base->schema->indexed : 0; j < b_count;
              j++, end++) {
-            const uint64_t pair = (uint64_t)a[i].level * range->levels_b + b[j].level;
             ((uint32_t *)entries->slots.bytes)[end] =
-                range->first + (uint32_t)(range->hashed
-                                              ? (random_scramble(pair) >> 32) * range->slots >> 32
-                                              : pair);
+                range->first + cross_slot(a[i].level, b[j].level, range->stride, range->slots);
             real_set(entries->values.bytes, size, end, a[i].value * b[j].value);
         }
     entries->slots.size = end * sizeof(uint32_t);
@@ -252,6 +264,20 @@ static void list(const struct transformer *base, bool every_index, struct buffer
     }
 }
 
+static void trace_slots(const struct transformer *earlier, const struct transformer *grown,
+                        size_t *slots) {
+    for (size_t i = 0; i < ARRAY_SIZE(earlier, 0, struct cross); i++) {
+        const struct range *old = &((const struct crosser *)earlier)->ranges[i],
+                           *new = &((const struct crosser *)grown)->ranges[i];
+        for (uint32_t slot = 0; slot < old->slots; slot++)
+            *slots++ =
+                new->first + MIN(old->stride ? cross_slot(slot / old->stride, slot % old->stride,
+                                                          new->stride, new->slots)
+                                             : slot,
+                                 new->slots - 1);
+    }
+}
+
 static void unbind(struct binding *binding) {
     for (size_t i = 0; i < binding->workers * MOST_SIDES; i++)
         buffer_free(
@@ -262,6 +288,8 @@ const struct transform crosses_transform = {.arrays = {{"crosses", "U32"}},
                                             .size = sizeof(struct crosser),
                                             .scratch_size = sizeof(struct scratch),
                                             .fit = fit_crosses,
+                                            .grow = grow_crosses,
+                                            .trace_slots = trace_slots,
                                             .prepare = prepare,
                                             .apply = apply,
                                             .list = list,

@@ -2,12 +2,21 @@
 #include "data/select.h"
 #include "encode/crosses.h"
 #include "encode/numbers.h"
+#include "encode/text.h"
+#include "encode/vocabulary.h"
 #include "parallel/communicator.h"
 
 enum { MOST_WEIGHTS = 1 << 23, MOST_PRODUCTS_A_ROW = 4096 };
 
 size_t side_size(const struct encoder *encoder, size_t side) {
     const percep_schema *schema = &encoder->schema;
+    if (side == side_of_words(schema)) {
+        size_t words = 0;
+        for (size_t i = 0;
+             i < ARRAY_SIZE(encoder->transformers[TRANSFORM_text], ARRAY_NGRAM_KEYS, uint32_t); i++)
+            words += ngram_is_of_words(encoder, i);
+        return words;
+    }
     if (!schema->indexed)
         return side < schema->numbers ? 1 : schema->levels[side - schema->numbers].size;
     const struct transformer *numbers = encoder->transformers[TRANSFORM_numbers];
@@ -42,10 +51,13 @@ static percep_status find_side(const struct encoder *encoder, struct span name, 
     size_t column = 0;
     TRY(select_column(&schema->names, "cross", name, &column, error));
     const enum role role = schema_role(schema, column);
-    if (role != ROLE_NUMBER && role != ROLE_CATEGORY)
-        return fail(error, PERCEP_BAD_USAGE,
-                    "--cross takes numbers and categories, and '%.*s' is neither",
+    if (!role_is_input(role))
+        return fail(error, PERCEP_BAD_USAGE, "--cross takes inputs, and '%.*s' is none",
                     SPAN_SHOWN(name));
+    if (role == ROLE_TEXT) {
+        *side = (uint32_t)side_of_words(schema);
+        return PERCEP_OK;
+    }
     *side = role == ROLE_CATEGORY ? (uint32_t)schema->numbers : 0;
     for (size_t j = 0; j < column; j++)
         *side += schema_role(schema, j) == role;
@@ -64,7 +76,7 @@ static percep_status list_all(const struct encoder *encoder, struct buffer *list
                               percep_error *error) {
     const bool indexed = encoder->schema.indexed;
     const size_t sides =
-        indexed ? NAMESPACES : encoder->schema.numbers + encoder->schema.categories;
+        indexed ? NAMESPACES : side_of_words(&encoder->schema) + (encoder->schema.texts > 0);
     if (!indexed && sides > MOST_SIDES)
         return fail(error, PERCEP_BAD_USAGE,
                     "--cross all would make %zu pairs of %zu columns, and the limit is %d pairs; "
@@ -90,7 +102,31 @@ static percep_status list_named(const struct encoder *encoder, struct span rest,
             return fail(error, PERCEP_BAD_USAGE, "--cross takes all, or pairs such as a:b,a:c");
         TRY(find_side(encoder, span_trim(first), &a, error));
         TRY(find_side(encoder, span_trim(second), &b, error));
+        if (MIN(a, b) == side_of_words(&encoder->schema))
+            return fail(error, PERCEP_BAD_USAGE,
+                        "--cross pairs words with numbers or categories, not with words");
         add_cross(list, a, b);
+    }
+    return PERCEP_OK;
+}
+
+static size_t room_for_a_cross(const struct transformer *base, const struct fitting *fitting) {
+    return MOST_WEIGHTS / (fitting->outputs > 1 ? round_up(fitting->outputs, 16) : 1) /
+               ARRAY_SIZE(base, 0, struct cross) +
+           1;
+}
+
+percep_status grow_crosses(struct transformer *base, const struct fitting *fitting,
+                           percep_error *error) {
+    for (size_t i = 0; i < ARRAY_SIZE(base, 0, struct cross); i++) {
+        struct cross *cross = &ARRAY(base, 0, struct cross)[i];
+        const size_t pairs =
+            side_size(base->encoder, cross->a) * side_size(base->encoder, cross->b);
+        cross->hashed = !cross_stride(base->encoder, i);
+        if (cross->hashed)
+            continue;
+        cross->slots = (uint32_t)MAX(MIN(pairs, room_for_a_cross(base, fitting)), cross->slots);
+        cross->hashed = cross->slots < pairs;
     }
     return PERCEP_OK;
 }
@@ -101,19 +137,22 @@ static void share_slots(const struct transformer *base, const struct fitting *fi
     /* About how many features a side has in a row. */
     const double share =
         fmax(floor(entries / sqrt(2 * (double)ARRAY_SIZE(base, 0, struct cross))), 1);
-    const size_t count = ARRAY_SIZE(base, 0, struct cross),
-                 room = MOST_WEIGHTS / (fitting->outputs > 1 ? round_up(fitting->outputs, 16) : 1) /
-                            count +
-                        1;
+    enum { WORDS_A_ROW = 16 };
+    const size_t count = ARRAY_SIZE(base, 0, struct cross), room = room_for_a_cross(base, fitting);
+    const bool open_ended = fitting->view.data->pieces.next;
     size_t crowded = 0, hashed = 0;
     for (struct cross *cross = ARRAY(base, 0, struct cross);
          cross < ARRAY(base, 0, struct cross) + count; cross++) {
         const size_t pairs =
             side_size(base->encoder, cross->a) * side_size(base->encoder, cross->b);
 
-        const size_t seen = MIN(pairs, fitting->rows * (size_t)ceil(share * share));
-        cross->slots = (uint32_t)MAX(MIN(MIN(pairs, 2 * seen), room), 1);
-        cross->hashed = cross->slots < pairs;
+        const size_t a_row =
+            cross->b == side_of_words(base->schema) ? WORDS_A_ROW : (size_t)ceil(share * share);
+        const size_t seen = open_ended ? pairs : MIN(pairs, fitting->rows * a_row);
+        /* A hash table cannot grow, and a stream's namespaces will. */
+        const bool ample = open_ended && base->schema->indexed;
+        cross->slots = (uint32_t)MAX(ample ? room / 2 : MIN(MIN(pairs, 2 * seen), room), 1);
+        cross->hashed = ample || cross->slots < pairs;
         hashed += cross->hashed;
         crowded += MIN(pairs, fitting->rows) > 2 * (size_t)cross->slots;
     }
@@ -144,7 +183,7 @@ percep_status fit_crosses(struct transformer *base, const struct fitting *fittin
                             : list_all(base->encoder, &base->arrays[0], error));
     TRY(need_memory(!base->arrays[0].failed, error));
     if (!base->arrays[0].size)
-        return fail(error, PERCEP_BAD_USAGE, "--cross needs two columns of numbers or categories");
+        return fail(error, PERCEP_BAD_USAGE, "--cross needs two input columns");
     share_slots(base, fitting,
                 communicator_present(&fitting->settings->communicator) ? 0 : entries);
     fitting->facts->mean_squared_norm += (double)ARRAY_SIZE(base, 0, struct cross);

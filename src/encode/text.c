@@ -81,6 +81,11 @@ size_t text_encode(const struct encoder *encoder, struct text_scratch *scratch, 
                   text, entries);
 }
 
+bool ngram_is_of_words(const struct encoder *encoder, size_t ngram) {
+    return (ARRAY(encoder->transformers[TRANSFORM_text], ARRAY_NGRAM_KEYS, uint32_t)[ngram] & 1) ==
+           NGRAM_OF_WORDS;
+}
+
 const struct buffer *text_words(const struct encoder *encoder) {
     return &encoder->transformers[TRANSFORM_text]->arrays[ARRAY_WORDS];
 }

@@ -1,6 +1,7 @@
 #include "io/chunk.h"
 
 #include "io/cells.h"
+#include "platform/system.h"
 
 /* Reads until the chunk has whole records or the file ends. */
 static percep_status fill(struct source *source, struct chunk *chunk, whole_records *whole,
@@ -8,6 +9,14 @@ static percep_status fill(struct source *source, struct chunk *chunk, whole_reco
     struct buffer *text = &chunk->text;
     for (size_t wanted = MAX(source->chunk_bytes, 2 * text->size);;) {
         size_t had = text->size;
+        /* Rows that have come do not wait for a slow pipe to fill their chunk. */
+        if (source->input.patience > 0 &&
+            !input_ready(&source->input, source->deadline - seconds_now())) {
+            chunk->last = false;
+            *size = whole(source, (struct span){text->bytes, text->size});
+            if (*size || source->deadline > 0)
+                return PERCEP_OK;
+        }
         TRY(input_take(&source->input, wanted - had, text, error));
         chunk->last = text->size == had;
         if (!chunk->last && text->size < wanted && !source->eager)

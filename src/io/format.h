@@ -20,7 +20,7 @@ struct format {
     bool (*fits_line)(struct source *source, struct span line);
     /* Consumes the file's header and fills `source->table`. */
     percep_status (*open)(struct source *source, percep_error *error);
-    /* Optional: whatever depends on `source->binding`. */
+    /* Optional: whatever depends on `source->binding`, each time that is made. */
     percep_status (*ready)(struct source *source, percep_error *error);
     /* Gives the chunk its `text` or `records`, and `last`. One at a time, in order. */
     percep_status (*next)(struct source *source, struct chunk *chunk, percep_error *error);

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "platform/system.h"
 
 enum { GZIP_WINDOW_BITS = 15 + 16, LONGEST_CHARACTER = 16 };
 
@@ -164,8 +166,30 @@ percep_status input_open(struct input *input, const char *path, void *checksum,
     return open_stages(input, error);
 }
 
+static bool more_can_be_read(const struct input *input, double seconds) {
+    if (input->regular || input->file_ended || input->staging || backlog_span(&input->raw).size ||
+        backlog_span(&input->unzipped).size)
+        return true;
+    return poll(&(struct pollfd){.fd = input->file, .events = POLLIN}, 1,
+                (int)(1000 * MAX(seconds, 0)) + 1) != 0;
+}
+
+bool input_ready(const struct input *input, double seconds) {
+    return input_ahead(input).size || more_can_be_read(input, seconds);
+}
+
+static bool out_of_patience(struct input *input) {
+    if (input->patience == 0 || !memchr(input_ahead(input).start, '\n', input_ahead(input).size))
+        return false;
+    if (input->look_until == 0)
+        input->look_until = seconds_now() + input->patience;
+    return !more_can_be_read(input, input->look_until - seconds_now());
+}
+
 percep_status input_look(struct input *input, size_t size, percep_error *error) {
     for (size_t had = input_ahead(input).size; had < size && !input->ended;) {
+        if ((input->stalled = out_of_patience(input)))
+            break;
         TRY(refill(input, &input->ahead, convert, MAX(MIN(size - had, 2 * had), STAGE_BYTES),
                    error));
         input->ended = input_ahead(input).size == had;

@@ -38,7 +38,10 @@ struct input {
     const char *encoding;
     iconv_t converter;
     size_t converted_lines;
-    bool ended; /* nothing follows what is in `ahead` */
+    /* If not 0, looking ahead in a pipe ends this many seconds after the first whole line. */
+    double patience, look_until;
+    bool stalled; /* a look has ended so */
+    bool ended;   /* nothing follows what is in `ahead` */
 };
 
 /* "-" is standard input. */
@@ -46,6 +49,8 @@ percep_status input_open(struct input *input, const char *path, void *checksum,
                          percep_error *error);
 /* Looks at least `size` bytes ahead, or to the end. */
 percep_status input_look(struct input *input, size_t size, percep_error *error);
+/* Waits up to so long for bytes, or the end, and says whether they are there. */
+bool input_ready(const struct input *input, double seconds);
 /* Appends up to `size` bytes to `out`. It waits only for the first; none means the end. */
 percep_status input_take(struct input *input, size_t size, struct buffer *out, percep_error *error);
 /* Copies all that is left, for a library that seeks. `size` gets what the file took as it was

@@ -46,7 +46,7 @@ percep_status source_look(struct source *source, size_t bytes, size_t lines, per
         source->newline =
             memchr(text.start, '\n', text.size) || !memchr(text.start, '\r', text.size) ? '\n'
                                                                                         : '\r';
-        if (all || text.size > MOST_RECORD_BYTES ||
+        if (all || (input->stalled && whole_lines(text)) || text.size > MOST_RECORD_BYTES ||
             count_lines(source, (struct span){text.start, whole_lines(text)}) >= lines)
             break;
     }

@@ -18,6 +18,7 @@ struct request {
     bool needs_labels;
     bool labels_outside;        /* they come from another file, or from the caller */
     bool reviewed;              /* roles are settled once all the rows are read */
+    bool open_ended;            /* the rows in hand are the first of more, for one pass */
     bool labels_only;           /* this is that other file */
     void *checksum;             /* see struct input */
     struct buffer label_advice; /* the end of every message about the label column */
@@ -31,6 +32,18 @@ static inline bool request_has_schema(const struct request *request) {
 /* A model that goes on learning takes in new levels. */
 static inline bool request_fixes_levels(const struct request *request) {
     return request->model && request->options->task != PERCEP_TRAIN;
+}
+
+/* Whether each row will be used once, and in no other way than to learn from it as it comes. */
+static inline bool request_is_one_pass(const struct request *request) {
+    return request->options->task == PERCEP_TRAIN && request->options->epochs == 1 &&
+           request->files == 1 && !request->labels_only &&
+           options_refuse(request->options,
+                          "labels|margin|rate|batch|init|keep|class-weight|auto|curves|kernel|"
+                          "signal|channels|window|hidden|more-epochs|validate|calibrate|"
+                          "sensitivity|specificity|time|select|trace|steps|plots",
+                          "", NULL) == PERCEP_OK &&
+           !strcmp(request->options->rule, "logistic");
 }
 
 /* The list of what counts as missing, or NULL. */
@@ -83,6 +96,11 @@ struct source {
     struct buffer head;  /* the first whole lines of the input, ending in a line end */
     struct buffer carry; /* the part record after the last chunk */
     size_t chunk_bytes;
+
+    /* Reading may pause when `bytes_left` run out or, if it is not 0, at `deadline`. */
+    bool pauses, paused;
+    size_t bytes_left;
+    double deadline;
 };
 
 /* Refills `head` with at least `bytes` and `lines`, or as much as there is. */

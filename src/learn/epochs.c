@@ -277,8 +277,9 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
 static percep_status log_end(struct loop *loop, struct training_log *log, percep_error *error) {
     const struct training *training = loop->training;
     struct measure measure = {0}, held_out = {0};
-    /* Sets are not decided until their threshold is chosen. */
-    if (model_target(training->model) != TARGET_SET)
+    log->unmeasured =
+        model_target(training->model) == TARGET_SET || training->rows.data->pieces.next;
+    if (!log->unmeasured)
         TRY(take_measure(training, training->rows, &measure, error));
     log->validated = training->settings.validate > 0;
     if (log->validated)
@@ -313,6 +314,7 @@ percep_status run_epochs(struct training *training, struct training_log *log, pe
     thread_pool_free(loop.persistent.pool);
     /* One of many small batches proves nothing by a single answer. */
     if (status == PERCEP_OK && target == TARGET_CLASS && !training->settings.more_epochs &&
+        !training->rows.data->pieces.next &&
         (training->settings.listener.notice ||
          communicator_present(&training->settings.communicator)))
         status = warn_of_one_answer(training, error);

@@ -31,6 +31,8 @@ struct training_log {
     size_t train_errors, validation_errors;
     size_t measured, measured_held_out; /* the rows, or tokens, that those are among */
     bool validated, traced;
+    bool unmeasured; /* it has no count of errors: the rows are gone, or sets await their threshold
+                      */
     struct step_log steps;
     /* With hidden layers, a double for each epoch: the mean loss met while learning and, if
      * validated, the share of held-out rows right. */

@@ -20,6 +20,14 @@ static void trace(const struct encoder *earlier, const struct encoder *grown, si
     }
 }
 
+static bool slot_is_zero(const struct layer *layer, size_t slot, size_t size) {
+    size_t k = 0;
+    while (k < layer->outputs &&
+           real_get(layer->weights, size, layer_sparse_at(layer, k, slot)) == 0)
+        k++;
+    return k == layer->outputs;
+}
+
 static bool move_weights(struct layer *layer, const struct encoder *earlier,
                          const struct encoder *grown, const size_t *places) {
     const size_t size = earlier->simd->real_size, *slots = places + earlier->columns;
@@ -35,6 +43,9 @@ static bool move_weights(struct layer *layer, const struct encoder *earlier,
     for (size_t first = 0, end = 0; first < earlier->slots; first = end) {
         while (end < earlier->slots && slots[end] == slots[first] + (end - first))
             end++;
+        /* Slots that become hashed can meet, and one that has learned nothing must not win. */
+        if (end == first + 1 && slot_is_zero(layer, first, size))
+            continue;
         memcpy((char *)wider.weights + layer_sparse_at(&wider, 0, slots[first]) * size,
                (char *)layer->weights + layer_sparse_at(layer, 0, first) * size,
                (end - first) * layer->stride * size);

@@ -87,6 +87,9 @@ static percep_status run_scan(const struct scoring *scoring, percep_error *error
 }
 
 percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
+    if (scoring->view.data->pieces.next && !scoring->batch_encoder)
+        return fail(error, PERCEP_BAD_USAGE,
+                    "rows that were read from a pipe for one pass serve for just that pass");
     const percep_schema *own = &scoring->model->encoder.schema,
                         *given = &scoring->view.data->schema;
     const bool all_columns =

@@ -105,7 +105,7 @@ static percep_status spill(struct collector *collector, percep_error *error) {
 
 static bool outgrows_memory(const struct collector *collector) {
     size_t bytes = block_bytes(&collector->data->block);
-    return bytes > (collector->options->stream ? WORTH_ROUNDING_BYTES : collector->most_bytes);
+    return bytes > (collector->streams ? WORTH_ROUNDING_BYTES : collector->most_bytes);
 }
 
 percep_status collect_keep(void *context, size_t worker, struct chunk *chunk, percep_error *error) {

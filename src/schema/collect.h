@@ -7,6 +7,7 @@
 struct collector {
     percep_data *data;
     const percep_options *options;
+    bool streams;      /* as the option asks */
     size_t most_bytes; /* to hold in memory */
     /* Whether rounding to floats is known to be harmless, but for the `watched` columns. */
     bool may_round, rounding_judged;

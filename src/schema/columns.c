@@ -2,6 +2,7 @@
  * for a model that folds spellings, as that model's file was. */
 #include "base/number.h"
 #include "base/unicode.h"
+#include "data/buckets.h"
 #include "io/arrow.h"
 #include "schema/bind.h"
 #include "schema/infer.h"
@@ -206,6 +207,7 @@ static percep_status find_levels(struct import *job, struct spelling *spelling, 
     for (size_t i = 0; i < job->values.size; i++) {
         struct span text = dictionary_span(&job->values, i);
         size_t level = dictionary_find(spelling->values, text);
+        level = level == NONE ? find_bucket(spelling->values, text) : level;
         levels[i] = level == NONE ? CODE_UNSEEN : (int32_t)level;
         if (level != NONE || !dictionary_count(&job->values, i))
             continue;

@@ -104,6 +104,18 @@ enum kind kind_of_values(const struct column_profile *profile, struct span name,
                : kind;
 }
 
+enum kind kind_of_levels(const struct dictionary *levels, struct span name, char point,
+                         const char *marks) {
+    struct column_profile profile = {.values = *levels};
+    for (size_t i = 0; i < levels->size; i++) {
+        double value = 0;
+        const bool number =
+            cell_number(dictionary_span(levels, i), point, &value) == CELL_IS_NUMBER;
+        *(number ? &profile.numbers : &profile.strings) += dictionary_count(levels, i);
+    }
+    return kind_of_values(&profile, name, point, marks);
+}
+
 /* Row numbers, or long whole numbers that hardly repeat. Timestamps are longer still. */
 static bool numbers_identify(const struct column_profile *profile, struct extent extent) {
     enum { LEAST_VALUES = 20 };

@@ -3,6 +3,7 @@
 #include "data/targets.h"
 #include "parallel/communicator.h"
 #include "parallel/pipeline.h"
+#include "platform/system.h"
 #include "schema/labels.h"
 #include "schema/markers.h"
 #include "schema/totals.h"
@@ -27,7 +28,11 @@ static percep_status take(void *context, size_t worker, size_t piece, percep_err
     chunk->first_line = source->line;
     TRY(run->parser->format->next(source, chunk, error));
     source->line += chunk->records;
-    if (chunk->last)
+    source->bytes_left -= MIN(chunk->text.size, source->bytes_left);
+    source->paused =
+        source->pauses && !chunk->last &&
+        (!source->bytes_left || (source->deadline > 0 && seconds_now() >= source->deadline));
+    if (chunk->last || source->paused)
         run->pipeline.pieces = piece + 1;
     const percep_team *communicator = &source->request->options->communicator;
     if (run->shared && (piece + source->request->file) % communicator->size != communicator->rank)
@@ -172,18 +177,18 @@ percep_status parse_file(struct parser *parser, const struct chunk_steps *steps,
             MIN(MAX(input->file_size / communicator->size / CHUNKS_A_MEMBER, LEAST_CHUNK_BYTES),
                 CHUNK_BYTES);
     bool sized = input->file_size && !input->zipped;
-    run.pipeline =
-        (struct pipeline){.context = &run,
-                          .workers = source->eager && !input->regular ? 1 : steps->workers,
-                          .pieces = SIZE_MAX,
-                          .take = take,
-                          .work = work,
-                          .commit = commit,
-                          .listener = &request->options->listener,
-                          .stage = "reading",
-                          .from = (double)request->file / (double)request->files,
-                          .to = sized ? (double)(request->file + 1) / (double)request->files : 0,
-                          .expected_pieces = input->file_size / source->chunk_bytes + 1};
+    run.pipeline = (struct pipeline){
+        .context = &run,
+        .workers = (source->eager && !input->regular) || input->stalled ? 1 : steps->workers,
+        .pieces = SIZE_MAX,
+        .take = take,
+        .work = work,
+        .commit = commit,
+        .listener = &request->options->listener,
+        .stage = "reading",
+        .from = (double)request->file / (double)request->files,
+        .to = sized ? (double)(request->file + 1) / (double)request->files : 0,
+        .expected_pieces = input->file_size / source->chunk_bytes + 1};
     const bool ready = NEW(parser->category_columns, request->schema->categories) &&
                        NEW(run.chunks, steps->workers);
     for (size_t j = 0; ready && j < source->table.names.size; j++)

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/sort.h"
+#include "data/buckets.h"
 
 struct census {
     const percep_data *data;
@@ -43,6 +44,10 @@ static percep_status count_piece(void *context, size_t worker, const struct rows
     for (struct repetition *column = census->columns; column < census->columns + census->count;
          column++) {
         const bool coded = column->origin.role == ROLE_CATEGORY;
+        /* The named values of a hashed column are a sample of all. */
+        const double named =
+            coded ? (double)named_levels(&census->data->schema.levels[column->origin.place]).size
+                  : 0;
         for (size_t i = 0; i < rows->count && !column->stopped; i++) {
             const size_t row = rows->index[i];
             const double value =
@@ -50,7 +55,7 @@ static percep_status count_piece(void *context, size_t worker, const struct rows
                              int32_t)[row * census->data->schema.categories + column->origin.place]
                       : value_get(PART(block, PART_VALUES, void), block->type,
                                   row * block->columns + column->origin.place);
-            if (coded ? value < 0 : isnan(value))
+            if (coded ? value < 0 || value >= named : isnan(value))
                 continue;
             const bool whole = value == floor(value) && isfinite(value);
             TRY(need_memory(
@@ -72,7 +77,7 @@ percep_status repetitions_count(const percep_data *data, const percep_options *o
     struct census census = {data, columns, count};
     for (size_t j = 0; j < count; j++) {
         const size_t levels = columns[j].origin.role == ROLE_CATEGORY
-                                  ? data->schema.levels[columns[j].origin.place].size
+                                  ? named_levels(&data->schema.levels[columns[j].origin.place]).size
                                   : NONE;
         columns[j].sampling = levels < MOST_VALUES ? 1 : data->rows / MOST_VALUES + 1;
     }

@@ -5,7 +5,10 @@
 #include "base/number.h"
 #include "base/unicode.h"
 #include "data/block.h"
+#include "data/buckets.h"
 #include "parallel/communicator.h"
+#include "schema/guess.h"
+#include "schema/identifiers.h"
 
 enum { SHORT_CODE = 2 };
 
@@ -99,14 +102,48 @@ percep_status spelling_seed(struct spelling *spelling, percep_error *error) {
     for (size_t i = 0; i < spelling->known; i++) {
         int32_t code = (int32_t)i;
         dictionary_entry(spelling->values, i)->count = 0;
-        TRY(add_key(spelling, dictionary_span(spelling->values, i), &code, error));
+        if (!is_bucket(dictionary_span(spelling->values, i)))
+            TRY(add_key(spelling, dictionary_span(spelling->values, i), &code, error));
     }
+    return PERCEP_OK;
+}
+
+/* Identifiers that are grouped by their stems need their names too. */
+static percep_status settle_hashing(struct spelling *spelling, percep_error *error) {
+    const enum kind kind =
+        kind_of_levels(spelling->values, span_of(spelling->column), spelling->point, NULL);
+    size_t stems = 0;
+    TRY(count_stems(spelling->values, &(struct dictionary){0}, &stems, error));
+    spelling->hashing =
+        kind == KIND_NUMBER || kind == KIND_TEXT || (kind == KIND_IDENTIFIER && stems)
+            ? HASH_NEVER
+            : HASH_ALWAYS;
+    return PERCEP_OK;
+}
+
+static percep_status add_hashed(struct spelling *spelling, struct span text, size_t count,
+                                int32_t *code, percep_error *error) {
+    struct dictionary *values = spelling->values;
+    const size_t seen = dictionary_find(&spelling->seen, text);
+    size_t level = seen != NONE      ? (size_t)code_at(&spelling->seen_codes, seen)
+                   : spelling->known ? dictionary_find(values, text)
+                                     : NONE;
+    if (level == NONE) {
+        const struct bucket_name name = bucket_of(text);
+        TRY(need_memory((level = dictionary_add(values, span_of(name.text), 0)) != NONE, error));
+    }
+    dictionary_entry(values, level)->count += count;
+    *code = (int32_t)level;
     return PERCEP_OK;
 }
 
 percep_status spelling_add(struct spelling *spelling, struct span text, size_t count, int32_t *code,
                            percep_error *error) {
     struct dictionary *values = spelling->values;
+    if (values->size >= MOST_NAMED_LEVELS && spelling->hashing == HASH_CATEGORIES)
+        TRY(settle_hashing(spelling, error));
+    if (values->size >= MOST_NAMED_LEVELS && spelling->hashing == HASH_ALWAYS)
+        return add_hashed(spelling, text, count, code, error);
     size_t known = spelling->seen.size, number = dictionary_add(&spelling->seen, text, count);
     TRY(need_memory(number != NONE, error));
     if (number == known) {
@@ -138,10 +175,14 @@ percep_status spelling_find(const struct spelling *spelling, struct span text, i
     bool failed = key.failed;
     buffer_free(&key);
     TRY(need_memory(!failed, error));
-    *code = number == NONE ? CODE_UNSEEN : code_at(&spelling->key_codes, number);
-    return *code < 0 ? PERCEP_OK
-                     : check_case(spelling, dictionary_span(spelling->values, (size_t)*code), text,
-                                  &spelling->keys, error);
+    if (number == NONE) {
+        const size_t bucket = find_bucket(spelling->values, text);
+        *code = bucket == NONE ? CODE_UNSEEN : (int32_t)bucket;
+        return PERCEP_OK;
+    }
+    *code = code_at(&spelling->key_codes, number);
+    return check_case(spelling, dictionary_span(spelling->values, (size_t)*code), text,
+                      &spelling->keys, error);
 }
 
 struct settling {
@@ -201,7 +242,7 @@ static percep_status rename_values(struct spelling *spelling, struct settling *j
 percep_status spelling_settle(struct spelling *spelling, const percep_options *options,
                               percep_error *error) {
     if (!communicator_present(&options->communicator) &&
-        spelling->seen.size <= spelling->values->size)
+        spelling->seen.size <= named_levels(spelling->values).size)
         return PERCEP_OK;
     TRY(communicator_merge_names(&options->communicator, &spelling->seen, error));
     struct settling job = {0};

@@ -3,12 +3,21 @@
 
 #include "config/options.h"
 
+/* What becomes of further values, past MOST_NAMED_LEVELS; see data/buckets.h. */
+enum hashing {
+    HASH_NEVER,
+    HASH_CATEGORIES /* unless they prove to be numbers or text */,
+    HASH_ALWAYS
+};
+
 struct spelling {
     const char *column;
     int mode;      /* as the option "spelling" */
     bool is_label; /* a label is never missing, and always compared as a number if it is one */
     struct dictionary *values; /* by code, with counts; belongs to the data */
-    size_t known;              /* how many of those a model gave */
+    enum hashing hashing;
+    char point;   /* the decimal mark */
+    size_t known; /* how many of those a model gave */
 
     struct dictionary seen, keys;
     struct buffer seen_codes, key_codes; /* an int32_t each */

@@ -1,5 +1,6 @@
 #include "schema/verdicts.h"
 
+#include "data/buckets.h"
 #include "data/spool.h"
 #include "schema/guess.h"
 
@@ -46,23 +47,20 @@ static percep_status judge_levels(const struct judging *job, size_t column, perc
     struct verdict *verdict = &job->verdicts[column];
     const struct dictionary *levels = &job->data->schema.levels[verdict->origin.place];
     const struct span name = dictionary_span(&job->data->schema.names, column);
-    struct column_profile profile = {.values = *levels};
-    for (size_t i = 0; i < levels->size; i++) {
-        double value = 0;
-        const bool number = cell_number(dictionary_span(levels, i), job->inference->point,
-                                        &value) == CELL_IS_NUMBER;
-        *(number ? &profile.numbers : &profile.strings) += dictionary_count(levels, i);
-    }
-    const enum kind kind =
+    const struct dictionary named = named_levels(levels);
+    enum kind kind =
         finding_of(job, column)->declared
             ? KIND_CATEGORY
-            : kind_of_values(&profile, name, job->inference->point, job->request->options->missing);
+            : kind_of_levels(&named, name, job->inference->point, job->request->options->missing);
+    if (named.size < levels->size && (kind == KIND_NUMBER || kind == KIND_TEXT))
+        kind = KIND_CATEGORY;
     if (kind == KIND_NUMBER)
         return parse_levels(job, column, levels, error);
     if (kind == KIND_TEXT)
         verdict->role = ROLE_TEXT;
-    else if (levels->size == 1 && profile.numbers + profile.strings == job->data->rows &&
-             job->data->rows > 1 && !takes_constants(job->request->options))
+    else if (levels->size == 1 && dictionary_count(levels, 0) == job->data->rows &&
+             !job->request->open_ended && job->data->rows > 1 &&
+             !takes_constants(job->request->options))
         leave_out(verdict, KIND_CONSTANT);
     else if (kind != KIND_CATEGORY)
         leave_out(verdict, kind);
@@ -85,11 +83,13 @@ static percep_status judge_column(const struct judging *job, size_t column, perc
         verdict->reason == kind_names[KIND_DATE] || (!coded && as_they_are))
         return PERCEP_OK;
 
+    const struct dictionary levels =
+        coded ? named_levels(&schema->levels[verdict->origin.place]) : (struct dictionary){0};
     const struct candidate candidate = {dictionary_span(&schema->names, column),
                                         finding->named,
                                         repetition,
                                         coded ? NULL : &verdict->range,
-                                        coded ? &schema->levels[verdict->origin.place] : NULL,
+                                        coded ? &levels : NULL,
                                         schema->classes.size,
                                         job->disagreement};
     enum identity_verdict identity = IS_INPUT;
@@ -104,6 +104,13 @@ static percep_status judge_column(const struct judging *job, size_t column, perc
     if (coded && verdict->reason == kind_names[KIND_IDENTIFIER] && !verdict->groups) {
         TRY(count_stems(candidate.levels, &schema->classes, &verdict->groups, error));
         verdict->by_stem = verdict->groups;
+    }
+    /* In the first piece of a stream, values have not had the time to repeat. If they never do, one
+     * pass learns nothing wrong from them. */
+    if (coded && job->request->open_ended && verdict->reason == kind_names[KIND_IDENTIFIER] &&
+        !verdict->groups && repetition->repeats) {
+        verdict->role = ROLE_CATEGORY;
+        verdict->reason = NULL;
     }
     return PERCEP_OK;
 }

@@ -4,6 +4,7 @@
 #include "learn/resume.h"
 #include "learn/settings.h"
 #include "select/calibrate.h"
+#include "select/one_pass.h"
 #include "select/relevance.h"
 #include "select/set_threshold.h"
 
@@ -87,6 +88,8 @@ percep_status train_model(const struct learning *learning, percep_model **model,
                     "the model predicts a %s for each row, and these rows have a %s",
                     target_names[model_target(learning->start)], target_names[target]);
     TRY(settings_check_target(learning->options, target, error));
+    if (learning->view.data->pieces.next)
+        return train_in_pieces(learning, model, error);
     TRY(learn_weights(learning, model, error));
     if (!settings_need_folds(learning->options) && target != TARGET_SET)
         return PERCEP_OK;

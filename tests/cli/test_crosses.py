@@ -9,6 +9,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
+import exported
 import generated
 import percep
 from command import PERCEP, predictions, refusal, run, run_json, write, write_table
@@ -47,7 +48,38 @@ def test_a_cross_learns_a_pair(cross):
     assert weights["shopper:item=u2:i3"] > 1 > -1 > weights["shopper:item=u2:i4"]
     reasons = pd.read_csv(io.StringIO(run("predict", "model", test, "--explain", 1).stdout))
     assert set(reasons["reason_1"]) == {"shopper:item"}
-    assert "crosses" in refusal("export", "model", "-o", "m.h")
+    assert "floating point" in refusal("export", "model", "--to", "c-int", "-o", "m.h", status=2)
+
+
+@pytest.mark.parametrize("table", ["two classes", "four classes", "hashed", "numbers"])
+def test_exported_crosses_score_as_the_library_does(table):
+    path, options = exported.mixed_table("t.csv", 4 if table == "four classes" else 2), []
+    if table == "hashed":
+        path = generated.save(events(300, levels=40), "t.csv")
+    if table == "numbers":
+        options = ["--ignore", "region,smoker", "--curves"]
+    run("train", path, "--cross", "all", *options, "-o", "model")
+    exported.compare_with_library("model", "c", path)
+
+
+def test_words_are_crossed_with_a_category():
+    """What "cheap" says of a message depends on the shop."""
+
+    def messages(seed):
+        random = np.random.default_rng(seed)
+        shop, cheap = random.integers(2, size=(2, 600))
+        words = [" ".join(random.choice(list("abcdefghijklmnop"), 4)) for _ in shop]
+        text = [
+            f"it is {['dear', 'cheap'][c]} {more}" for c, more in zip(cheap, words, strict=True)
+        ]
+        frame = pd.DataFrame({"shop": np.array(["x", "y"])[shop], "review": text})
+        return generated.save(frame.assign(label=shop ^ cheap), f"{seed}.csv")
+
+    run("train", messages(0), "--cross", "review:shop", "-o", "model")
+    assert run_json("eval", "model", messages(1))["accuracy"] > 0.98
+    assert run_json("cv", "0.csv")["accuracy"] < 0.6
+    assert "shop:review" in run("predict", "model", "1.csv", "--explain", 1).stdout
+    assert "not with words" in refusal("train", "0.csv", "--cross", "review:review", status=2)
 
 
 def test_products_of_numbers_are_those_of_the_standardised_columns():

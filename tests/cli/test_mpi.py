@@ -136,3 +136,14 @@ def test_a_dead_rank_ends_the_job():
     assert job.returncode != 0
     assert not Path("shared").exists()
     assert run_json("show", "state")["stop"] == "unfinished"
+
+
+def test_crosses_and_a_hashed_category():
+    random = np.random.default_rng(0)
+    site, day, hour = random.integers([150_000, 4, 4], size=(900_000, 3)).T
+    rows = (f"s{s},d{d},h{h},{(d + h) % 2}\n" for s, d, h in zip(site, day, hour, strict=True))
+    path = write("rows.csv", "site,day,hour,label\n" + "".join(rows))
+    found = train(2, path, "--cross", "day:hour", "--categorical", "site", "--epochs", 1)
+    assert found["rows"] == 900_000
+    assert b"(hashed " in Path("shared").read_bytes()
+    assert run_json("eval", "shared", path)["accuracy"] == 1

@@ -185,6 +185,7 @@ static percep_status open_arff(struct source *source, percep_error *error) {
 static percep_status ready(struct source *source, percep_error *error) {
     struct arff *arff = source->state;
     const struct table *table = &source->table;
+    arff->other_columns.size = 0;
     for (size_t j = 0; j < table->names.size; j++) {
         const struct destination *column = &source->binding.columns[j];
         const bool absent_label =

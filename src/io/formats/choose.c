@@ -165,6 +165,9 @@ static percep_status choose_binary(struct source *source, const struct format **
     return PERCEP_OK;
 }
 
+/* Where answers or checkpoints are awaited, a pipe gets so long to show what it holds. */
+static const double SECONDS_FOR_A_SAMPLE = 0.5;
+
 static percep_status choose_text(struct source *source, const struct format **format,
                                  percep_error *error) {
     const struct request *request = source->request;
@@ -176,6 +179,9 @@ static percep_status choose_text(struct source *source, const struct format **fo
                      (request->model->indexed && !source->input.regular)) &&
                     !options->separator && !options->header && !options->transpose &&
                     (!*format || ((*format)->fits_line && *format != &conll_format));
+    const bool awaited = options->task == PERCEP_PREDICT ||
+                         (options->listener.checkpoint && request_is_one_pass(request));
+    source->input.patience = awaited && !source->input.regular ? SECONDS_FOR_A_SAMPLE : 0;
     TRY(look_at_text(source, format, error));
     if (request->schema->target == TARGET_SEQUENCE && (!*format || *format == &lines_format))
         *format = &conll_format;

@@ -80,10 +80,12 @@ static void close_csv(void *state) {
 
 static percep_status ready(struct source *source, percep_error *error) {
     struct csv *csv = source->state;
-    if (!source->input.staging || !source->input.staging->point)
+    if (csv->rows && (!source->input.staging || !source->input.staging->point))
         TRY(dialect_check_points(source, &csv->sample, error));
     sample_free(&csv->sample);
-    source_consume(source, csv->rows);
+    if (csv->rows)
+        source_consume(source, csv->rows);
+    csv->rows = NULL;
     /* A run of numbers would take the separator for a decimal mark. */
     for (size_t j = 0; csv->dialect.point == csv->dialect.separator && j < source->table.names.size;
          j++)

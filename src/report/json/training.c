@@ -53,7 +53,7 @@ json_t *json_training(const percep_report *report) {
     json_put(&root, "filled", json_count(log->filled));
     if (result->outline.target == TARGET_SEQUENCE)
         json_put(&root, "tokens", json_count(log->measured));
-    if (result->outline.target != TARGET_SET)
+    if (!log->unmeasured)
         json_put(&root, "train_errors", json_count(log->train_errors));
     if (log->validated)
         json_put(&root, "validation_errors", json_count(log->validation_errors));

@@ -73,7 +73,7 @@ void text_data(const struct read_summary *data, size_t rows, enum target target,
         terminal_print(out, " and %zu more", files - 1);
     terminal_print(out, " (%s%s%s)", data->format, data->separator ? header : "",
                    data->streamed ? ", streamed" : "");
-    if (data->unlabelled.size)
+    if (read_summary_unlabelled(data))
         terminal_print(out, "; %s more left out as unlabelled",
                        grouped_digits(read_summary_unlabelled(data)).text);
     if (data->inferred && data->label_choice) {
@@ -242,7 +242,7 @@ void text_training(const percep_report *report, struct buffer *out) {
         terminal_print(out, "%s%s", i ? ", " : "; constant, so left out: ", result->constant.of[i]);
     write_rest(out, result->constant.count);
     write_outline(&result->outline, log->class_counts, out);
-    if (log->training_rows && result->outline.target != TARGET_SET)
+    if (log->training_rows && !log->unmeasured)
         write_errors(log, &result->outline, out);
     if (log->progressive.weight > 0 && outline_has(&result->outline, "epochs", "1")) {
         terminal_heading(out, "Unseen");

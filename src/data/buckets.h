@@ -1,0 +1,21 @@
+/* A category column with very many values. The first ones keep their names, and each later one
+ * shares a bucket with others. A bucket is a level like any other, under a name made from a hash.
+ */
+#pragma once
+
+#include "base/dictionary.h"
+
+enum { MOST_NAMED_LEVELS = 1 << 17, BUCKET_BITS = 20 };
+
+struct bucket_name {
+    char text[16];
+};
+
+/* Of the bucket that a value falls in. */
+struct bucket_name bucket_of(struct span value);
+/* The level of a value's bucket, or NONE. */
+size_t find_bucket(const struct dictionary *levels, struct span value);
+bool is_bucket(struct span level);
+size_t count_buckets(const struct dictionary *levels);
+/* The levels of a data set's column without its buckets, which come last. It borrows them. */
+struct dictionary named_levels(const struct dictionary *levels);
