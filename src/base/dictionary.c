@@ -20,6 +20,23 @@ size_t dictionary_find(const struct dictionary *dictionary, struct span text) {
     return cell ? cell - 1 : NONE;
 }
 
+/* A search reads a cell, its entry and its text, each known only from the one before. */
+void dictionary_fetch_ahead(const struct dictionary *dictionary, const struct dictionary *keys,
+                            size_t number) {
+    enum { CACHED = 1 << 13, AHEAD = 6 };
+    if (dictionary->size < CACHED || number + 3 * AHEAD >= keys->size)
+        return;
+    const size_t mask = dictionary->table_size - 1;
+    __builtin_prefetch(&dictionary->table[dictionary_entry(keys, number + 3 * AHEAD)->hash & mask]);
+    const uint32_t later =
+        dictionary->table[dictionary_entry(keys, number + 2 * AHEAD)->hash & mask];
+    const uint32_t sooner = dictionary->table[dictionary_entry(keys, number + AHEAD)->hash & mask];
+    if (later)
+        __builtin_prefetch(dictionary_entry(dictionary, later - 1));
+    if (sooner)
+        __builtin_prefetch(dictionary_name(dictionary, sooner - 1));
+}
+
 static bool grow(struct dictionary *dictionary) {
     size_t size = MAX(dictionary->table_size * 2, 16);
     uint32_t *table = NULL;
@@ -52,10 +69,28 @@ size_t dictionary_add(struct dictionary *dictionary, struct span text, size_t co
     return *cell - 1;
 }
 
+static bool copy(struct dictionary *empty, const struct dictionary *source) {
+    uint32_t *table = duplicate(source->table, source->table_size, sizeof *table);
+    buffer_add(&empty->text, source->text.bytes, source->text.size);
+    buffer_add(&empty->entries, source->entries.bytes, source->entries.size);
+    if (!table || empty->text.failed || empty->entries.failed) {
+        free(table);
+        return false;
+    }
+    free(empty->table);
+    *empty =
+        (struct dictionary){source->size, empty->text, empty->entries, table, source->table_size};
+    return true;
+}
+
 bool dictionary_add_all(struct dictionary *dictionary, const struct dictionary *more) {
-    for (size_t i = 0; i < more->size; i++)
+    if (!dictionary->size && more->size)
+        return copy(dictionary, more);
+    for (size_t i = 0; i < more->size; i++) {
+        dictionary_fetch_ahead(dictionary, more, i);
         if (dictionary_add(dictionary, dictionary_span(more, i), dictionary_count(more, i)) == NONE)
             return false;
+    }
     return true;
 }
 

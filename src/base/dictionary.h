@@ -21,6 +21,9 @@ size_t dictionary_find(const struct dictionary *dictionary, struct span text);
 /* Raises the string's count, adding it if need be. Its number, or NONE if there is no memory. */
 size_t dictionary_add(struct dictionary *dictionary, struct span text, size_t count);
 bool dictionary_add_all(struct dictionary *dictionary, const struct dictionary *more);
+/* For a loop that seeks each of `keys` in turn, and is at `number`: has the later ones cached. */
+void dictionary_fetch_ahead(const struct dictionary *dictionary, const struct dictionary *keys,
+                            size_t number);
 /* Renumbers the strings: by value if all are numbers, else by their bytes. */
 bool dictionary_sort(struct dictionary *dictionary);
 void dictionary_clear(struct dictionary *dictionary);

@@ -88,14 +88,16 @@ static inline struct span span_take(struct span *rest, char separator) {
 
 /* Whether `text` is, in any case, one of the lower-case `words`, which "|" separates. */
 static inline bool span_among(struct span text, const char *words) {
-    for (struct span rest = span_of(words); rest.size;) {
-        struct span word = span_take(&rest, '|');
+    while (text.size && *words) {
         size_t same = 0;
-        while (word.size == text.size && same < word.size &&
-               to_lower(text.start[same]) == word.start[same])
+        while (same < text.size && words[same] && words[same] != '|' &&
+               to_lower(text.start[same]) == words[same])
             same++;
-        if (same && same == word.size)
+        words += same;
+        if (same == text.size && (!*words || *words == '|'))
             return true;
+        while (*words && *words++ != '|')
+            continue;
     }
     return false;
 }

@@ -5,17 +5,16 @@
 static const char pattern[] = "(hashed 00000)";
 enum { DIGITS = BUCKET_BITS / 4, FIRST_DIGIT = sizeof "(hashed" };
 
-struct bucket_name bucket_of(struct span value) {
-    const uint64_t hash = XXH3_64bits(value.start, value.size);
+struct bucket_name bucket_name(size_t bucket) {
     struct bucket_name name;
     memcpy(name.text, pattern, sizeof pattern);
     for (size_t i = 0; i < DIGITS; i++)
-        name.text[FIRST_DIGIT + i] = "0123456789abcdef"[hash >> (4 * i) & 15];
+        name.text[FIRST_DIGIT + i] = "0123456789abcdef"[bucket >> (4 * (DIGITS - 1 - i)) & 15];
     return name;
 }
 
 size_t find_bucket(const struct dictionary *levels, struct span value) {
-    const struct bucket_name name = bucket_of(value);
+    const struct bucket_name name = bucket_name(bucket_of(XXH3_64bits(value.start, value.size)));
     return dictionary_find(levels, span_of(name.text));
 }
 

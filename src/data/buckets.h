@@ -11,8 +11,12 @@ struct bucket_name {
     char text[16];
 };
 
-/* Of the bucket that a value falls in. */
-struct bucket_name bucket_of(struct span value);
+/* From a value's XXH3 hash, which a dictionary has too. Its low bits place it there. */
+static inline size_t bucket_of(uint64_t hash) {
+    return hash >> (64 - BUCKET_BITS);
+}
+
+struct bucket_name bucket_name(size_t bucket);
 /* The level of a value's bucket, or NONE. */
 size_t find_bucket(const struct dictionary *levels, struct span value);
 bool is_bucket(struct span level);

@@ -42,6 +42,7 @@ static percep_status keep_levels(struct transformer *transformer, const struct f
         struct dictionary *all = &counted->levels[j], *kept = &fitting->schema->levels[j];
         TRY(communicator_merge_names(&fitting->settings->communicator, all, error));
         for (size_t level = 0; level < all->size; level++) {
+            dictionary_fetch_ahead(kept, all, level);
             size_t count = dictionary_count(all, level);
             fitting->facts->mean_squared_norm += (double)count / (double)fitting->rows;
             if (count)
@@ -119,6 +120,7 @@ static percep_status bind(struct binding *binding, percep_error *error) {
         TRY(need_memory(NEW(tables[j], levels->size - CODE_UNSEEN), error));
         tables[j][0] = tables[j][CODE_MISSING - CODE_UNSEEN] = -1;
         for (size_t code = 0; code < levels->size; code++) {
+            dictionary_fetch_ahead(&schema->levels[j], levels, code);
             size_t level = dictionary_find(&schema->levels[j], dictionary_span(levels, code));
             tables[j][code - CODE_UNSEEN] = level == NONE ? -1 : (int32_t)(first + level);
         }

@@ -123,7 +123,7 @@ static bool is_date_in_words(struct span cell) {
     size_t numbers = 0, months = 0, others = 0;
     for (size_t i = 0; i < cell.size && cell.size <= LONGEST; i++)
         numbers += is_digit(cell.start[i]) && (!i || !is_digit(cell.start[i - 1]));
-    for (struct span word = take_word(&cell); numbers && word.size; word = take_word(&cell)) {
+    for (struct span word = take_word(&cell); numbers >= 2 && word.size; word = take_word(&cell)) {
         const bool zone = word.size <= 4 && is_upper(span_end(word)[-1]);
         if (span_among(word,
                        "jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec|january|february|"
@@ -154,7 +154,9 @@ static bool is_date(struct span cell) {
                 run++;
             struct span stem = {cell.start, MIN(run, 3)};
             outline[size++] =
-                span_among(stem, "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec") ? 'M' : '?';
+                run >= 3 && span_among(stem, "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+                    ? 'M'
+                    : '?';
         } else if (!size || outline[size - 1] != ' ') {
             outline[size++] = (char)(strchr("-/., ", c) ? ' ' : c);
         }

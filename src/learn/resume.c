@@ -101,12 +101,14 @@ percep_status progress_set(struct training *training, bool of_a_fold, percep_err
     struct progress *progress = &training->model->progress;
     double fingerprint = 0;
     bool changed = false, has_state = model_state(training->model, STATE_CURRENT);
-    training->identifies = progress->epochs == 0 && !of_a_fold;
-    if (progress->epochs > 0)
+    /* The rows of a pipe cannot come again. */
+    const bool passing = training->rows.data->pieces.next;
+    training->identifies = progress->epochs == 0 && !of_a_fold && !passing;
+    if (progress->epochs > 0 && !passing)
         TRY(data_identify(training->rows.data, settings, identity_detail_of(training->model),
                           &fingerprint, error));
-    if (progress->epochs == 0 || fingerprint != progress->fingerprint) {
-        progress->fingerprint = fingerprint;
+    if (progress->epochs == 0 || passing || fingerprint != progress->fingerprint) {
+        progress->fingerprint = passing ? -1 : fingerprint;
         progress->earlier_epochs = progress->epochs;
         changed = true;
     } else {

@@ -59,6 +59,7 @@ static percep_status recode(struct parser *parser, struct chunk *chunk, size_t c
     TRY(need_memory(codes, error));
     for (size_t i = 0; i < values->size; i++) {
         struct span text = dictionary_span(values, i);
+        spelling_fetch_ahead(spelling, values, i);
         if (column < categories &&
             marks_no_category(source->request, text, spelling->mode == SPELLING_EXACT))
             codes[i] = CODE_MISSING;

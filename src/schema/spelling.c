@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "base/number.h"
 #include "base/unicode.h"
 #include "data/block.h"
@@ -129,8 +130,16 @@ static percep_status add_hashed(struct spelling *spelling, struct span text, siz
                    : spelling->known ? dictionary_find(values, text)
                                      : NONE;
     if (level == NONE) {
-        const struct bucket_name name = bucket_of(text);
-        TRY(need_memory((level = dictionary_add(values, span_of(name.text), 0)) != NONE, error));
+        TRY(need_memory(spelling->bucket_codes || NEW(spelling->bucket_codes, 1 << BUCKET_BITS),
+                        error));
+        const size_t bucket = bucket_of(XXH3_64bits(text.start, text.size));
+        uint32_t *known = &spelling->bucket_codes[bucket];
+        if (!*known) {
+            const struct bucket_name name = bucket_name(bucket);
+            *known = (uint32_t)(dictionary_add(values, span_of(name.text), 0) + 1);
+            TRY(need_memory(*known, error));
+        }
+        level = *known - 1;
     }
     dictionary_entry(values, level)->count += count;
     *code = (int32_t)level;
@@ -163,6 +172,20 @@ percep_status spelling_add(struct spelling *spelling, struct span text, size_t c
     *code = code_at(&spelling->seen_codes, number);
     dictionary_entry(values, (size_t)*code)->count += count;
     return PERCEP_OK;
+}
+
+void spelling_fetch_ahead(const struct spelling *spelling, const struct dictionary *spellings,
+                          size_t number) {
+    enum { AHEAD = 8 };
+    dictionary_fetch_ahead(spelling->known ? spelling->values : &spelling->seen, spellings, number);
+    if (!spelling->bucket_codes || number + 2 * AHEAD >= spellings->size)
+        return;
+    __builtin_prefetch(
+        &spelling->bucket_codes[bucket_of(dictionary_entry(spellings, number + 2 * AHEAD)->hash)]);
+    const uint32_t known =
+        spelling->bucket_codes[bucket_of(dictionary_entry(spellings, number + AHEAD)->hash)];
+    if (known)
+        __builtin_prefetch(dictionary_entry(spelling->values, known - 1));
 }
 
 percep_status spelling_find(const struct spelling *spelling, struct span text, int32_t *code,
@@ -261,4 +284,5 @@ void spelling_free(struct spelling *spelling) {
     dictionary_free(&spelling->keys);
     buffer_free(&spelling->seen_codes);
     buffer_free(&spelling->key_codes);
+    free(spelling->bucket_codes);
 }

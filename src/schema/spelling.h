@@ -21,6 +21,7 @@ struct spelling {
 
     struct dictionary seen, keys;
     struct buffer seen_codes, key_codes; /* an int32_t each */
+    uint32_t *bucket_codes;              /* for each bucket, its code plus one, or 0 */
 };
 
 /* Takes the present `values` as those of a model. */
@@ -28,6 +29,9 @@ percep_status spelling_seed(struct spelling *spelling, percep_error *error);
 /* The code of a spelling, which is added if it is new. */
 percep_status spelling_add(struct spelling *spelling, struct span text, size_t count, int32_t *code,
                            percep_error *error);
+/* For a loop over `spellings` that is at `number`; see dictionary_fetch_ahead. */
+void spelling_fetch_ahead(const struct spelling *spelling, const struct dictionary *spellings,
+                          size_t number);
 /* The code among the model's values, or CODE_UNSEEN. Changes nothing, so threads may share it. */
 percep_status spelling_find(const struct spelling *spelling, struct span text, int32_t *code,
                             percep_error *error);

@@ -35,7 +35,7 @@ static percep_status count_piece(struct pass *pass, percep_model *model, percep_
     const percep_model *start = pass->learning->start;
     model->progress.earlier_epochs = start ? start->progress.epochs : 0;
     model->progress.epochs = model->progress.earlier_epochs + 1;
-    model->progress.fingerprint = -1;
+
     struct training_log *total = &pass->total;
     const struct training_log *piece = &pass->piece;
     total->rows += piece->rows;
