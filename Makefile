@@ -40,13 +40,14 @@ test-slow: python
 	@scripts/install-packages slow
 	@$(call build,build,$(STRICT))
 	@$(call build,build/arm,--toolchain cmake/aarch64.cmake -DPERCEP_MPI=OFF,percep_command)
+	scripts/compile-for-macos $(VENV)/bin/python $(JOBS)
 	mkdir -p build/locales && localedef -i de_DE -f UTF-8 build/locales/de_DE.UTF-8
 	LOCPATH=build/locales build/tests/c/test_library
 	PERCEP_ARM_COMMAND=$(CURDIR)/build/arm/percep $(PYTEST) -m "slow and not exhaustive"
 
 sanitize: $(VENV)/ready
 	@$(call build,build/address,$(STRICT) -DPERCEP_MPI=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
-		-DPERCEP_SANITIZE='address$(comma)undefined')
+		-DPERCEP_SANITIZE='address$(comma)undefined' -DPERCEP_LINUX_TUNING=OFF)
 	ctest --test-dir build/address -j $(JOBS) --output-on-failure
 	PERCEP_SANITIZED=1 PERCEP_COMMAND=build/address/percep $(PYTEST) -m "not slow" tests/cli
 	@$(call build,build/thread,$(STRICT) -DPERCEP_MPI=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
@@ -54,7 +55,7 @@ sanitize: $(VENV)/ready
 	setarch -R ctest --test-dir build/thread -j $(JOBS) --output-on-failure -R "library|threads"
 	PERCEP_SANITIZED=1 PERCEP_COMMAND=build/thread/percep setarch -R $(PYTEST) -m "not slow" \
 		tests/cli/test_reproducible.py tests/cli/test_hidden.py tests/cli/test_streaming.py \
-		-k "thread or stream_learns"
+		tests/cli/test_pipes.py -k "thread or stream_learns or long_pipe"
 comma := ,
 
 fuzz:

@@ -29,7 +29,9 @@ def tagger(name: str, predicts: bool) -> Contest:
     CACHE.mkdir(parents=True, exist_ok=True)
     ours, theirs = CACHE / f"{name}.percep", CACHE / f"{name}.crfsuite"
     fit = partial(command, PERCEP, "train", train, "-o", ours)
-    fit_peer = partial(command, sys.executable, peers.__file__, "crfsuite", train, theirs, word, tag)
+    fit_peer = partial(
+        command, sys.executable, peers.__file__, "crfsuite", train, theirs, word, tag
+    )
     sentences = peers.read_tagged(str(test), word, tag)
     words = [[x for x, _ in sentence] for sentence in sentences]
 

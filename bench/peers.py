@@ -104,8 +104,15 @@ def read_tagged(path: str, word: int, tag: int) -> list[list[tuple[str, str]]]:
 def token_features(words: list[str]) -> list[list[str]]:
     """Words, shapes and affixes in a window of five."""
     own = [
-        [f"w={word.lower()}", f"title={word.istitle()}", f"upper={word.isupper()}"]
-        + [f"digit={word.isdigit()}", f"s2={word[-2:]}", f"s3={word[-3:]}", f"p3={word[:3]}"]
+        [
+            f"w={word.lower()}",
+            f"title={word.istitle()}",
+            f"upper={word.isupper()}",
+            f"digit={word.isdigit()}",
+            f"s2={word[-2:]}",
+            f"s3={word[-3:]}",
+            f"p3={word[:3]}",
+        ]
         for word in words
     ]
     return [

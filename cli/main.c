@@ -1,8 +1,10 @@
 #include "cli.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 const struct command *const commands[] = {&train_command,     &predict_command, &eval_command,
                                           &show_command,      &cv_command,      &compare_command,

@@ -157,7 +157,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         labels: _core.Labels | None = None
         if sets:
             classes, count = self.classes_ if start else sets.classes, len(sets.starts) - 1
-            names = {}
+            names: dict[Any, str] = {}
         else:
             classes, codes, names = self._encode_labels(start, y, declared)
             labels, count = (codes, list(names.values())), len(codes)

@@ -35,7 +35,7 @@ def read(y: Any) -> Sets | None:
         if isinstance(y[0], set) or len(set(map(np.size, y))) > 1:
             raise ValueError("y holds lists of labels; MultiLabelBinarizer makes a matrix of them")
         y = np.asarray(y)
-    shape = getattr(y, "shape", ())
+    shape: tuple[int, ...] = getattr(y, "shape", ())
     if len(shape) != 2 or shape[1] < 2:
         return None
     if issparse(y):

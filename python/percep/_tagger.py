@@ -127,7 +127,9 @@ class SequenceTagger(BaseEstimator):  # type: ignore[misc]
         data.set_lists(starts, codes, [_labels.name_of(tag) for tag in classes])
         return data, classes
 
-    def _learn(self, start: _core.Model | None, X: Sentences, y: Sentences, **duration: Any) -> Self:
+    def _learn(
+        self, start: _core.Model | None, X: Sentences, y: Sentences, **duration: Any
+    ) -> Self:
         seed = _options.seed(self.random_state)
         call = self._call(_core.TRAIN, rule=self.rule, keep=self.keep, seed=seed, **duration)
         data, classes = self._labelled(X, y, bool(start))

@@ -26,7 +26,7 @@ static void flush(struct job *job, const struct storage *storage, const char *na
     job->writer->out.failed |= job->values.failed;
     if (!job->values.failed)
         write_rows(job->writer, storage, name, (const double *)job->values.bytes,
-                   job->values.size / sizeof(double) / columns, columns);
+                   job->values.size / sizeof(double) / MAX(columns, 1), columns);
     job->values.size = 0;
 }
 

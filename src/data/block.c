@@ -97,6 +97,17 @@ bool block_append(struct block *block, const struct block *source, size_t first,
     return !block_failed(block);
 }
 
+void block_label_by_first_target(struct block *block) {
+    if (!block_has(block, PART_TARGET_STARTS))
+        return;
+    const size_t *starts = PART(block, PART_TARGET_STARTS, size_t);
+    block->parts[PART_LABELS].size = 0;
+    for (size_t row = 0; row < block->rows; row++)
+        BUFFER_PUSH(&block->parts[PART_LABELS], int32_t,
+                    starts[row + 1] > starts[row] ? PART(block, PART_TARGETS, int32_t)[starts[row]]
+                                                  : 0);
+}
+
 size_t block_blank(struct block *block, size_t column, double value) {
     void *values = PART(block, PART_VALUES, void);
     const size_t size = type_size(block->type);

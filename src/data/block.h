@@ -87,6 +87,8 @@ void block_end_ragged(struct block *block, enum part starts, size_t end);
 /* Appends `count` rows of `source` from `first` on, with values converted to the block's type. The
  * caller sets `columns`. */
 bool block_append(struct block *block, const struct block *source, size_t first, size_t count);
+/* Sets PART_LABELS from PART_TARGETS, if the block has lists. */
+void block_label_by_first_target(struct block *block);
 /* Makes a dense column missing wherever it has this value, and counts those. It is not of bytes. */
 size_t block_blank(struct block *block, size_t column, double value);
 bool block_convert(struct block *block, percep_type type);

@@ -3,7 +3,6 @@
 
 #include "base/unicode.h"
 #include "data/repeats.h"
-#include "data/targets.h"
 
 #include <math.h>
 

@@ -28,13 +28,3 @@ void lists_free(struct lists *lists) {
     buffer_free(&lists->items);
     buffer_free(&lists->starts);
 }
-
-void block_label_by_first_target(struct block *block) {
-    if (!block_has(block, PART_TARGET_STARTS))
-        return;
-    block->parts[PART_LABELS].size = 0;
-    for (size_t row = 0; row < block->rows; row++) {
-        const struct list labels = block_targets(block, row);
-        BUFFER_PUSH(&block->parts[PART_LABELS], int32_t, labels.count ? labels.of[0] : 0);
-    }
-}

@@ -25,7 +25,8 @@ struct lists {
 };
 
 static inline struct list list_at(const int32_t *items, const size_t *starts, size_t row) {
-    return (struct list){items ? items + starts[row] : NULL, starts[row + 1] - starts[row]};
+    static const int32_t none;
+    return (struct list){items ? items + starts[row] : &none, starts[row + 1] - starts[row]};
 }
 
 static inline struct list lists_get(const struct lists *lists, size_t row) {
@@ -43,6 +44,3 @@ int32_t *lists_add(struct lists *lists, size_t count);
 /* Replaces `lists` with the rows' targets, each code changed to `class_of_label` of it. */
 bool lists_gather(struct lists *lists, const struct rows *rows, const int32_t *class_of_label);
 void lists_free(struct lists *lists);
-
-/* Sets PART_LABELS from PART_TARGETS, if the block has lists. */
-void block_label_by_first_target(struct block *block);

@@ -96,7 +96,7 @@ static percep_status cut(struct cutter *cutter, const struct buffer *file_ends,
                     "--window holds the recording and its windows in memory, and they do not fit; "
                     "raise --step");
     for (size_t file = 0, start = 0; file < file_ends->size / sizeof(size_t); file++)
-        for (size_t end = start; start < ((const size_t *)file_ends->bytes)[file]; start = end) {
+        for (size_t end = 0; start < ((const size_t *)file_ends->bytes)[file]; start = end) {
             end = stretch_end(data, start, ((const size_t *)file_ends->bytes)[file]);
             TRY(need_memory(cut_stretch(cutter, start, end), error));
         }

@@ -1,6 +1,5 @@
 #include "encode/encoder.h"
 
-#include "encode/signal.h"
 #include "parallel/communicator.h"
 
 #define DECLARE(name) extern const struct transform name##_transform;
@@ -46,8 +45,12 @@ percep_status encoder_prepare(struct encoder *encoder, percep_error *error) {
         encoder->slots += transformer->slots;
         encoder->affine &= t == TRANSFORM_numbers || !(transformer->columns + transformer->slots);
     }
-    encoder->schema.window = signals_of(encoder)->shape.window;
-    encoder->schema.step = signals_of(encoder)->shape.step;
+    const struct saved_shape *shape =
+        encodes_signals(encoder)
+            ? ARRAY(encoder->transformers[TRANSFORM_signal], SIGNAL_SHAPE, struct saved_shape)
+            : &(struct saved_shape){0};
+    encoder->schema.window = shape->window;
+    encoder->schema.step = shape->step;
     encoder->width = round_up(encoder->columns, LINE_BYTES / encoder->simd->real_size);
     return PERCEP_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/registry.h"
+#include "encode/signal_shape.h"
 #include "encode/transform.h"
 
 #define AS_PLACE(name) TRANSFORM_##name,
@@ -42,3 +43,7 @@ void encoder_free(struct encoder *encoder);
 bool features_list(const struct encoder *encoder, bool every_index, struct buffer *features);
 /* How many that gives with `every_index`. */
 size_t features_count(const struct encoder *encoder);
+
+static inline bool encodes_signals(const struct encoder *encoder) {
+    return encoder->transformers[TRANSFORM_signal]->arrays[SIGNAL_SHAPE].size;
+}

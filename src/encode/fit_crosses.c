@@ -134,11 +134,11 @@ percep_status grow_crosses(struct transformer *base, const struct fitting *fitti
 /* A hashed cross has two slots for each pair that the rows could hold, as far as there is room. */
 static void share_slots(const struct transformer *base, const struct fitting *fitting,
                         double entries) {
-    /* About how many features a side has in a row. */
-    const double share =
-        fmax(floor(entries / sqrt(2 * (double)ARRAY_SIZE(base, 0, struct cross))), 1);
+
     enum { WORDS_A_ROW = 16 };
     const size_t count = ARRAY_SIZE(base, 0, struct cross), room = room_for_a_cross(base, fitting);
+    /* About how many features a side has in a row. */
+    const double share = fmax(floor(entries / sqrt(2 * (double)count)), 1);
     const bool open_ended = fitting->view.data->pieces.next;
     size_t crowded = 0, hashed = 0;
     for (struct cross *cross = ARRAY(base, 0, struct cross);
@@ -186,6 +186,7 @@ percep_status fit_crosses(struct transformer *base, const struct fitting *fittin
         return fail(error, PERCEP_BAD_USAGE, "--cross needs two input columns");
     share_slots(base, fitting,
                 communicator_present(&fitting->settings->communicator) ? 0 : entries);
-    fitting->facts->mean_squared_norm += (double)ARRAY_SIZE(base, 0, struct cross);
+    const size_t count = ARRAY_SIZE(base, 0, struct cross);
+    fitting->facts->mean_squared_norm += (double)count;
     return PERCEP_OK;
 }

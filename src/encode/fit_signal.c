@@ -67,8 +67,8 @@ static struct filter_group draw_group(struct fit *fit, size_t number) {
     struct filter_group group = {
         .filters = MOST_GROUP_FILTERS,
         .dilation = fit->survey.median_length > FILTER_TAPS ? log_uniform(widest, share) : 1,
-        .differenced = form % 2,
-        .padded = form / 2};
+        .differenced = (int32_t)(form % 2),
+        .padded = (int32_t)(form / 2)};
     /* Taps that lie far apart read noise unless they average what lies between. */
     size_t most_smoothing = fit->survey.median_length > 2 * FILTER_TAPS;
     while (most_smoothing < MOST_SMOOTHING && group.dilation >> most_smoothing > 1)

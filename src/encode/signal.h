@@ -5,21 +5,6 @@
 #include "encode/encoder.h"
 #include "encode/samples.h"
 
-enum signal_array {
-    SIGNAL_SHAPE,  /* one struct saved_shape */
-    SIGNAL_GRIDS,  /* a struct channel_grid per channel */
-    SIGNAL_GROUPS, /* these five make the struct filter_bank */
-    SIGNAL_FILTERS,
-    SIGNAL_FEATURES,
-    SIGNAL_SHIFT,
-    SIGNAL_SCALE,
-};
-
-struct saved_shape {
-    uint32_t channels, shortest, longest; /* of the training signals */
-    uint32_t window, step;                /* 0 unless they were cut from a recording */
-};
-
 /* The rows that are worth encoding at once. */
 enum { SIGNAL_BATCH_ROWS = MOST_LANES };
 
@@ -29,10 +14,6 @@ struct signal_encoder {
     const struct channel_grid *grids;
     struct filter_bank bank;
 };
-
-static inline bool encodes_signals(const struct encoder *encoder) {
-    return encoder->transformers[TRANSFORM_signal]->arrays[SIGNAL_SHAPE].size;
-}
 
 static inline struct signal_encoder *signals_of(const struct encoder *encoder) {
     return (struct signal_encoder *)encoder->transformers[TRANSFORM_signal];

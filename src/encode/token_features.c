@@ -7,7 +7,8 @@
 
 #include <utf8proc.h>
 
-enum { REACH = 2, MOST_REMEMBERED = 1 << 16, NO_SLOT = UINT32_MAX };
+enum { REACH = 2, MOST_REMEMBERED = 1 << 16 };
+#define NO_SLOT UINT32_MAX
 
 // clang-format off
 enum attribute {

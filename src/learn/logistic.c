@@ -69,7 +69,10 @@ static size_t online_epochs(const struct training *training) {
         LEAST_ROWS_VISITED = 8000
     };
     const size_t rows = training->total_rows;
-    const size_t enough = divide_up(MAX(ROWS_VISITED / (model_target(training->model) == TARGET_SET ? 2 : 1), ROWS_A_SCORE * percep_model_scores(training->model)), rows);
+    const size_t enough =
+        divide_up(MAX(ROWS_VISITED / (model_target(training->model) == TARGET_SET ? 2 : 1),
+                      ROWS_A_SCORE * percep_model_scores(training->model)),
+                  rows);
     return MIN(enough, MIN(MAX(LEAST_ROWS_VISITED / rows, USUAL_EPOCHS), MOST_EPOCHS));
 }
 
@@ -82,12 +85,15 @@ static void choose(struct training *training) {
 
 /* Most labels of a set are rare. From even odds, every feature would first learn that. */
 static percep_status initialise(struct training *training, percep_error *error) {
-const percep_model *model = training->model;
-for (size_t k = 0; model_target(model) == TARGET_SET && !training->settings.no_bias && k < model->layers->outputs; k++) {
-const double rows = (double)dictionary_count(model_classes(model), k);
-model->layers->bias[k] = portable_log((rows + 1) / (fmax((double)training->total_rows - rows, 0) + 1));
-}
-return model_target(model) == TARGET_SET ? PERCEP_OK : linear_initialise(training, error);
+    const percep_model *model = training->model;
+    for (size_t k = 0; model_target(model) == TARGET_SET && !training->settings.no_bias &&
+                       k < model->layers->outputs;
+         k++) {
+        const double rows = (double)dictionary_count(model_classes(model), k);
+        model->layers->bias[k] =
+            portable_log((rows + 1) / (fmax((double)training->total_rows - rows, 0) + 1));
+    }
+    return model_target(model) == TARGET_SET ? PERCEP_OK : linear_initialise(training, error);
 }
 
 static percep_status hold_out(struct logistic *logistic, struct training *training,

@@ -86,9 +86,9 @@ double mlp_most_penalty(const struct training *training) {
     const double rows = (double)training->total_rows, sample = fmin(rows / 64, 1);
     const double hidden_layers = (double)training->model->depth - 1;
     /* Logistic units have a quarter of the slope, so they need much larger weights. */
-const double slope = training->settings.activation == ACTIVATION_LOGISTIC ? 0.25 : 1;
-return 2 * slope * slope * hidden_layers * sqrt(training->facts.mean_squared_norm) / rows * (sample * sample) *
-           (sample * sample);
+    const double slope = training->settings.activation == ACTIVATION_LOGISTIC ? 0.25 : 1;
+    return 2 * slope * slope * hidden_layers * sqrt(training->facts.mean_squared_norm) / rows *
+           (sample * sample) * (sample * sample);
 }
 
 /* Uniform weights as in Glorot and Bengio (2010). */

@@ -82,7 +82,10 @@ static void begin_batch(struct online *online, const struct simd *simd,
                             (online->categories ||
                              fabs(memory->sparse_norm - memory->entries) < 1e-3 * memory->entries);
     const bool sets = labelled->lists;
-const double rate = sets ? SET_RATE : indicators ? INDICATOR_RATE : SPARSE_RATE, root = weight * rate / (sets ? SET_FIRST_MOVE : FIRST_MOVE);
+    const double rate = sets         ? SET_RATE
+                        : indicators ? INDICATOR_RATE
+                                     : SPARSE_RATE,
+                 root = weight * rate / (sets ? SET_FIRST_MOVE : FIRST_MOVE);
     online->dense_step =
         (struct adagrad){.rate = DENSE_RATE / sqrt(1 + memory->dense_norm), .damping = damping};
     online->sparse_step =

@@ -159,8 +159,11 @@ static double gain_not_worth_a_pass(const struct solver *solver, const struct tr
     const double least = model_real_size(training->model) == sizeof(float) ? 1e-6 : 1e-12;
     const double weights = (double)solver->lbfgs.size;
     const double cost = solver->row_work * (double)training->total_rows / 0x1p22;
-    /* Nobody reads the weight of one piece, cross, landmark or label of many, so those need not be exact. */
-    if (training->derived || ((settings->curves || settings->cross || settings->target == TARGET_SET) && own_penalty(settings)))
+    /* Nobody reads the weight of one piece, cross, landmark or label of many, so those need not be
+     * exact. */
+    if (training->derived ||
+        ((settings->curves || settings->cross || settings->target == TARGET_SET) &&
+         own_penalty(settings)))
         return 0.001 * loss;
     if (cost < 1 || (!own_penalty(settings) && settings->l2 == 0 && settings->l1 == 0))
         return least * fmax(solver->memory->rows / 1e4, 1);

@@ -34,7 +34,8 @@ struct evaluation evaluation_of_lists(const struct list_counts *counts, size_t r
         .positive = NONE,
         .metrics = list_metrics_measure(counts, repeats, arena),
         .per_class = results_of(&counts->of_class, counts->classes.size, repeats, arena),
-        .baseline = NAN, .target = counts->target,
+        .baseline = NAN,
+        .target = counts->target,
         .types = arena_names(arena, &counts->tags.types),
         .per_type = results_of(&counts->of_type, counts->tags.types.size, repeats, arena)};
 }

@@ -69,7 +69,18 @@ const char *temporary_folder(void) {
 }
 
 void prefetch_file(int file, size_t start, size_t size) {
+#ifdef POSIX_FADV_WILLNEED
     (void)posix_fadvise(file, (off_t)start, (off_t)size, POSIX_FADV_WILLNEED);
+#endif
+}
+
+/* Both calls belong to an optional part of POSIX, which macOS lacks. */
+bool reserve_file_room(int file, size_t size) {
+#ifdef POSIX_FADV_WILLNEED
+    return !size || (errno = posix_fallocate(file, 0, (off_t)size)) != ENOSPC;
+#else
+    return true;
+#endif
 }
 
 int open_unnamed_file(void) {

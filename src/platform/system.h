@@ -17,6 +17,8 @@ const char *temporary_folder(void);
 /* Opens a file there that has no name, so that it goes however the process ends. -1, with errno, on
  * failure. */
 int open_unnamed_file(void);
+/* False if the disk is known to lack the room. */
+bool reserve_file_room(int file, size_t size);
 /* Starts to read part of a file from the disk, and does not wait. */
 void prefetch_file(int file, size_t start, size_t size);
 /* False, with errno, on failure. */

@@ -1,6 +1,5 @@
 #include "schema/parse.h"
 
-#include "data/targets.h"
 #include "parallel/communicator.h"
 #include "parallel/pipeline.h"
 #include "platform/system.h"

@@ -228,7 +228,7 @@ void reader_tell_of_buckets(struct reader *reader) {
                       "column '%s' has over two hashed values to a weight, so little is learned of "
                       "its rare ones",
                       name);
-        reader->told.bytes[j] = full ? TOLD_FULL : buckets ? TOLD_HASHED : TOLD_NOTHING;
+        reader->told.bytes[j] = (char)(full ? TOLD_FULL : buckets ? TOLD_HASHED : TOLD_NOTHING);
     }
 }
 

@@ -17,7 +17,11 @@ static struct {
     int (*get_threads)(void);
     void (*set_threads)(int);
     const char *(*processor)(void);
-    bool loaded, has_small_gemm;
+    /* OpenBLAS's OpenMP build asks OpenMP at each call, which has a count for each calling thread.
+     */
+    int (*get_openmp_threads)(void);
+    void (*set_openmp_threads)(int);
+    bool loaded, has_small_gemm, has_openmp;
     size_t users;
     int host_threads; /* the program that calls us may use the same OpenBLAS */
 } blas;
@@ -32,6 +36,8 @@ static percep_status load(percep_error *error) {
     if (!blas.loaded)
         return fail(error, PERCEP_SYSTEM_FAULT, "training hidden layers needs OpenBLAS: %s",
                     library_failure());
+    blas.has_openmp = library_find(library, "omp_get_max_threads", &blas.get_openmp_threads) &&
+                      library_find(library, "omp_set_num_threads", &blas.set_openmp_threads);
     blas.has_small_gemm =
         span_among(span_of(blas.processor()), "skylakex|cooperlake|sapphirerapids");
     return PERCEP_OK;
@@ -59,7 +65,7 @@ static percep_status join(size_t *workers, percep_error *error) {
     if (!*workers)
         return fail(error, PERCEP_NO_MEMORY,
                     "out of memory: OpenBLAS needs 144 MiB of address space for hidden layers");
-    if (blas.users++ == 0) {
+    if (blas.users++ == 0 && !blas.has_openmp) {
         blas.host_threads = blas.get_threads();
         blas.set_threads(1);
     }
@@ -80,7 +86,7 @@ percep_status blas_open(size_t *workers, const percep_listener *listener, percep
 
 void blas_close(void) {
     pthread_mutex_lock(&lock);
-    if (--blas.users == 0)
+    if (--blas.users == 0 && !blas.has_openmp)
         blas.set_threads(blas.host_threads);
     pthread_mutex_unlock(&lock);
 }
@@ -113,6 +119,9 @@ static void skip_rows(struct operand *operand, size_t rows, size_t real_size) {
 }
 
 void blas_multiply(const struct product *product, size_t real_size) {
+    const int host_threads = blas.has_openmp ? blas.get_openmp_threads() : 1;
+    if (host_threads > 1)
+        blas.set_openmp_threads(1);
     struct product band = *product;
     band.rows = band_rows(product);
     for (size_t left = product->rows; left; left -= band.rows) {
@@ -126,4 +135,6 @@ void blas_multiply(const struct product *product, size_t real_size) {
         else
             MULTIPLY(blas.dgemm, &band);
     }
+    if (host_threads > 1)
+        blas.set_openmp_threads(host_threads);
 }

@@ -120,8 +120,7 @@ percep_status percep_output_write(percep_output *output, const void *bytes, size
 /* Room is reserved first, so that a full disk leaves the old contents. */
 static bool copy_over(int source, int target) {
     struct stat about;
-    if (fstat(source, &about) != 0 ||
-        (about.st_size && (errno = posix_fallocate(target, 0, about.st_size)) == ENOSPC))
+    if (fstat(source, &about) != 0 || !reserve_file_room(target, (size_t)about.st_size))
         return false;
     char bytes[1 << 15];
     for (off_t done = 0; done < about.st_size;) {

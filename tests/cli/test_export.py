@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+from command import EXAMPLES, refusal, run, write, write_svmlight, write_table
 from exported import (
     SANITISED,
     STRICT,
@@ -20,8 +22,6 @@ from exported import (
     run_library,
     save_csv,
 )
-
-from command import EXAMPLES, refusal, run, write, write_svmlight, write_table
 
 both_kinds = pytest.mark.parametrize("to", ["c", "c-int"])
 MODELS = {

@@ -4,9 +4,9 @@ import math
 import re
 
 import pytest
-from exported import STRICT, as_passed, call, export, mixed_table, raw_inputs, run_library
 
 from command import EXAMPLES, run, write
+from exported import STRICT, as_passed, call, export, mixed_table, raw_inputs, run_library
 
 pytestmark = pytest.mark.slow
 BOARD = EXAMPLES / "cortex-m"

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+import generated
 from command import (
     EXAMPLES,
     PERCEP,
@@ -197,3 +198,17 @@ def test_letter_reaches_94_per_cent(data):
     test = write("test.csv", "".join(lines[:1] + lines[16001:]))
     run("train", train, "--label", "lettre", "--hidden", 128, "-o", "model.percep")
     assert run_json("eval", "model.percep", test)["accuracy"] >= 0.94
+
+
+@pytest.mark.slow
+def test_the_openmp_build_of_openblas_starts_no_thread_of_its_own():
+    """OpenMP names each thread of a team, as it forms, on standard error."""
+    folder = next(Path("/usr/lib").glob("*/openblas-openmp"), None)
+    if not folder:
+        pytest.skip("needs libopenblas0-openmp")
+    rows = generated.save(generated.table(6000, 200), "rows.csv")
+    env = {"LD_LIBRARY_PATH": str(folder), "OMP_NUM_THREADS": "4", "OMP_DISPLAY_AFFINITY": "true"}
+    options = ["--hidden", 512, "--epochs", 2, "--threads", 2]
+    errors = run("train", rows, *options, env=env | {"OMP_DISPLAY_ENV": "true"}).stderr
+    assert "OPENMP DISPLAY" in errors
+    assert "level 1 thread" not in errors

@@ -7,7 +7,6 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
-from exported import compare_with_library, mixed_table, read_csv, save_csv
 from safetensors.numpy import load_file
 from sklearn.datasets import make_moons
 from sklearn.linear_model import LogisticRegression
@@ -15,6 +14,7 @@ from sklearn.metrics import log_loss, pairwise
 
 import percep
 from command import EXAMPLES, predictions, refusal, run, run_json, write_table
+from exported import compare_with_library, mixed_table, read_csv, save_csv
 
 LEARNERS = ["--curves", "--kernel laplace", "--kernel rbf", "--kernel poly", "--auto"]
 

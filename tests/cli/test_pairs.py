@@ -63,3 +63,42 @@ def test_each_pair_works_or_says_why_not(rows, first):
         assert (
             run_json("train", rows, "--resume", "model", "--more-epochs", 1)["train_errors"] < 40
         ), options
+
+
+LEARNERS = [
+    "--curves",
+    "--kernel rbf",
+    "--auto",
+    "--cross all",
+    "--select 3",
+    "--rule winnow --scale none",
+    "--rule delta --scale auto --rate 0.01 --epochs 30",
+    "--keep voted",
+    "--multilabel",
+    "--split blocks",
+    "--epochs 1",
+]
+
+
+@pytest.mark.parametrize("first", LEARNERS)
+def test_each_learner_works_with_each_feature_or_names_the_clash(first):
+    frame = generated.table(200, 3)
+    numbers = frame.select_dtypes("number")
+    frame[numbers.columns] = numbers - numbers.min()  # Winnow takes no negative input.
+    frame.insert(0, "w", [1, 2] * 100)
+    frame.insert(0, "note", frame["label"].map({"c0": "calm", "c1": "restless"}))
+    rows = generated.save(frame, "rows.csv")
+    for second in [*LEARNERS[LEARNERS.index(first) + 1 :], *FEATURES]:
+        options = f"{second} {first}".split()
+        result = subprocess.run(
+            [PERCEP, "train", rows, *options, "-o", "model"],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        if result.returncode:
+            assert result.returncode in (1, 2), (options, result.stderr)
+            named = [word for word in options if word.startswith("--") and word in result.stderr]
+            assert named, (options, result.stderr)
+            continue
+        assert run_json("eval", "model", rows)["accuracy"] > 0.8, options

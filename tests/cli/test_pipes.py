@@ -1,4 +1,4 @@
-"""Rows that come through a pipe: one true pass, checkpoints, answers as lines arrive, and hashing."""
+"""Rows that come through a pipe: one true pass, checkpoints, prompt answers and hashing."""
 
 import signal
 import subprocess

@@ -15,6 +15,9 @@ CASES = {
     "double precision": ("ten.csv", "--precision double --batch 7 --multiclass ovr"),
     "sparse": ("sparse.svm", "--keep best"),
     "text": ("text.tsv", ""),
+    "crosses": ("table.csv", "--cross all --curves"),
+    "sets": ("sets.svm", ""),
+    "tags": ("tags.txt", ""),
 }
 
 
@@ -25,6 +28,12 @@ def folder(tmp_path_factory):
     generated.save(generated.table(12000, 37, 10), folder / "ten.csv")
     (folder / "sparse.svm").write_text("".join(generated.sparse_lines(20000, scale=2.7)))
     (folder / "text.tsv").write_text("".join(generated.sentences(3000)))
+    lines = generated.sparse_lines(4000)
+    sets = (f"{i % 5},{line}" if i % 3 else line for i, line in enumerate(lines))
+    (folder / "sets.svm").write_text("".join(sets))
+    sentences = (sentence.split()[1:] for sentence in generated.sentences(1500))
+    tags = ("".join(f"{word} B-{word[-1]}\n" for word in words) for words in sentences)
+    (folder / "tags.txt").write_text("\n".join(tags))
     return folder
 
 

@@ -5,10 +5,10 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from exported import export, run_c, run_library
 
 import percep
 from command import predictions, refusal, run, run_json, write
+from exported import export, run_c, run_library
 
 
 def bursts(rows, channels=1, length=80, seed=0, classes=2):

@@ -47,7 +47,9 @@ def corpus(count=120, seed=0, noise=0.0):
         lambda: [("in", "O"), (name(), "B-LOC")],
         lambda: [(str(random.choice(["saw", "met", "left", "the", "#"])), "O")],
     ]
-    sentences = [sum((parts[i]() for i in random.integers(3, size=4)), []) for _ in range(count)]
+    sentences = [
+        [token for i in random.integers(3, size=4) for token in parts[i]()] for _ in range(count)
+    ]
     tags = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
     return (
         [[word for word, _ in sentence] for sentence in sentences],

@@ -48,6 +48,18 @@ def install_and_run(requirement):
     }
 
 
+def run_under_conda(*wheels):
+    """conda's SciPy needs a newer C++ runtime than the system's, so ours must load none."""
+    packages = [f"python={sys.version_info[0]}.{sys.version_info[1]}", "pip", "scikit-learn"]
+    call(
+        "micromamba", "create", "-y", "-p", Path("conda").resolve(), "-c", "conda-forge", *packages
+    )
+    for wheel in wheels:
+        call("conda/bin/python", "-m", "pip", "install", "--no-deps", "--force-reinstall", wheel)
+        for first in "percep._core", "scipy.optimize":
+            call("conda/bin/python", "-c", f"import {first}, scipy.optimize\n{MAIN_JOB}")
+
+
 def test_a_wheel_from_the_sdist_is_self_contained():
     call(sys.executable, "-m", "build", "--outdir", "dist", ROOT)  # It builds one from the other.
     call(sys.executable, "-m", "auditwheel", "repair", *Path("dist").glob("*.whl"))
@@ -63,6 +75,9 @@ def test_a_wheel_from_the_sdist_is_self_contained():
     notices = {path.name for path in (command.parent / "notices").iterdir()}
     assert {"libopenblas-dev", "libreadstat-dev", "libfast-float-dev", "Apache-2.0"} <= notices
     assert "libstdc++" not in call("ldd", *command.parent.glob("_core*.so"))
+    call("fresh/bin/python", "-c", f"import scipy.optimize\n{MAIN_JOB}")
+    if shutil.which("micromamba"):  # The unrepaired wheel is what pip makes of a git URL.
+        run_under_conda(wheel, *Path("dist").glob("*.whl"))
 
 
 def test_pip_installs_from_git():

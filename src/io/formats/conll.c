@@ -1,11 +1,11 @@
 /* Sequences of tokens: CoNLL-U, columns with a blank line after each sequence or, for prediction, a
  * sequence a line. */
+#include "data/targets.h"
+#include "io/cells.h"
 #include "io/format.h"
 #include "io/formats/conll_layout.h"
 #include "io/kinds.h"
 #include "io/row.h"
-#include "io/cells.h"
-#include "data/targets.h"
 
 #include <stdio.h>
 

@@ -97,7 +97,7 @@ static void note_token(struct source *source, const struct conll_line *line, siz
 
 static void take_survey(struct source *source, const struct conll_layout *layout, struct span rest,
                         struct survey *survey) {
-    struct conll_line line;
+    struct conll_line line = {0};
     for (size_t i = 0, length = 0; rest.size && i < LINES_TRIED; i++) {
         conll_take_line(source, layout, &rest, &line);
         length = line.kind == LINE_BLANK || line.kind == LINE_DOCUMENT ? 0 : length;
@@ -107,7 +107,7 @@ static void take_survey(struct source *source, const struct conll_layout *layout
         survey->sequences += !length++;
         survey->longest = MAX(survey->longest, length);
         survey->tokens++;
-        if (line.count == layout->width)
+        if (line.count && line.count == layout->width)
             note_token(source, &line, length, survey);
     }
 }

@@ -165,13 +165,20 @@ static percep_status end_element(struct xml *xml, const char *name, percep_error
     return PERCEP_OK;
 }
 
+static const char *last_tag_in(const char *start, const char *end) {
+    while (end > start)
+        if (*--end == '<')
+            return end;
+    return NULL;
+}
+
 /* Where the last row that starts after `from` does; 0 if none does. The first piece shows the
  * prefix. */
 static size_t find_cut(struct job *job, const struct buffer *bytes, size_t from) {
     const char *start = bytes->bytes + from, *end = bytes->bytes + bytes->size;
     if (!from) {
         const char *data = memmem(start, bytes->size, "sheetData", strlen("sheetData"));
-        const char *tag = data ? memrchr(start, '<', (size_t)(data - start)) : NULL;
+        const char *tag = data ? last_tag_in(start, data) : NULL;
         if (!tag || data - tag - 1 > LONGEST_PREFIX)
             return 0;
         (void)snprintf(job->prefix, sizeof job->prefix, "%.*s", (int)(data - tag - 1), tag + 1);
@@ -179,7 +186,7 @@ static size_t find_cut(struct job *job, const struct buffer *bytes, size_t from)
     }
     char tag[LONGEST_PREFIX + sizeof "<row"];
     const size_t size = (size_t)snprintf(tag, sizeof tag, "<%srow", job->prefix);
-    for (const char *at = end; (at = memrchr(start + 1, '<', (size_t)(at - start - 1)));)
+    for (const char *at = end; (at = last_tag_in(start + 1, at));)
         if (at + size < end && !memcmp(at, tag, size) && !is_letter(at[size]))
             return (size_t)(at - bytes->bytes);
     return 0;

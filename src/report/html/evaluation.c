@@ -60,11 +60,13 @@ static void draw_metrics(const struct evaluation *result, struct buffer *out) {
     for (size_t i = 0; i < result->metrics.count && count < MOST_BARS; i++)
         if (result->metrics.of[i].rate)
             bars[count++] = metric_bar(result->metrics.of[i], result->metrics.of[i].label, 0);
-    svg_bars(
-        out,
-        (struct chart){"metrics", "Metrics", "With 95% intervals",
-                       result->target == TARGET_CLASS ? "The dashed line is the accuracy of always answering the largest class." : NULL},
-        bars, count, (struct axis){.title = "", .kind = AXIS_PERCENT}, result->baseline);
+    svg_bars(out,
+             (struct chart){
+                 "metrics", "Metrics", "With 95% intervals",
+                 result->target == TARGET_CLASS
+                     ? "The dashed line is the accuracy of always answering the largest class."
+                     : NULL},
+             bars, count, (struct axis){.title = "", .kind = AXIS_PERCENT}, result->baseline);
 }
 
 static void draw_stability(const struct cross_validation *result, struct buffer *out) {
