@@ -76,8 +76,8 @@ def separability(rows: int, separable: bool) -> Contest:
 
 
 JOBS = [
-    Job("five-fold cv, 100,000 x 50", 8, partial(cross_validation, 100_000)),
-    Job("five-fold cv, 1,000,000 x 50", 8, partial(cross_validation, 1_000_000)),
+    Job("five-fold cv, 100,000 x 50", 10, partial(cross_validation, 100_000)),
+    Job("five-fold cv, 1,000,000 x 50", 10, partial(cross_validation, 1_000_000)),
     Job("separable, 100,000 x 50, yes", 1, partial(separability, 100_000, True)),
     Job("separable, 100,000 x 50, no", 1, partial(separability, 100_000, False)),
 ]

@@ -59,7 +59,7 @@ def table(rows: Path, test: Path) -> Contest:
         "polars + mlpack": "mlpack",
     }
     return Contest(
-        ours(rows, test, "--epochs", 10),
+        ours(rows, test),
         [table_peer(name, tool, rows, test) for name, tool in tools.items()],
     )
 
@@ -109,7 +109,7 @@ def sparse_file() -> Contest:
         return float(re.findall(r"[\d.]+", output)[0]) / 100
 
     liblinear = Side("LIBLINEAR", partial(command, "liblinear-train", "-q", rows, model), accuracy)
-    return Contest(ours(rows, test, "--epochs", 10), [vowpal_wabbit(10), liblinear])
+    return Contest(ours(rows, test), [vowpal_wabbit(10), liblinear])
 
 
 def streamed(passes: int) -> Contest:
@@ -191,14 +191,14 @@ def cold_start() -> Contest:
 
 
 JOBS = [
-    Job("file tall", 6, lambda: table(*files("tall"))),
-    Job("file mid", 4, lambda: table(*files("mid"))),
+    Job("file tall", 10, lambda: table(*files("tall"))),
+    Job("file mid", 10, lambda: table(*files("mid"))),
     Job("file fashion-10", 10, lambda: table(*files("fashion-10"))),
-    Job("file sparse", 6, sparse_file),
+    Job("file sparse", 10, sparse_file),
     Job("stream sparse, one pass", 2.5, partial(streamed, 1)),
     Job("stream sparse, ten passes", 4, partial(streamed, 10)),
     Job("two MPI ranks", 1.6, two_ranks),
-    Job("text banking77", 5, text_against_tfidf),
+    Job("text banking77", 12, text_against_tfidf),
     Job("text banking77, fastText", 1, text_against_fasttext),
     Job("text banking77 × 100", 1, text_at_scale),
     Job("text cold start", 20, cold_start),

@@ -38,8 +38,8 @@ def table(rows: int, columns: int, classes: int, units: tuple[int, ...]) -> Cont
 
 
 JOBS = [
-    Job("128 hidden units, fashion, 10 epochs", 2.5, lambda: contest(fashion(10), (128,), 10)),
-    Job("100 hidden units, 2,000 x 20, 3 classes", 5, partial(table, 2000, 20, 3, (100,))),
-    Job("128 hidden units, 4,000 x 57, 2 classes", 5, partial(table, 4000, 57, 2, (128,))),
-    Job("64,32 hidden units, 5,000 x 36, 6 classes", 5, partial(table, 5000, 36, 6, (64, 32))),
+    Job("128 hidden units, fashion, 10 epochs", 3, lambda: contest(fashion(10), (128,), 10)),
+    Job("100 hidden units, 2,000 x 20, 3 classes", 8, partial(table, 2000, 20, 3, (100,))),
+    Job("128 hidden units, 4,000 x 57, 2 classes", 8, partial(table, 4000, 57, 2, (128,))),
+    Job("64,32 hidden units, 5,000 x 36, 6 classes", 8, partial(table, 5000, 36, 6, (64, 32))),
 ]

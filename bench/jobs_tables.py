@@ -10,9 +10,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from jobs_files import PEER_MODEL, ours, peer
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from harness import Contest, Job, Side
+import percep
+from harness import CACHE, Contest, Job, Side
 from workloads import cached
 
 NUMBERS = 8
@@ -53,7 +60,41 @@ def mixed(rows: int) -> Contest:
     )
 
 
+def mixed_frame(library: str) -> Contest:
+    train = cached("mixed-1000000.csv", partial(write_mixed, 1_000_000, 1))
+    test = pd.read_csv(cached("mixed-test.csv", partial(write_mixed, 20_000, 2)))
+    frame = pd.read_csv(train).drop(columns="id")
+    labels, truth = frame.pop("label").to_numpy(str), test.pop("label")
+    numeric = list(frame.select_dtypes("number"))
+    columns = ColumnTransformer(
+        [("numbers", make_pipeline(SimpleImputer(), StandardScaler()), numeric)],
+        remainder=OneHotEncoder(handle_unknown="ignore"),
+    )
+    given = pl.from_pandas(frame) if library == "polars" else frame
+
+    def side(name: str, model: Any, rows: Any) -> Side:
+        return Side(
+            name, partial(model.fit, rows, labels), lambda m: m.score(test[frame.columns], truth)
+        )
+
+    other = make_pipeline(columns, LogisticRegression())
+    return Contest(side("Percep", percep.Perceptron(), given), [side("scikit-learn", other, frame)])
+
+
+def workbook() -> Contest:
+    """The peer only reads it."""
+    rows = cached("mixed-100000.csv", partial(write_mixed, 100_000, 1))
+    book = CACHE / "mixed.xlsx"
+    if not book.exists():
+        pd.read_csv(rows).to_excel(book, index=False)
+    read = partial(pd.read_excel, book, engine="calamine")
+    return Contest(ours(book, rows), [Side("pandas + calamine", read)])
+
+
 JOBS = [
-    Job("file mixed", 5, partial(mixed, 1_000_000)),
+    Job("frame, pandas", 10, partial(mixed_frame, "pandas")),
+    Job("frame, polars", 10, partial(mixed_frame, "polars")),
+    Job("file workbook", 2, workbook),
+    Job("file mixed", 10, partial(mixed, 1_000_000)),
     *(Job(f"sweep mixed {rows:,} rows", 5, partial(mixed, rows)) for rows in (250_000, 4_000_000)),
 ]

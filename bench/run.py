@@ -82,7 +82,9 @@ def measure(job: Job) -> list[str]:
         f"{ratio:.1f}×",
         f"{job.target:g}×" + ("" if ratio >= job.target else " missed"),
         " / ".join(
-            f"{100 * score:.1f}" for score in (scores[0], scores[best]) if score is not None
+            f"{score:.4f}" if "log loss" in job.name else f"{100 * score:.1f}"
+            for score in (scores[0], scores[best])
+            if score is not None
         ),
         " / ".join(f"{peak:.0f}" for peak in peaks),
         f"{times[0] / read:.1f}" if read else "",

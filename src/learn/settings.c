@@ -42,7 +42,7 @@ static percep_status check_learner(const percep_options *options, percep_error *
     if (options->automatic)
         TRY(options_refuse(
             options,
-            "curves|cross|kernel|hidden|rule|margin|rate|batch|init|no-bias|keep|multiclass|l1|l2|"
+            "curves|cross|hidden|rule|margin|rate|batch|init|no-bias|keep|multiclass|l1|l2|"
             "epochs|more-epochs|validate|tolerance|trace|steps",
             "--auto, which chooses that itself", error));
     if (options->cross)

@@ -168,6 +168,7 @@ percep_status learn_chosen(const struct learning *learning, percep_model **model
         options_want_signals(learning->options))
         return learn_model(learning, model, error);
     *model = NULL;
+    TRY(options_refuse(learning->options, "kernel", "--auto, which chooses that itself", error));
     TRY(percep_options_check(learning->options, error));
     struct job job = {.learning = learning};
     const percep_status status = learn_blend(&job, model, error);

@@ -52,17 +52,23 @@ struct series {
 
 static void measure_series(const struct filter_group *group, const struct signal *signals,
                            size_t count, size_t longest, struct series *series) {
-    *series = (struct series){series->values, .earliest = longest};
+    real_bits lengths[LANES] = {0}, firsts[LANES] = {0}, ends[LANES] = {0}, shifts[LANES] = {0};
+    series->earliest = longest;
+    series->latest = 0;
     for (size_t lane = 0; lane < count; lane++) {
         const size_t length = series_length(group, signals[lane].length);
         const size_t margin = series_margin(group, length);
-        series->length[lane] = (real_bits)length;
-        series->first[lane] = (real_bits)margin;
-        series->end[lane] = (real_bits)(length - margin);
-        series->position_shift[lane] = position_shift(length);
+        lengths[lane] = (real_bits)length;
+        firsts[lane] = (real_bits)margin;
+        ends[lane] = (real_bits)(length - margin);
+        shifts[lane] = position_shift(length);
         series->earliest = margin < series->earliest ? margin : series->earliest;
         series->latest = length - margin > series->latest ? length - margin : series->latest;
     }
+    memcpy(&series->length, lengths, sizeof lengths);
+    memcpy(&series->first, firsts, sizeof firsts);
+    memcpy(&series->end, ends, sizeof ends);
+    memcpy(&series->position_shift, shifts, sizeof shifts);
 }
 
 /* Writes three times the series, which spares each filter a product. */
