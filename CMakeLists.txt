@@ -1,9 +1,16 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS include/percep.h version REGEX "define PERCEP_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(percep VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Perceptrons, from a data file to an evaluated model")
+
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(CMAKE_C_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_C_COMPILER_ID}}")
+  message(FATAL_ERROR "Percep needs GCC ${oldest_GNU} or Clang ${oldest_Clang}, and "
+          "${CMAKE_C_COMPILER} is version ${CMAKE_C_COMPILER_VERSION}. Name another in CC and CXX.")
+endif()
 
 option(PERCEP_WARNINGS_AS_ERRORS "Stop the build at a warning" OFF)
 option(PERCEP_MPI "Build the module behind --mpi, if MPI is found" ON)
@@ -16,8 +23,11 @@ set(PERCEP_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or th
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

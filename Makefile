@@ -65,7 +65,7 @@ fuzz:
 lint: $(VENV)/ready
 	@scripts/install-packages lint
 	@$(call build,build,$(STRICT))
-	clang-format --dry-run --Werror $(C_FILES)
+	clang-format-22 --dry-run --Werror $(C_FILES)
 	scripts/run-clang-tidy $(JOBS)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .

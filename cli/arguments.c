@@ -8,22 +8,22 @@
 enum { EVERY_TASK = 255, MOST_FLAGS = 128, FIRST_FLAG = 256 };
 
 const percep_option own_options[OWN_COUNT] = {
-    [OWN_OUTPUT] = {"output", "FILE", NULL, "where to write it; -o for short",
+    [OWN_OUTPUT] = {"output", "FILE", nullptr, "where to write it; -o for short",
                     PERCEP_TRAIN | PERCEP_PREDICT | PERCEP_CROSS_VALIDATE | PERCEP_EXPORT},
-    [OWN_REPORT] = {"report", "FILE.html", NULL, "also write a page with plots",
+    [OWN_REPORT] = {"report", "FILE.html", nullptr, "also write a page with plots",
                     PERCEP_TRAIN | PERCEP_EVALUATE | PERCEP_CROSS_VALIDATE | PERCEP_COMPARE},
-    [OWN_CHECKPOINT] = {"checkpoint", "FILE", NULL, "save the state of the run here between epochs",
-                        PERCEP_TRAIN},
-    [OWN_RESUME] = {"resume", "FILE", NULL, "go on from a checkpoint or a model", PERCEP_TRAIN},
-    [OWN_CHECK] = {"check", "DATA", NULL,
+    [OWN_CHECKPOINT] = {"checkpoint", "FILE", nullptr,
+                        "save the state of the run here between epochs", PERCEP_TRAIN},
+    [OWN_RESUME] = {"resume", "FILE", nullptr, "go on from a checkpoint or a model", PERCEP_TRAIN},
+    [OWN_CHECK] = {"check", "DATA", nullptr,
                    "compare with the library on these rows, and add a self-test", PERCEP_EXPORT},
-    [OWN_AGAINST] = {"against", "MODEL", NULL, "also report the paired differences from this model",
-                     PERCEP_EVALUATE},
-    [OWN_MPI] = {"mpi", NULL, NULL, "share the work among the ranks that mpirun starts",
+    [OWN_AGAINST] = {"against", "MODEL", nullptr,
+                     "also report the paired differences from this model", PERCEP_EVALUATE},
+    [OWN_MPI] = {"mpi", nullptr, nullptr, "share the work among the ranks that mpirun starts",
                  PERCEP_TRAIN},
-    [OWN_QUIET] = {"quiet", NULL, NULL, "print only results and warnings; -q for short",
+    [OWN_QUIET] = {"quiet", nullptr, nullptr, "print only results and warnings; -q for short",
                    EVERY_TASK},
-    [OWN_HELP] = {"help", NULL, NULL, "show this help", EVERY_TASK},
+    [OWN_HELP] = {"help", nullptr, nullptr, "show this help", EVERY_TASK},
 };
 
 const percep_option *flag_at(size_t index) {
@@ -32,7 +32,7 @@ const percep_option *flag_at(size_t index) {
         if (strcmp(percep_option_at(i)->name, "plots") != 0 &&
             strcmp(percep_option_at(i)->name, "predictions") != 0 && index-- == 0)
             return percep_option_at(i);
-    return index < OWN_COUNT ? &own_options[index] : NULL;
+    return index < OWN_COUNT ? &own_options[index] : nullptr;
 }
 
 static percep_status refuse_unknown(struct run *run, const char *argument) {
@@ -62,8 +62,9 @@ static percep_status take_flag(struct run *run, const percep_option *flag, const
             run->own[own] = value ? value : "";
             if (value && !value[0])
                 return refuse(run, PERCEP_BAD_USAGE, "--%s needs a file name", flag->name);
-            return own == OWN_REPORT ? percep_options_set(run->options, "plots", NULL, &run->error)
-                                     : PERCEP_OK;
+            return own == OWN_REPORT
+                       ? percep_options_set(run->options, "plots", nullptr, &run->error)
+                       : PERCEP_OK;
         }
     run->json |= strcmp(flag->name, "json") == 0;
     run->trace |= strcmp(flag->name, "trace") == 0 || strcmp(flag->name, "steps") == 0;
@@ -81,15 +82,15 @@ static void take_operand(struct run *run, const char *operand) {
 }
 
 static percep_status take_arguments(struct run *run, int count, char **arguments) {
-    struct option flags[MOST_FLAGS] = {0};
+    struct option flags[MOST_FLAGS] = {};
     for (size_t i = 0; flag_at(i); i++)
-        flags[i] =
-            (struct option){flag_at(i)->name, flag_at(i)->value != NULL, NULL, FIRST_FLAG + (int)i};
+        flags[i] = (struct option){flag_at(i)->name, flag_at(i)->value != nullptr, nullptr,
+                                   FIRST_FLAG + (int)i};
     for (;;) {
         const char *argument = arguments[optind];
-        int found = getopt_long(count, arguments, "-:o:qh", flags, NULL);
+        int found = getopt_long(count, arguments, "-:o:qh", flags, nullptr);
         const percep_option *flag =
-            found >= FIRST_FLAG ? flag_at((size_t)found - FIRST_FLAG) : NULL;
+            found >= FIRST_FLAG ? flag_at((size_t)found - FIRST_FLAG) : nullptr;
         if (found == -1)
             break;
         if (found == 1)

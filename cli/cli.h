@@ -63,7 +63,7 @@ extern const size_t command_count;
 
 /* arguments.c */
 percep_status parse_arguments(struct run *run, int count, char **arguments);
-/* Every option that has a flag: the library's, then the command's own. NULL past the last. */
+/* Every option that has a flag: the library's, then the command's own. null past the last. */
 const percep_option *flag_at(size_t index);
 
 /* help.c */

@@ -25,7 +25,7 @@ percep_status refuse(struct run *run, percep_status status, const char *format, 
     return run->error.status = status;
 }
 
-/* With a NULL message, only clears the bar. */
+/* With a null message, only clears the bar. */
 void console_say(const char *kind, const char *message) {
     if (bar_shown)
         (void)fputs("\r\033[K", stderr);
@@ -63,5 +63,5 @@ percep_listener console_listener(struct run *run) {
     bool bar = isatty(STDERR_FILENO) && !run->own[OWN_QUIET] && !run->follower && !printing;
     next_bar = seconds_elapsed() + 0.5;
     return (percep_listener){
-        .context = run, .notice = show_notice, .progress = bar ? show_progress : NULL};
+        .context = run, .notice = show_notice, .progress = bar ? show_progress : nullptr};
 }

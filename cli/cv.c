@@ -3,8 +3,9 @@
 static percep_status cross_validate(struct run *run) {
     const char *output = run->own[OWN_OUTPUT];
     if (output)
-        TRY(percep_options_set(run->options, "predictions", NULL, &run->error));
-    TRY(percep_data_read(run->paths, run->path_count, NULL, run->options, &run->data, &run->error));
+        TRY(percep_options_set(run->options, "predictions", nullptr, &run->error));
+    TRY(percep_data_read(run->paths, run->path_count, nullptr, run->options, &run->data,
+                         &run->error));
     TRY(percep_cross_validate(run->data, run->options, &run->report, &run->error));
     percep_bytes rows;
     if (output) {

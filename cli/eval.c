@@ -8,7 +8,7 @@ static percep_status evaluate_other(struct run *run) {
             return refuse(run, PERCEP_BAD_USAGE,
                           "--against reads the rows twice, so it needs files, not a pipe");
     percep_data_free(run->data);
-    run->data = NULL;
+    run->data = nullptr;
     TRY(percep_model_load(run->own[OWN_AGAINST], &run->start, &run->error));
     TRY(percep_data_open(run->paths, run->path_count, percep_model_schema(run->start), run->options,
                          &run->data, &run->error));

@@ -31,7 +31,7 @@ static percep_status export(struct run *run) {
         return deliver_report(run, run->json || !run->own[OWN_QUIET]);
     percep_bytes summary;
     TRY(percep_report_write(run->report, PERCEP_TEXT, &summary, &run->error));
-    console_say(NULL, NULL);
+    console_say(nullptr, nullptr);
     (void)fputs(summary.bytes, stderr);
     free(summary.bytes);
     return PERCEP_OK;

@@ -54,20 +54,20 @@ percep_status open_output(struct run *run, enum own_option which) {
     pthread_sigmask(SIG_BLOCK, &ending, &before);
     percep_status status = percep_output_open(path, &run->outputs[which], &run->error);
     const char *temporary =
-        status == PERCEP_OK ? percep_output_temporary(run->outputs[which]) : NULL;
+        status == PERCEP_OK ? percep_output_temporary(run->outputs[which]) : nullptr;
     (void)snprintf(temporaries[which], PATH_MAX, "%s", temporary ? temporary : "");
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return status;
 }
 
 static void discard_output(struct run *run, enum own_option which) {
     percep_output_free(run->outputs[which]);
-    run->outputs[which] = NULL;
+    run->outputs[which] = nullptr;
     temporaries[which][0] = '\0';
 }
 
 void discard_outputs(struct run *run) {
-    console_say(NULL, NULL);
+    console_say(nullptr, nullptr);
     for (enum own_option which = 0; which < (int)OUTPUTS; which++)
         discard_output(run, which);
 }
@@ -160,7 +160,7 @@ percep_status check_outputs(struct run *run) {
 
 percep_status deliver_report(struct run *run, bool print) {
     percep_bytes text;
-    console_say(NULL, NULL);
+    console_say(nullptr, nullptr);
     if (run->own[OWN_REPORT]) {
         TRY(percep_report_write(run->report, PERCEP_HTML, &text, &run->error));
         TRY(write_output(run, OWN_REPORT, text));

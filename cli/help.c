@@ -64,7 +64,7 @@ static const char *group_from(const percep_option *flag) {
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         if (!strcmp(flag->name, groups[i][0]))
             return groups[i][1];
-    return NULL;
+    return nullptr;
 }
 
 void print_help(const struct command *command, FILE *out) {
@@ -73,7 +73,7 @@ void print_help(const struct command *command, FILE *out) {
     for (size_t i = 0; flag_at(i); i++)
         if (flag_at(i)->tasks & command->task && is_common(flag_at(i)))
             print_flag(flag_at(i), out);
-    const char *group = NULL;
+    const char *group = nullptr;
     for (size_t i = 0; flag_at(i); i++) {
         const percep_option *flag = flag_at(i);
         group = group_from(flag) ? group_from(flag) : group;
@@ -81,7 +81,7 @@ void print_help(const struct command *command, FILE *out) {
             continue;
         if (group)
             (void)fprintf(out, "\nOptions for %s:\n", group);
-        group = NULL;
+        group = nullptr;
         print_flag(flag, out);
     }
     (void)fprintf(out, "\nExamples:\n%s", command->examples);

@@ -69,7 +69,7 @@ int main(int count, char **arguments) {
     mallopt(M_ARENA_MAX, 1);
 #endif
     handle_signals();
-    struct run run = {0};
+    struct run run = {};
     percep_status status = dispatch(&run, count, arguments);
     if (status == PERCEP_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = refuse(&run, PERCEP_SYSTEM_FAULT, "cannot write standard output");

@@ -9,7 +9,7 @@ static const struct mpi_module *module;
 percep_status ranks_join(struct run *run) {
     /* The command's run path leads to it. Open MPI's own plug-ins need its symbols to be global. */
     void *library = dlopen("libpercep_mpi.so", RTLD_NOW | RTLD_GLOBAL);
-    module = library ? dlsym(library, "percep_mpi") : NULL;
+    module = library ? dlsym(library, "percep_mpi") : nullptr;
     if (!module)
         return refuse(run, PERCEP_SYSTEM_FAULT,
                       "this percep has no MPI; install Open MPI's development package and build it "

@@ -1,7 +1,8 @@
 #include "cli.h"
 
 static percep_status separable(struct run *run) {
-    TRY(percep_data_read(run->paths, run->path_count, NULL, run->options, &run->data, &run->error));
+    TRY(percep_data_read(run->paths, run->path_count, nullptr, run->options, &run->data,
+                         &run->error));
     TRY(percep_separable(run->data, run->options, &run->report, &run->error));
     return deliver_report(run, true);
 }

@@ -30,7 +30,7 @@ static percep_status train(struct run *run) {
     if (run->own[OWN_RESUME])
         TRY(percep_model_load(run->own[OWN_RESUME], &run->start, &run->error));
     TRY(percep_data_read(run->paths, run->path_count,
-                         run->start ? percep_model_schema(run->start) : NULL, run->options,
+                         run->start ? percep_model_schema(run->start) : nullptr, run->options,
                          &run->data, &run->error));
     TRY(run->start ? percep_train_more(run->start, run->data, run->options, &run->model,
                                        &run->report, &run->error)

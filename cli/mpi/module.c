@@ -23,7 +23,7 @@ static void broadcast(void *context, void *bytes, size_t size, size_t root) {
 
 static bool join(percep_team *communicator) {
     int granted = 0, rank = 0, size = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &granted);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &granted);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     *communicator = (percep_team){
@@ -37,4 +37,4 @@ static void leave(int exit_status) {
     MPI_Finalize();
 }
 
-__attribute__((visibility("default"))) const struct mpi_module percep_mpi = {join, leave};
+[[gnu::visibility("default")]] const struct mpi_module percep_mpi = {join, leave};

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(train_and_test LANGUAGES C)
 
 find_package(percep 0.1 REQUIRED)

@@ -7,7 +7,7 @@ void *arena_keep(struct arena *arena, void *block) {
     }
     free(block);
     arena->failed = true;
-    return NULL;
+    return nullptr;
 }
 
 const char *arena_text(struct arena *arena, const char *text) {
@@ -23,7 +23,7 @@ const char *arena_text(struct arena *arena, const char *text) {
 }
 
 struct names arena_names(struct arena *arena, const struct dictionary *dictionary) {
-    struct names names = {0};
+    struct names names = {};
     names.count = ARENA_NEW(arena, names.of, dictionary->size) ? dictionary->size : 0;
     for (size_t i = 0; i < names.count; i++)
         names.of[i] = arena_text(arena, dictionary_name(dictionary, i));

@@ -16,7 +16,7 @@ struct names {
     const char **of;
 };
 
-/* Takes over a block from the heap and returns it. NULL if it is NULL, or there is no memory. */
+/* Takes over a block from the heap and returns it. null if it is null, or there is no memory. */
 void *arena_keep(struct arena *arena, void *block);
 #define ARENA_NEW(arena, pointer, count)                                                           \
     ((pointer) = arena_keep(arena, allocate(count, sizeof *(pointer))))

@@ -39,7 +39,7 @@ void dictionary_fetch_ahead(const struct dictionary *dictionary, const struct di
 
 static bool grow(struct dictionary *dictionary) {
     size_t size = MAX(dictionary->table_size * 2, 16);
-    uint32_t *table = NULL;
+    uint32_t *table = nullptr;
     if (size > INT32_MAX || !NEW(table, size))
         return false;
     free(dictionary->table);
@@ -108,7 +108,7 @@ static int compare_names(const void *left, const void *right) {
 }
 
 bool dictionary_sort(struct dictionary *dictionary) {
-    struct sorted_name *names = NULL;
+    struct sorted_name *names = nullptr;
     if (!NEW(names, dictionary->size))
         return false;
     bool numbers = true;
@@ -120,7 +120,7 @@ bool dictionary_sort(struct dictionary *dictionary) {
     for (size_t i = 0; !numbers && i < dictionary->size; i++)
         names[i].value = 0;
     qsort(names, dictionary->size, sizeof *names, compare_names);
-    struct dictionary sorted = {0};
+    struct dictionary sorted = {};
     bool done = true;
     for (size_t i = 0; done && i < dictionary->size; i++)
         done = dictionary_add(&sorted, names[i].text, names[i].count) != NONE;
@@ -140,5 +140,5 @@ void dictionary_free(struct dictionary *dictionary) {
     buffer_free(&dictionary->text);
     buffer_free(&dictionary->entries);
     free(dictionary->table);
-    *dictionary = (struct dictionary){0};
+    *dictionary = (struct dictionary){};
 }

@@ -10,11 +10,11 @@
 #define MESSAGE_SIZE sizeof(((percep_error *)0)->message)
 
 /* Programs built against an earlier header allocate it. */
-_Static_assert(sizeof(percep_error) == sizeof(percep_status) + 1024, "the size is part of the ABI");
+static_assert(sizeof(percep_error) == sizeof(percep_status) + 1024, "the size is part of the ABI");
 
 /* Prints only the first `size` bytes of the format. */
-__attribute__((format(printf, 2, 0))) static void print(char *message, const char *format,
-                                                        size_t size, va_list arguments) {
+[[gnu::format(printf, 2, 0)]] static void print(char *message, const char *format, size_t size,
+                                                va_list arguments) {
     char part[MESSAGE_SIZE], raw[MESSAGE_SIZE];
     va_list copy;
     va_copy(copy, arguments);
@@ -34,8 +34,8 @@ static void add_mention(percep_error *error, size_t start) {
         *mention = (percep_mention){(uint16_t)start, (uint16_t)size};
 }
 
-__attribute__((format(printf, 2, 0))) static percep_error
-compose(percep_status status, const char *format, va_list arguments) {
+[[gnu::format(printf, 2, 0)]] static percep_error compose(percep_status status, const char *format,
+                                                          va_list arguments) {
     percep_error error = {.status = status};
     char before[MESSAGE_SIZE];
     print(error.message, format, strlen(format), arguments);

@@ -7,7 +7,7 @@ static bool reserve(struct keymap *map, size_t keys) {
     /* A small map has room to spare, as a collision costs more than the rest of a search. */
     while (size <= keys * 2 || size < MIN(keys * 16, 2048))
         size *= 2;
-    struct keymap_cell *cells = NULL;
+    struct keymap_cell *cells = nullptr;
     if (!NEW(cells, size))
         return false;
     free(map->cells);
@@ -41,5 +41,5 @@ bool keymap_add_all(struct keymap *map, const uint32_t *keys, size_t count) {
 void keymap_free(struct keymap *map) {
     buffer_free(&map->keys);
     free(map->cells);
-    *map = (struct keymap){0};
+    *map = (struct keymap){};
 }

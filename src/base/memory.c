@@ -1,18 +1,19 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 
 enum { CACHE_LINE = 64 };
 
 void *allocate(size_t count, size_t size) {
     size_t total = 0;
-    if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX / 2)
-        return NULL;
+    if (ckd_mul(&total, count, size) || total > PTRDIFF_MAX / 2)
+        return nullptr;
     total = round_up(MAX(total, 1), CACHE_LINE);
     void *memory = aligned_alloc(CACHE_LINE, total);
     if (!memory)
-        return NULL;
+        return nullptr;
     prefer_huge_pages(memory, total);
     return memset(memory, 0, total);
 }
@@ -25,7 +26,7 @@ void *duplicate(const void *source, size_t count, size_t size) {
 }
 
 bool buffer_grow(struct buffer *buffer, size_t more) {
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t capacity = MAX(buffer->size + more + 1, buffer->capacity / 2 * 3 + CACHE_LINE);
     if (!buffer->failed && more < PTRDIFF_MAX / 2)
         bytes = realloc(buffer->bytes, capacity);
@@ -46,7 +47,7 @@ void buffer_text(struct buffer *buffer, const char *text) {
 void buffer_print(struct buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     char *place = buffer_extend(buffer, size);
     if (!place)
@@ -69,11 +70,11 @@ percep_status buffer_release(struct buffer *buffer, percep_bytes *bytes, percep_
     if (failed)
         buffer_free(buffer);
     *bytes = (percep_bytes){buffer->bytes, buffer->size};
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
     return need_memory(!failed, error);
 }
 
 void buffer_free(struct buffer *buffer) {
     free(buffer->bytes);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }

@@ -11,7 +11,7 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define NONE SIZE_MAX
 
-/* Zeroed, aligned to a cache line, and never NULL merely because `count` is 0. */
+/* Zeroed, aligned to a cache line, and never null merely because `count` is 0. */
 void *allocate(size_t count, size_t size);
 void *duplicate(const void *source, size_t count, size_t size);
 #define NEW(pointer, count) ((pointer) = allocate(count, sizeof *(pointer)))
@@ -38,10 +38,10 @@ static inline bool buffer_reserve(struct buffer *buffer, size_t more) {
     return buffer->capacity - buffer->size > more || buffer_grow(buffer, more);
 }
 
-/* Adds `more` bytes for the caller to fill. NULL if there is no memory. */
+/* Adds `more` bytes for the caller to fill. null if there is no memory. */
 static inline void *buffer_extend(struct buffer *buffer, size_t more) {
     if (!buffer_reserve(buffer, more))
-        return NULL;
+        return nullptr;
     buffer->size += more;
     return buffer->bytes + buffer->size - more;
 }

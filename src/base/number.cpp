@@ -1,5 +1,6 @@
 #include "base/number.h"
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -53,7 +54,7 @@ inline const char *parse_whole(const char *text, const char *end, uint64_t *valu
     uint64_t others = other_than_digits(bytes);
     if (!others)
         return parse_digits(text, value);
-    int bits = __builtin_ctzll(others) - 7;
+    int bits = std::countr_zero(others) - 7;
     bytes = bytes << (63 - bits) << 1;
     bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ff;
     bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffff;
@@ -111,7 +112,7 @@ inline size_t parse_short_wholes(const char **cursor, const char *end, char sepa
         }
         unsigned start = 0;
         for (; ends && count < most; ends &= ends - 1) {
-            const unsigned stop = __builtin_ctzll(ends);
+            const unsigned stop = std::countr_zero(ends);
             if (first[stop] != separator || stop - start - 1 >= most_digits)
                 break;
             uint32_t digits = 0;
@@ -140,9 +141,8 @@ bool number_parse(const char *text, size_t size, char point, double *value) {
     return size && parse(text, text + size, point, value) == text + size;
 }
 
-__attribute__((flatten)) size_t number_parse_cells(const char **cursor, const char *end,
-                                                   char separator, char point, double *values,
-                                                   size_t most) {
+[[gnu::flatten]] size_t number_parse_cells(const char **cursor, const char *end, char separator,
+                                           char point, double *values, size_t most) {
     const char *next = *cursor;
     constexpr size_t worth_a_window = 12;
     size_t count =
@@ -164,8 +164,8 @@ __attribute__((flatten)) size_t number_parse_cells(const char **cursor, const ch
     return count;
 }
 
-__attribute__((flatten)) size_t number_parse_pairs(const char **cursor, const char *end,
-                                                   uint32_t *indices, double *values) {
+[[gnu::flatten]] size_t number_parse_pairs(const char **cursor, const char *end, uint32_t *indices,
+                                           double *values) {
     const char *next = *cursor;
     size_t count = 0;
     while (*next == ' ') {

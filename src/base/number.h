@@ -1,7 +1,6 @@
 /* Numbers to and from text, whatever the locale. Only finite numbers parse. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

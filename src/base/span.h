@@ -1,7 +1,6 @@
 /* A borrowed piece of text. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -82,7 +81,7 @@ static inline bool span_starts(struct span text, const char *prefix) {
 static inline struct span span_take(struct span *rest, char separator) {
     const char *found = memchr(rest->start, separator, rest->size);
     struct span first = span_between(rest->start, found ? found : span_end(*rest));
-    *rest = span_after(*rest, first.size + (found != NULL));
+    *rest = span_after(*rest, first.size + (found != nullptr));
     return first;
 }
 

@@ -5,7 +5,7 @@
 
 struct suggestion {
     struct span typed;
-    const char *best; /* NULL while nothing is close */
+    const char *best; /* null while nothing is close */
     size_t distance;
 };
 

@@ -32,7 +32,7 @@ void unicode_normalise(struct buffer *out, struct span text, bool fold_case) {
             place[i] = (char)(fold_case ? to_lower(text.start[i]) : text.start[i]);
         return;
     }
-    utf8proc_uint8_t *mapped = NULL;
+    utf8proc_uint8_t *mapped = nullptr;
     utf8proc_ssize_t size =
         utf8proc_map((const utf8proc_uint8_t *)text.start, (utf8proc_ssize_t)text.size, &mapped,
                      UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE |

@@ -6,7 +6,7 @@ enum { FIELDS = 5 };
 
 static void write_tables_of_crosses(struct writer *writer) {
     const percep_network *network = writer->plan->network;
-    double *table = NULL;
+    double *table = nullptr;
     if (!NEW(table, FIELDS * network->cross_count)) {
         writer->out.failed = true;
         return;

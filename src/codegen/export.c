@@ -224,10 +224,10 @@ percep_status export_c(const percep_model *model, const percep_data *check,
                        struct export_summary *summary, percep_error *error) {
     percep_options defaults;
     options = options_or_default(options, &defaults);
-    *header = (percep_bytes){0};
-    *summary = (struct export_summary){0};
-    struct plan plan = {0};
-    struct plan_check found = {0};
+    *header = (percep_bytes){};
+    *summary = (struct export_summary){};
+    struct plan plan = {};
+    struct plan_check found = {};
     struct writer writer = {&plan, &found, summary, .learns = options->learn};
     percep_status status = model->settings.signal
                                ? write_signals(&writer, model, check, options, error)

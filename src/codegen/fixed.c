@@ -154,7 +154,7 @@ percep_status plan_use_integers(struct plan *plan, percep_error *error) {
     }
     if (plan->has_curve && plan->network->activation == PERCEP_LOGISTIC)
         logistic_as_tanh(plan);
-    double *passed = NULL;
+    double *passed = nullptr;
     TRY(need_memory(NEW(passed, plan->network->input_count), error));
     bool rounded = round_layers(plan, passed);
     free(passed);

@@ -31,7 +31,7 @@ static percep_input input_of(const struct encoder *encoder, const struct feature
 
 /* Moves the pieces of curves from beside their columns to just before the indicators. */
 static bool gather_pieces(struct buffer *all) {
-    struct buffer sorted = {0};
+    struct buffer sorted = {};
     const struct feature *features = (const struct feature *)all->bytes;
     for (int part = 0; part < 3; part++)
         for (size_t i = 0; i < all->size / sizeof *features; i++)
@@ -72,7 +72,7 @@ static bool list_features(const struct encoder *encoder, struct buffer *all) {
     return true;
 }
 
-/* `features` gives the rows of the first layer, and is NULL for the others. */
+/* `features` gives the rows of the first layer, and is null for the others. */
 static bool copy_layer(const percep_model *model, const struct layer *source,
                        const struct feature *features, size_t rows, percep_layer *layer) {
     *layer = (percep_layer){rows, source->outputs,
@@ -196,7 +196,8 @@ static bool lower(const percep_model *model, const struct feature *features, siz
         return false;
     network->depth = model->depth;
     for (size_t i = 0; i < network->depth; rows = network->layers[i++].outputs)
-        if (!copy_layer(model, &model->layers[i], i ? NULL : features, rows, &network->layers[i]))
+        if (!copy_layer(model, &model->layers[i], i ? nullptr : features, rows,
+                        &network->layers[i]))
             return false;
     if (!place_pieces(network, features + first_piece_row(network)) ||
         !copy_crosses(model, network) ||
@@ -245,8 +246,8 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
                                                     [ACTIVATION_TANH] = PERCEP_TANH,
                                                     [ACTIVATION_LOGISTIC] = PERCEP_LOGISTIC};
     const percep_schema *schema = &model->encoder.schema;
-    const char *text = schema->texts ? schema_input_name(schema, ROLE_TEXT, 0) : NULL;
-    *network = NULL;
+    const char *text = schema->texts ? schema_input_name(schema, ROLE_TEXT, 0) : nullptr;
+    *network = nullptr;
     TRY(need_exportable_target(model, purpose, error));
     if (schema->texts)
         return fail(error, PERCEP_BAD_MODEL,
@@ -273,7 +274,7 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
                     "--keep average predicts much the same",
                     purpose);
 
-    struct buffer features = {0};
+    struct buffer features = {};
     if (NEW(*network, 1) && list_features(&model->encoder, &features) &&
         lower(model, (struct feature *)features.bytes, features.size / sizeof(struct feature),
               *network)) {
@@ -281,7 +282,7 @@ percep_status network_of(const percep_model *model, const char *purpose, percep_
         network_break_ties(model, 2 * FLT_EPSILON, *network);
     } else {
         percep_network_free(*network);
-        *network = NULL;
+        *network = nullptr;
     }
     buffer_free(&features);
     return need_memory(*network, error);

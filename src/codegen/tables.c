@@ -34,7 +34,7 @@ static void write_input(struct writer *writer, size_t position) {
     const char *name = input->name ? input->name : index.text;
     struct identifier macro = fresh_macro(writer, "input", name);
     emit(writer, "#define @_%s %zu", macro.text, position);
-    write_input_remark(writer, input, NULL);
+    write_input_remark(writer, input, nullptr);
     list_macro(writer,
                (struct export_macro){.kind = input->levels ? MACRO_CATEGORY : MACRO_NUMBER,
                                      .scale = input->scale,
@@ -43,7 +43,7 @@ static void write_input(struct writer *writer, size_t position) {
     for (size_t level = 0; level < input->levels && levels[level]; level++) {
         macro = fresh_macro(writer, name, levels[level]);
         emit(writer, "#define   @_%s %zu", macro.text, level);
-        write_remark(writer, levels[level], NULL);
+        write_remark(writer, levels[level], nullptr);
         list_macro(writer, (struct export_macro){.kind = MACRO_LEVEL}, levels[level], &macro);
     }
     if (!input->levels && plan_is_fixed(writer->plan)) {
@@ -103,7 +103,7 @@ void write_constants(struct writer *writer) {
     for (size_t k = 0; k < classes->size; k++) {
         emit(writer, "#define @_%s %zu",
              fresh_macro(writer, "class", dictionary_name(classes, k)).text, k);
-        write_remark(writer, dictionary_name(classes, k), NULL);
+        write_remark(writer, dictionary_name(classes, k), nullptr);
     }
     emit(writer, "\n/* The position of each input%s%s. */\n",
          writer->has_categories ? ", the values of each category" : "",
@@ -149,7 +149,7 @@ static void write_table(struct writer *writer, const struct storage *storage, co
 static void write_input_tables(struct writer *writer) {
     const struct plan *plan = writer->plan;
     const size_t inputs = plan->network->input_count;
-    double *fill = NULL;
+    double *fill = nullptr;
     if (!NEW(fill, 5 * inputs)) {
         writer->out.failed = true;
         return;
@@ -191,7 +191,7 @@ static void write_input_tables(struct writer *writer) {
 static void write_pieces(struct writer *writer) {
     const percep_network *network = writer->plan->network;
     const size_t count = network->piece_count;
-    double *values = NULL;
+    double *values = nullptr;
     if (!NEW(values, 3 * count)) {
         writer->out.failed = true;
         return;

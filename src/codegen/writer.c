@@ -115,7 +115,7 @@ void write_quoted(struct writer *writer, const char *text, size_t most_bytes) {
         if (byte < ' ' || byte > '~' || byte == '*') {
             buffer_print(&writer->out, "\\%03o", byte);
         } else {
-            buffer_add(&writer->out, "\\", strchr("\"\\?", byte) != NULL);
+            buffer_add(&writer->out, "\\", strchr("\"\\?", byte) != nullptr);
             buffer_add(&writer->out, &byte, 1);
         }
     }

@@ -84,7 +84,7 @@ void options_init(percep_options *options, percep_task task) {
 void options_clear(percep_options *options) {
     for (size_t i = 0; i < option_count; i++) {
         free(options->given[i]);
-        options->given[i] = NULL;
+        options->given[i] = nullptr;
     }
 }
 
@@ -156,7 +156,7 @@ percep_status options_put(percep_options *options, const char *name, const char 
 }
 
 bool options_given(const percep_options *options, const char *name) {
-    return options->given[find(name)] != NULL;
+    return options->given[find(name)] != nullptr;
 }
 
 percep_status options_refuse(const percep_options *options, const char *names, const char *what,
@@ -185,7 +185,7 @@ percep_status options_copy(percep_options *target, const percep_options *source,
 percep_status options_put_list(percep_options *options, const char *list, percep_error *error) {
     for (struct span rest = span_of(list); rest.size;) {
         struct span value = span_take(&rest, ' '), name = span_take(&value, '=');
-        char texts[2][32] = {0};
+        char texts[2][32] = {};
         memcpy(texts[0], name.start, MIN(name.size, sizeof texts[0] - 1));
         memcpy(texts[1], value.start, MIN(value.size, sizeof texts[1] - 1));
         TRY(options_put(options, texts[0], texts[1], error));
@@ -207,7 +207,7 @@ percep_status options_copy_value(percep_options *target, const percep_options *s
     struct number_text room = {""};
     const char *text = room.text;
     if (entry->type == OPTION_SWITCH) {
-        text = FIELD(const bool, source, entry) ? "" : NULL;
+        text = FIELD(const bool, source, entry) ? "" : nullptr;
     } else if (entry->type == OPTION_TEXT || entry->type == OPTION_NAME) {
         text = FIELD(const char *const, source, entry);
     } else if (entry->type == OPTION_CHOICE) {
@@ -224,7 +224,7 @@ percep_status options_copy_value(percep_options *target, const percep_options *s
         text = number != 0 || (source->given[index] && (!(entry->traits & OPTION_OPEN_RANGE) ||
                                                         strchr(entry->about.value, '|')))
                    ? room.text
-                   : NULL;
+                   : nullptr;
     }
     return text ? options_put(target, entry->about.name, text, error) : PERCEP_OK;
 }

@@ -131,7 +131,7 @@ percep_status options_copy_named(percep_options *target, const percep_options *s
 percep_status options_copy_value(percep_options *target, const percep_options *source, size_t index,
                                  percep_error *error);
 
-/* `options` itself or, for NULL, the defaults written to `room`. */
+/* `options` itself or, for null, the defaults written to `room`. */
 const percep_options *options_or_default(const percep_options *options, percep_options *room);
 
 /* Whether the rule takes rows as a textbook does: unscaled, in order and in double precision. */

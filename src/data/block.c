@@ -33,10 +33,9 @@ void block_end_ragged(struct block *block, enum part starts, size_t end) {
     BUFFER_PUSH(&block->parts[starts], size_t, end);
 }
 
-static inline __attribute__((always_inline)) void convert_from(percep_type from,
-                                                               const void *restrict source,
-                                                               size_t count, percep_type to,
-                                                               void *restrict out) {
+[[gnu::always_inline]] static inline void convert_from(percep_type from,
+                                                       const void *restrict source, size_t count,
+                                                       percep_type to, void *restrict out) {
     if (to == PERCEP_UINT8)
         for (size_t i = 0; i < count; i++)
             ((uint8_t *)out)[i] = (uint8_t)value_get(source, from, i);
@@ -50,7 +49,7 @@ static inline __attribute__((always_inline)) void convert_from(percep_type from,
 
 static void append_values(struct buffer *values, percep_type to, const struct block *source,
                           size_t first, size_t count) {
-    void *out = count ? buffer_extend(values, count * type_size(to)) : NULL;
+    void *out = count ? buffer_extend(values, count * type_size(to)) : nullptr;
     if (!out)
         return;
     const char *start = PART(source, PART_VALUES, char) + first * type_size(source->type);
@@ -123,7 +122,7 @@ size_t block_blank(struct block *block, size_t column, double value) {
 bool block_convert(struct block *block, percep_type type) {
     struct buffer *values = &block->parts[PART_VALUES];
     if (type != block->type && values->size) {
-        struct buffer converted = {0};
+        struct buffer converted = {};
         append_values(&converted, type, block, 0, values->size / type_size(block->type));
         buffer_free(values);
         *values = converted;
@@ -156,5 +155,5 @@ void block_free(struct block *block) {
     for (enum part part = 0; part < PART_COUNT; part++)
         if (block->parts[part].capacity)
             buffer_free(&block->parts[part]);
-    *block = (struct block){0};
+    *block = (struct block){};
 }

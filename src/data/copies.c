@@ -31,7 +31,7 @@ struct search {
     uint32_t *table, *original;
     struct repeated {
         uint32_t copies, other_labels;
-    } * repeated; /* per row */
+    } *repeated; /* per row */
     size_t repeats;
     struct probe probes[PROBES];
     size_t probe_count;
@@ -85,9 +85,9 @@ static percep_status match_rows(struct search *search, size_t most_bytes, percep
     search->repeats = 0;
     free(search->table);
     free(search->original);
-    search->original = NULL;
+    search->original = nullptr;
     TRY(need_memory(NEW(search->table, cells), error));
-    TRY(visit(search, search->view, hash_piece, NULL, error));
+    TRY(visit(search, search->view, hash_piece, nullptr, error));
     for (size_t row = 0; row < rows; row++) {
         __builtin_prefetch(
             &search->table[multiply_high(hashes[MIN(row + AHEAD, rows - 1)], cells)]);
@@ -199,8 +199,8 @@ static percep_status judge(struct search *search, bool *copied, percep_error *er
     for (size_t row = 0, set = 0; row < data->rows; row++)
         if (search->repeated[row].copies)
             chosen[row] = ++set * search->probe_rows.rows % sets < search->probe_rows.rows;
-    TRY(visit(search, search->probe_rows, NULL, keep_probes, error));
-    TRY(visit(search, search->view, NULL, seek_near_misses, error));
+    TRY(visit(search, search->probe_rows, nullptr, keep_probes, error));
+    TRY(visit(search, search->view, nullptr, seek_near_misses, error));
     for (size_t i = 0; i < search->probe_count; i++) {
         lonely += !search->probes[i].near_misses;
         near_misses += search->probes[i].near_misses;
@@ -233,7 +233,7 @@ static percep_status find(struct search *search, uint32_t **original, percep_err
         }
     if (copied) {
         *original = search->original;
-        search->original = NULL;
+        search->original = nullptr;
     }
     return PERCEP_OK;
 }
@@ -241,7 +241,7 @@ static percep_status find(struct search *search, uint32_t **original, percep_err
 percep_status copies_find(struct view view, const percep_options *options, const int32_t *labels,
                           uint32_t **original, percep_error *error) {
     struct search search = {.view = view, .options = options, .labels = labels};
-    *original = NULL;
+    *original = nullptr;
     percep_status status = find(&search, original, error);
     for (size_t i = 0; i < search.probe_count; i++) {
         buffer_free(&search.probes[i].entries);

@@ -11,7 +11,7 @@ percep_status data_settle(percep_data *data, percep_error *error) {
     data->rows = data->live_rows = block->rows;
     data->bytes = block_bytes(block);
     free(data->live);
-    data->live = NULL;
+    data->live = nullptr;
     for (size_t row = 0; block_has(block, PART_WEIGHTS) && row < block->rows; row++)
         data->live_rows -= block_weight(block, row) == 0;
     if (data->live_rows == data->rows)

@@ -31,7 +31,7 @@ struct percep_data {
     struct dictionary groups;
     struct dictionary copied;          /* names of the cells that follow each row's free text */
     size_t time_cell, subgroup_cell;   /* places among those, from 1; 0 if there is none */
-    struct read_summary *read_summary; /* NULL unless the rows come from files */
+    struct read_summary *read_summary; /* null unless the rows come from files */
     double read_seconds;
 
     size_t channels; /* not 0 if each row is a signal of so many, one after another */

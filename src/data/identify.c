@@ -34,14 +34,14 @@ static uint64_t hash_row(const struct identity *identity, const struct simd *sim
         hash =
             31 * hash + hash_name(&schema->levels[j],
                                   PART(block, PART_CODES, int32_t)[row * schema->categories + j]);
-    const char *text = schema->texts ? block_strings(block, row) : NULL;
+    const char *text = schema->texts ? block_strings(block, row) : nullptr;
     for (size_t j = 0; j < (brief ? MIN(schema->texts, 1) : schema->texts);
          j++, text += strlen(text) + 1)
         hash += XXH3_64bits_withSeed(text, strlen(text), j);
     if (brief || block_weight(block, row) != 1)
         hash += simd->hash_values(&(double){block_weight(block, row)}, PERCEP_FLOAT64, 0, 1);
     const struct list labels =
-        schema->target == TARGET_CLASS ? (struct list){0} : block_targets(block, row);
+        schema->target == TARGET_CLASS ? (struct list){} : block_targets(block, row);
     for (size_t j = 0; j < labels.count; j++)
         hash = 31 * hash + hash_name(&schema->classes, labels.of[j]);
     if (schema->target != TARGET_CLASS)

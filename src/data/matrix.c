@@ -101,7 +101,7 @@ static percep_status take_names(const percep_matrix *matrix, percep_schema *sche
                         i + 1);
         TRY(need_memory(schema_add_column(schema, name, ROLE_NUMBER), error));
     }
-    schema->named = matrix->names != NULL;
+    schema->named = matrix->names != nullptr;
     schema->numbers = matrix->columns;
     return PERCEP_OK;
 }
@@ -126,7 +126,7 @@ percep_status percep_data_from_matrix(const percep_matrix *matrix, const percep_
     percep_status status = take(matrix, options ? options->threads : 0, *data, error);
     if (status != PERCEP_OK) {
         percep_data_free(*data);
-        *data = NULL;
+        *data = nullptr;
     }
     return status;
 }

@@ -39,7 +39,7 @@ static bool beyond_chance(struct votes votes, double deviations) {
 }
 
 static bool labels_run(const struct split_units *units, struct random *random) {
-    struct votes votes = {0};
+    struct votes votes = {};
     for (size_t i = 0; i + 1 < units->live; i += units->live / MOST_LABEL_TRIALS + 1) {
         const uint32_t own = unit_at(units, i)->label, next = unit_at(units, i + 1)->label,
                        far = unit_at(units, far_from(i, units->live, random))->label;
@@ -55,10 +55,10 @@ static bool draw_trials(const struct split_units *units, struct random *random,
     for (size_t i = 0; i < wanted; i++) {
         const size_t first = i * pairs / wanted, end = (i + 1) * pairs / wanted;
         const size_t place = first + random_below(random, end - first);
-        const struct unit *sides[] = {unit_at(units, place), unit_at(units, place + 1), NULL};
+        const struct unit *sides[] = {unit_at(units, place), unit_at(units, place + 1), nullptr};
         for (size_t attempt = 0; attempt < ATTEMPTS && !sides[FAR]; attempt++) {
             const struct unit *far = unit_at(units, far_from(place, units->live, random));
-            sides[FAR] = far->label == sides[OWN]->label ? far : NULL;
+            sides[FAR] = far->label == sides[OWN]->label ? far : nullptr;
         }
         if (!sides[FAR] || sides[NEXT]->label != sides[OWN]->label)
             continue;
@@ -117,10 +117,10 @@ static bool reaches(struct votes votes, double share) {
 }
 
 static bool count_votes(const struct trials *trials) {
-    int leads[MOST_TRIALS] = {0};
+    int leads[MOST_TRIALS] = {};
     size_t telling_columns = 0;
     for (size_t voter = 0; voter < trials->voters; voter++) {
-        struct votes votes = {0};
+        struct votes votes = {};
         for (size_t i = may_vote(trials, voter) ? 0 : trials->count; i < trials->count; i++) {
             const double own = value_of(trials, i, OWN, voter),
                          near = fabs(value_of(trials, i, NEXT, voter) - own),
@@ -131,7 +131,7 @@ static bool count_votes(const struct trials *trials) {
         }
         telling_columns += reaches(votes, telling_column_share);
     }
-    struct votes rows = {0};
+    struct votes rows = {};
     for (size_t i = 0; i < trials->count; i++) {
         rows.near += leads[i] > 0 ? 1 : leads[i] ? 0 : 0.5;
         rows.far += leads[i] < 0 ? 1 : leads[i] ? 0 : 0.5;
@@ -144,7 +144,7 @@ percep_status neighbours_are_alike(const struct split_units *units, struct view 
                                    percep_error *error) {
     const percep_data *data = view.data;
     /* Not from the seed: how a table is cut should not depend on it. */
-    struct random random = {0};
+    struct random random = {};
     *alike = false;
     if (units->live < LEAST_UNITS || !data->schema.numbers || !labels_run(units, &random))
         return PERCEP_OK;

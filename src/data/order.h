@@ -16,11 +16,11 @@ struct order {
     size_t places;  /* at least `rows`: the last stretches may be short */
     size_t windows; /* 0 if shuffled outright; else a whole number of bands */
     size_t band, step;
-    size_t *shuffled; /* the rows, or the places of a window; NULL if in order */
+    size_t *shuffled; /* the rows, or the places of a window; null if in order */
     struct random offsets;
 };
 
-/* In order if `random` is NULL. */
+/* In order if `random` is null. */
 bool order_init(struct order *order, size_t rows, struct random *random);
 /* Writes the rows at `count` places from `first` on, and returns how many there are. */
 size_t order_rows(const struct order *order, size_t first, size_t count, size_t *rows);

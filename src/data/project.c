@@ -46,7 +46,7 @@ static percep_status add_rows(void *context, size_t worker, const struct rows *r
     block_clear(piece);
     piece->type = rows->block->type;
     piece->columns = rows->block->columns;
-    struct buffer weights = {0};
+    struct buffer weights = {};
     for (size_t i = 0; i < rows->count; i++)
         for (size_t row = block_row_number(rows->block, rows->index[i]);
              job->whole->rows + piece->rows <= row &&
@@ -71,7 +71,7 @@ static bool plan(const percep_data *data, const percep_schema *narrow, percep_da
                   dictionary_add_all(&schema->classes, &data->schema.classes) &&
                   dictionary_add_all(&projected->groups, &data->groups) &&
                   dictionary_add_all(&projected->copied, &data->copied);
-    size_t places[ROLE_COUNT] = {0};
+    size_t places[ROLE_COUNT] = {};
     for (size_t j = 0, category = 0; enough && j < narrow->names.size; j++) {
         const enum role role = role_at(&data->schema, j);
         const struct origin origin = {role, .place = places[role]++};

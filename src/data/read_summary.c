@@ -9,7 +9,7 @@ bool read_summary_leave_out(struct read_summary *summary, struct span column, co
 
 bool read_summary_sentinel(struct read_summary *summary, struct span column, double value,
                            size_t cells) {
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_print(&text, "%s in %.*s", number_format_single((float)value).text, (int)column.size,
                  column.start);
     const bool enough =
@@ -34,26 +34,26 @@ size_t read_summary_row(const struct read_summary *summary, size_t row) {
 struct read_summary *read_summary_copy(const struct read_summary *summary) {
     struct read_summary *copy = duplicate(summary, 1, sizeof *summary);
     if (!copy)
-        return NULL;
+        return nullptr;
     bool done = true;
     struct dictionary *names[] = {&copy->left_out, &copy->sentinels, copy->counts,
                                   copy->counts + COUNT_LIMIT, copy->counts + COUNT_UNSEEN};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct dictionary source = *names[i];
-        *names[i] = (struct dictionary){0};
+        *names[i] = (struct dictionary){};
         done &= dictionary_add_all(names[i], &source);
     }
     struct buffer *buffers[] = {&copy->files, &copy->group, &copy->label, &copy->reasons,
                                 &copy->unlabelled};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         const struct buffer source = *buffers[i];
-        *buffers[i] = (struct buffer){0};
+        *buffers[i] = (struct buffer){};
         buffer_add(buffers[i], source.bytes, source.size);
         done &= !buffers[i]->failed;
     }
     if (!done)
         read_summary_free(copy);
-    return done ? copy : NULL;
+    return done ? copy : nullptr;
 }
 
 void read_summary_free(struct read_summary *summary) {

@@ -27,7 +27,7 @@ struct read_summary {
     /* The rest is set only if the roles of columns were inferred, rather than a model's. */
     bool inferred;
     struct buffer label;
-    const char *label_choice; /* "given", "named", "first" or "last"; NULL without that column */
+    const char *label_choice; /* "given", "named", "first" or "last"; null without that column */
     size_t numbers, categories, texts;
     struct dictionary left_out;
     struct buffer reasons; /* a static string for each of `left_out` */
@@ -42,6 +42,6 @@ static inline size_t read_summary_unlabelled(const struct read_summary *summary)
 }
 /* A row's number in the files, where some were left out. Both count from 0. */
 size_t read_summary_row(const struct read_summary *summary, size_t row);
-/* NULL if there is no memory. */
+/* null if there is no memory. */
 struct read_summary *read_summary_copy(const struct read_summary *summary);
 void read_summary_free(struct read_summary *summary);

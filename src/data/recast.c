@@ -31,7 +31,7 @@ static void write_groups(const struct recast *recast, struct block *block) {
 }
 
 static void write_texts(const struct recast *recast, struct block *block) {
-    struct block fresh = {0};
+    struct block fresh = {};
     struct buffer *text = &fresh.parts[PART_TEXT];
     for (size_t row = 0; row < block->rows; row++) {
         for (size_t j = 0; j < count_of(recast, ROLE_TEXT) + recast->copies; j++) {
@@ -76,7 +76,7 @@ static void close_up(struct buffer *items, size_t item_size, size_t width,
 static void write_numbers(const struct recast *recast, struct block *block) {
     const struct origin *origins = origins_of(recast, ROLE_NUMBER);
     const size_t count = count_of(recast, ROLE_NUMBER), size = type_size(block->type);
-    struct buffer *values = &block->parts[PART_VALUES], wider = {0};
+    struct buffer *values = &block->parts[PART_VALUES], wider = {};
     size_t plain = 0;
     while (plain < count && origins[plain].role == ROLE_NUMBER)
         plain++;
@@ -131,5 +131,5 @@ void recast_free(struct recast *recast) {
     buffer_free(&recast->sentinels);
     keymap_free(&recast->group_keys);
     buffer_free(&recast->group_codes);
-    *recast = (struct recast){0};
+    *recast = (struct recast){};
 }

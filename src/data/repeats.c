@@ -7,7 +7,7 @@
 struct seen {
     struct cell {
         size_t row_end, index;
-    } * cells;
+    } *cells;
     size_t mask;
 };
 
@@ -49,7 +49,7 @@ static bool repeats_in_row(const struct block *block, size_t start, size_t end, 
 /* Rows out of order are common, and sorting each would take longer than training. */
 static percep_status find_repeat(const struct block *block, bool *found, percep_error *error) {
     const size_t *starts = PART(block, PART_STARTS, size_t);
-    struct seen seen = {0};
+    struct seen seen = {};
     for (size_t row = 0; !*found && row < block->rows; row++) {
         if (ascends(block, starts[row], starts[row + 1]))
             continue;
@@ -88,8 +88,8 @@ percep_status repeats_merge(struct block *block, percep_error *error) {
         TRY(find_repeat(block, &found, error));
     if (!found)
         return PERCEP_OK;
-    struct block merged = {0};
-    struct buffer room = {0};
+    struct block merged = {};
+    struct buffer room = {};
     for (size_t row = 0; row < block->rows; row++)
         append_merged(&merged, block, row, &room);
     const bool enough = !room.failed && !block_failed(&merged);

@@ -105,13 +105,13 @@ percep_status scan_run(const struct scan *scan, percep_error *error) {
     struct visit visit = {.scan = scan};
     struct random random = random_stream(scan->seed, RANDOM_ORDER, scan->epoch);
     bool ready = NEW(visit.scratch, scan->workers) &&
-                 order_init(&visit.order, data->live_rows, scan->shuffle ? &random : NULL);
+                 order_init(&visit.order, data->live_rows, scan->shuffle ? &random : nullptr);
 
     struct pipeline pipeline = {.context = &visit,
                                 .workers = scan->workers,
                                 .pieces = divide_up(visit.order.places, scan->piece_rows),
                                 .work = work,
-                                .commit = scan->commit ? commit : NULL,
+                                .commit = scan->commit ? commit : nullptr,
                                 .persistent = scan->persistent,
                                 .listener = scan->listener,
                                 .stage = scan->stage,

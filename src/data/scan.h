@@ -7,12 +7,12 @@
 /* Some rows of a data set. Rows of weight 0 are never among them. */
 struct view {
     const percep_data *data;
-    const uint8_t *chosen; /* a byte per row, or NULL for all */
+    const uint8_t *chosen; /* a byte per row, or null for all */
     size_t rows;
 };
 
 static inline struct view view_of(const percep_data *data) {
-    return (struct view){data, NULL, data->live_rows};
+    return (struct view){data, nullptr, data->live_rows};
 }
 
 /* A piece of a scan: these rows of this block, in this order. */

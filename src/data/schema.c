@@ -60,7 +60,7 @@ const char *schema_input_name(const percep_schema *schema, enum role role, size_
     size_t column = schema_next(schema, role, 0);
     for (; index && column != NONE; index--)
         column = schema_next(schema, role, column + 1);
-    return column == NONE ? NULL : dictionary_name(&schema->names, column);
+    return column == NONE ? nullptr : dictionary_name(&schema->names, column);
 }
 
 static bool alike(struct span a, struct span b) {
@@ -90,7 +90,7 @@ void schema_free(percep_schema *schema) {
     buffer_free(&schema->roles);
     buffer_free(&schema->sentinels);
     free(schema->missing);
-    *schema = (percep_schema){0};
+    *schema = (percep_schema){};
 }
 
 size_t schema_width(const percep_schema *schema) {

@@ -46,7 +46,7 @@ struct percep_schema {
     bool indexed;        /* numbers are known by their index alone, as in svmlight */
     bool exact;          /* spellings were not folded */
 
-    char *missing;           /* the option of that name, or NULL */
+    char *missing;           /* the option of that name, or null */
     struct buffer sentinels; /* in the order of their inputs */
 
     enum target target;
@@ -63,14 +63,14 @@ struct percep_schema {
 bool schema_add_column(percep_schema *schema, struct span name, enum role role);
 /* Makes room for the levels, once all columns are there. */
 bool schema_finish(percep_schema *schema);
-/* `list` may be NULL. */
+/* `list` may be null. */
 bool schema_set_missing(percep_schema *schema, const char *list);
 /* Copies the columns, but no level and no class. */
 bool schema_copy_columns(percep_schema *copy, const percep_schema *schema);
 bool schema_copy_levels(percep_schema *copy, const percep_schema *schema);
 /* The first column from `from` on that has the role, or NONE. */
 size_t schema_next(const percep_schema *schema, enum role role, size_t from);
-/* The name of input `index` among those of a role; NULL if there are no names. Takes linear time.
+/* The name of input `index` among those of a role; null if there are no names. Takes linear time.
  */
 const char *schema_input_name(const percep_schema *schema, enum role role, size_t index);
 /* The class that a user means by `name`, or NONE. */

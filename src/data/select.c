@@ -157,7 +157,7 @@ percep_status select_roles(const struct dictionary *names, const percep_options 
         {"time", options->time, ROLE_UNUSED},
     };
     memset(roles, NO_ROLE, names->size);
-    struct buffer chosen = {0};
+    struct buffer chosen = {};
     percep_status status = PERCEP_OK;
     for (size_t i = 0; status == PERCEP_OK && i < COUNT_OF(given); i++)
         status = give_role(names, given[i], &chosen, roles, error);

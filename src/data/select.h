@@ -19,7 +19,7 @@ size_t column_named(const struct dictionary *names, struct span name);
 /* One column, by name or by number from 1. */
 percep_status select_column(const struct dictionary *names, const char *option, struct span text,
                             size_t *column, percep_error *error);
-/* Appends a size_t for each column in a list with commas and ranges. `list` may be NULL. */
+/* Appends a size_t for each column in a list with commas and ranges. `list` may be null. */
 percep_status select_columns(const struct dictionary *names, const char *option, const char *list,
                              struct buffer *columns, percep_error *error);
 /* For each column, the enum role that the options give it, or NO_ROLE. */

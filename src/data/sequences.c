@@ -46,7 +46,7 @@ percep_status percep_data_from_sequences(const char *text, size_t size, percep_d
     const percep_status status = take((struct span){text, size}, *data, error);
     if (status != PERCEP_OK) {
         percep_data_free(*data);
-        *data = NULL;
+        *data = nullptr;
     }
     return status;
 }

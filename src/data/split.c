@@ -164,7 +164,7 @@ static percep_status deal_all(struct dealing *dealing, const percep_options *opt
     if (dealing->cluster || units->copies)
         TRY(need_memory(NEW(split->cluster, rows), error));
     split->fold = units->of_row;
-    units->of_row = NULL;
+    units->of_row = nullptr;
     for (size_t row = 0; row < rows; row++) {
         if (!split->fold[row])
             continue;
@@ -237,11 +237,11 @@ void split_tell(const struct split *split, const percep_listener *listener) {
 
 void view_free(struct view *view) {
     free((void *)view->chosen);
-    view->chosen = NULL;
+    view->chosen = nullptr;
 }
 
 void split_free(struct split *split) {
     free(split->fold);
     free(split->cluster);
-    split->fold = split->cluster = NULL;
+    split->fold = split->cluster = nullptr;
 }

@@ -22,7 +22,7 @@ struct split {
     /* Per row: its fold plus one, or 0 if it is not in the view. With `only_earlier`, FOLD_NEVER
      * for the earliest rows, which are only trained on. */
     uint32_t *fold;
-    /* Per row: a number that it shares with the rows on which its errors may depend. NULL if those
+    /* Per row: a number that it shares with the rows on which its errors may depend. null if those
      * are just its group. */
     uint32_t *cluster;
 };

@@ -29,7 +29,7 @@ percep_status spool_new(struct spool **spool, percep_error *error) {
 
 static void add_padded(struct buffer *out, const void *bytes, size_t size) {
     buffer_add(out, bytes, size);
-    buffer_add(out, &(size_t){0}, -size % sizeof(size_t));
+    buffer_add(out, &(size_t){}, -size % sizeof(size_t));
 }
 
 static percep_status pack(struct spool *spool, percep_error *error) {
@@ -148,7 +148,7 @@ static bool list_segments(const struct spool *spool, size_t *index, size_t count
                           struct spool_cache *cache) {
     const int shift = __builtin_ctzl(spool->segment_rows);
     const size_t within = spool->segment_rows - 1;
-    struct keymap numbers = {0};
+    struct keymap numbers = {};
     size_t done = 0;
     for (cache->segments.size = cache->places.size = 0; done < count; done++) {
         struct wanted wanted = {index[done] >> shift, 0};

@@ -9,7 +9,7 @@ struct spool {
     int file;
     size_t rows, bytes; /* as one block would count them */
     size_t values;
-    struct recast *recast; /* if not NULL, what is done to the rows as they are read back */
+    struct recast *recast; /* if not null, what is done to the rows as they are read back */
     percep_type type;      /* the widest so far */
 
     /* Rows whose weight is not 0 are stored, this many to a segment. */

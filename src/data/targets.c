@@ -8,7 +8,7 @@ void lists_clear(struct lists *lists) {
 int32_t *lists_add(struct lists *lists, size_t count) {
     int32_t *items = buffer_extend(&lists->items, count * sizeof *items);
     BUFFER_PUSH(&lists->starts, size_t, lists->items.size / sizeof *items);
-    return lists->starts.failed ? NULL : items;
+    return lists->starts.failed ? nullptr : items;
 }
 
 bool lists_gather(struct lists *lists, const struct rows *rows, const int32_t *class_of_label) {

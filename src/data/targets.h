@@ -39,7 +39,7 @@ static inline struct list block_targets(const struct block *block, size_t row) {
 }
 
 void lists_clear(struct lists *lists);
-/* Adds a list for the caller to fill. NULL if there is no memory. */
+/* Adds a list for the caller to fill. null if there is no memory. */
 int32_t *lists_add(struct lists *lists, size_t count);
 /* Replaces `lists` with the rows' targets, each code changed to `class_of_label` of it. */
 bool lists_gather(struct lists *lists, const struct rows *rows, const int32_t *class_of_label);

@@ -58,7 +58,7 @@ static void take_word(const char **at, struct date *date) {
 
 /* With the year last, the first field is taken for the month until all the dates are seen. */
 static enum form parse_date(const char *at, double *time) {
-    struct date date = {0};
+    struct date date = {};
     while (*at && !(date.has_clock && (*at == '+' || *at == '-'))) {
         if (to_lower(*at) >= 'a' && to_lower(*at) <= 'z') {
             take_word(&at, &date);

@@ -56,7 +56,7 @@ static int by_value_then_index(const void *left, const void *right) {
 }
 
 static percep_status order_by_time(struct split_units *units, percep_error *error) {
-    struct sparse_entry *entries = NULL;
+    struct sparse_entry *entries = nullptr;
     TRY(need_memory(NEW(entries, units->live), error));
     for (size_t i = 0; i < units->live; i++)
         entries[i] =
@@ -95,7 +95,7 @@ static percep_status find(struct split_units *units, struct view view,
 
 percep_status units_find(struct split_units *units, struct view view, const percep_options *options,
                          percep_error *error) {
-    struct census census = {0};
+    struct census census = {};
     percep_status status = find(units, view, options, &census, error);
     free(census.labels);
     free(census.original);

@@ -17,7 +17,7 @@ struct split_units {
     uint32_t *of_row;   /* per row: its unit plus one, or 0 if it is not in the view */
     uint32_t *sequence; /* the units that have rows, by time or else as they come */
     size_t live;        /* how many those are */
-    double *times;      /* per row; NULL without a time column */
+    double *times;      /* per row; null without a time column */
     size_t copies;      /* rows that repeat an earlier one */
 };
 

@@ -95,7 +95,7 @@ static bool encode_part(const struct batch_encoder *batch_encoder, size_t worker
     const size_t real_size = batch_encoder->encoder->simd->real_size;
     struct tile_scratch *scratch = &batch_encoder->scratch[worker];
     const struct tile *tile = &scratch->tile;
-    size_t *ends = tile->starts ? tile->starts + tile->rows : NULL;
+    size_t *ends = tile->starts ? tile->starts + tile->rows : nullptr;
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         const struct binding *binding = &batch_encoder->bindings[t];
         const struct transformer *transformer = binding->transformer;
@@ -170,5 +170,5 @@ void batch_encoder_close(struct batch_encoder *batch_encoder) {
         free(binding->shared);
     }
     free(batch_encoder->scratch);
-    *batch_encoder = (struct batch_encoder){0};
+    *batch_encoder = (struct batch_encoder){};
 }

@@ -5,7 +5,7 @@
 
 /* One worker's tile, and the room that it takes. */
 struct tile_scratch {
-    _Alignas(LINE_BYTES) struct tile tile;
+    alignas(LINE_BYTES) struct tile tile;
     size_t dense_rows;                     /* that `tile.dense` has room for */
     struct entries entries, later_entries; /* the second: those of a transform after the first */
     struct buffer starts, later_ends;

@@ -59,7 +59,7 @@ static percep_status keep_levels(struct transformer *transformer, const struct f
 
 static percep_status fit(struct transformer *transformer, const struct fitting *fitting,
                          percep_error *error) {
-    percep_schema counted = {0};
+    percep_schema counted = {};
     percep_status status = fitting->schema->categories
                                ? keep_levels(transformer, fitting, &counted, error)
                                : PERCEP_OK;

@@ -36,8 +36,8 @@ static void release(struct transformer *base) {
     free(crosser->ranges);
     keymap_free(&crosser->sides);
     dictionary_free(&crosser->names);
-    crosser->factors = NULL;
-    crosser->ranges = NULL;
+    crosser->factors = nullptr;
+    crosser->ranges = nullptr;
 }
 
 static void place_factor(const struct crosser *crosser, size_t place, size_t side,
@@ -107,7 +107,7 @@ static bool add_name(struct dictionary *names, struct buffer *name) {
 
 static bool name_crosses(struct crosser *crosser, const struct cross *crosses, size_t count) {
     const percep_schema *schema = crosser->base.schema;
-    struct buffer name = {0};
+    struct buffer name = {};
     bool enough = true;
     for (size_t i = 0; enough && i < count; i++) {
         write_side(schema, crosses[i].a, &name);
@@ -169,7 +169,7 @@ static percep_status prepare(struct transformer *base, percep_error *error) {
             (struct range){(uint32_t)a, (uint32_t)b, (uint32_t)(base->first_slot + base->slots),
                            .slots = crosses[i].slots};
     }
-    uint32_t levels[MOST_SIDES] = {0};
+    uint32_t levels[MOST_SIDES] = {};
     find_factors(crosser, levels);
     for (size_t i = 0; i < count; i++) {
         struct range *range = &crosser->ranges[i];
@@ -258,7 +258,7 @@ static void list(const struct transformer *base, bool every_index, struct buffer
              slot++)
             feature_add(features,
                         (struct feature){ROLE_CATEGORY, 0, dictionary_name(&crosser->names, i),
-                                         named ? dictionary_name(&crosser->names, name++) : NULL,
+                                         named ? dictionary_name(&crosser->names, name++) : nullptr,
                                          .crossed = true, .place = crosser->ranges[i].first + slot,
                                          .scale = 1, .used = true, .position = NONE});
     }

@@ -87,7 +87,7 @@ static void release(struct transformer *base) {
     struct pieces *plan = &((struct curves *)base)->plan;
     free(plan->columns);
     free(plan->numbers);
-    *plan = (struct pieces){0};
+    *plan = (struct pieces){};
 }
 
 /* A piece reads its number from the tile, where it has been filled and scaled. */
@@ -140,7 +140,7 @@ static void list(const struct transformer *base, bool every_index, struct buffer
         feature_add(
             features,
             (struct feature){ROLE_NUMBER, input,
-                             position == NONE ? NULL : dictionary_name(&schema->names, position),
+                             position == NONE ? nullptr : dictionary_name(&schema->names, position),
                              .piece = true, .dense = true, .place = base->first_column + i,
                              .shift = piece->mean, .scale = 1, .used = true, .fill = piece->mean,
                              .low = piece->low, .high = piece->high,

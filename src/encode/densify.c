@@ -36,10 +36,11 @@ static inline void fetch_ahead(const struct rows *rows, size_t position) {
         block_prefetch(rows->block, later, later + 1);
 }
 
-/* `column_of` is NULL if each input is its column. */
-static inline __attribute__((always_inline)) void
-densify_sparse(struct densified *densified, const struct rows *rows, percep_type type,
-               bool long_indices, const struct keymap *column_of) {
+/* `column_of` is null if each input is its column. */
+[[gnu::always_inline]] static inline void densify_sparse(struct densified *densified,
+                                                         const struct rows *rows, percep_type type,
+                                                         bool long_indices,
+                                                         const struct keymap *column_of) {
     const void *values = PART(rows->block, PART_VALUES, void),
                *indices = PART(rows->block, PART_INDICES, void);
     const size_t *starts = PART(rows->block, PART_STARTS, size_t),
@@ -72,12 +73,12 @@ static void densify_rows(struct densified *densified, const struct number_scaler
                     value_get(PART(block, PART_VALUES, void), block->type,
                               rows->index[i] * block->columns + keymap_keys(&column_of)[j]));
     else if (usual && block->type == PERCEP_FLOAT32)
-        densify_sparse(densified, rows, PERCEP_FLOAT32, false, NULL);
+        densify_sparse(densified, rows, PERCEP_FLOAT32, false, nullptr);
     else if (usual && block->type == PERCEP_FLOAT64)
-        densify_sparse(densified, rows, PERCEP_FLOAT64, false, NULL);
+        densify_sparse(densified, rows, PERCEP_FLOAT64, false, nullptr);
     else
         densify_sparse(densified, rows, block->type, block->long_indices,
-                       scaler_all_dense(scaler) ? NULL : &column_of);
+                       scaler_all_dense(scaler) ? nullptr : &column_of);
 }
 
 bool densify(struct densified *densified, const struct number_scaler *scaler, struct rows *rows,

@@ -19,7 +19,7 @@ percep_status encoder_init(struct encoder *encoder, bool double_precision, perce
 
 percep_status encoder_fit(struct encoder *encoder, struct view view, const percep_options *settings,
                           size_t outputs, struct encoder_facts *facts, percep_error *error) {
-    *facts = (struct encoder_facts){0};
+    *facts = (struct encoder_facts){};
     TRY(encoder_init(encoder, settings->precision == PRECISION_DOUBLE, error));
     TRY(need_memory(schema_copy_columns(&encoder->schema, &view.data->schema), error));
     encoder->rows = communicator_total(&settings->communicator, view.rows);
@@ -48,7 +48,7 @@ percep_status encoder_prepare(struct encoder *encoder, percep_error *error) {
     const struct saved_shape *shape =
         encodes_signals(encoder)
             ? ARRAY(encoder->transformers[TRANSFORM_signal], SIGNAL_SHAPE, struct saved_shape)
-            : &(struct saved_shape){0};
+            : &(struct saved_shape){};
     encoder->schema.window = shape->window;
     encoder->schema.step = shape->step;
     encoder->width = round_up(encoder->columns, LINE_BYTES / encoder->simd->real_size);
@@ -87,7 +87,7 @@ percep_status encoder_grow(struct encoder *grown, const struct encoder *encoder,
     TRY(encoder_copy(grown, encoder, error));
     const struct fitting fitting = {
         &grown->schema, view,    communicator_total(&settings->communicator, view.rows),
-        settings,       outputs, &(struct encoder_facts){0},
+        settings,       outputs, &(struct encoder_facts){},
         encoder->rows};
     grown->rows += fitting.rows;
     for (size_t t = 0; t < TRANSFORM_COUNT; t++)
@@ -99,7 +99,7 @@ percep_status encoder_grow(struct encoder *grown, const struct encoder *encoder,
 void encoder_move(struct encoder *target, struct encoder *source) {
     encoder_free(target);
     *target = *source;
-    *source = (struct encoder){0};
+    *source = (struct encoder){};
     for (size_t t = 0; t < TRANSFORM_COUNT; t++) {
         target->transformers[t]->schema = &target->schema;
         target->transformers[t]->encoder = target;
@@ -141,7 +141,7 @@ void encoder_free(struct encoder *encoder) {
         free(transformer);
     }
     schema_free(&encoder->schema);
-    *encoder = (struct encoder){0};
+    *encoder = (struct encoder){};
 }
 
 static int in_order(const void *left, const void *right) {

@@ -6,7 +6,7 @@ struct job {
     const struct binding *binding;
     size_t *ends;
     struct piece {
-        _Alignas(LINE_BYTES) struct entries entries;
+        alignas(LINE_BYTES) struct entries entries;
         struct buffer ends;
     } pieces[MOST_WORKERS];
 };

@@ -6,7 +6,7 @@
 /* Zeroed means empty. */
 struct entry_cache {
     struct entries entries;
-    size_t *ends; /* where each row starts and ends; NULL unless it is filled */
+    size_t *ends; /* where each row starts and ends; null unless it is filled */
 };
 
 /* The `cache` of a transform whose `shared` is an entry cache. It does nothing if memory is short.

@@ -10,7 +10,7 @@
 struct feature {
     enum role role;     /* number, category or text */
     size_t input;       /* among the inputs of that role; 0 for text */
-    const char *column; /* NULL for text, and where columns have no names */
+    const char *column; /* null for text, and where columns have no names */
     const char *level;  /* of a category; "missing" for a number's indicator */
 
     bool crossed; /* a product of two inputs; its role and input mean nothing */

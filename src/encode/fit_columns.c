@@ -93,7 +93,7 @@ static percep_status scale_column(struct number_scaler *scaler, const struct fit
     const percep_options *settings = fitting->settings;
     const struct moments earlier = earlier_moments(scaler, column, (double)fitting->earlier_rows);
     if (moments.count == 0)
-        moments = (struct moments){0};
+        moments = (struct moments){};
     const double range = moments.high - moments.low,
                  rows = (double)(fitting->earlier_rows + fitting->rows);
     if (isinf(moments.low) || isinf(moments.high))
@@ -174,7 +174,7 @@ percep_status fit_columns(struct number_scaler *scaler, const struct fitting *fi
         scaler->base.slots ? scaler->column_of.size : scaler->base.schema->numbers;
     if (!scaler->base.columns)
         return PERCEP_OK;
-    struct moments *moments = NULL;
+    struct moments *moments = nullptr;
     TRY(need_memory(NEW(moments, scaler->base.columns), error));
     percep_status status = fit(scaler, fitting, moments, error);
     free(moments);

@@ -82,7 +82,7 @@ static percep_status list_all(const struct encoder *encoder, struct buffer *list
                     "--cross all would make %zu pairs of %zu columns, and the limit is %d pairs; "
                     "name those to cross",
                     sides * (sides - 1) / 2, sides, MOST_SIDES * (MOST_SIDES - 1) / 2);
-    bool present[NAMESPACES] = {0};
+    bool present[NAMESPACES] = {};
     for (uint32_t a = 0; a < sides; a++)
         present[a] = side_size(encoder, a);
     for (uint32_t a = 0; a < sides; a++)

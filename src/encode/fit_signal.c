@@ -118,7 +118,7 @@ static void draw_bank(struct fit *fit) {
     for (size_t g = 0; g < GROUPS; g++) {
         const struct filter_group group = draw_group(fit, g);
         buffer_add(&arrays[SIGNAL_GROUPS], &group, sizeof group);
-        bool taken[1 << FILTER_TAPS] = {0};
+        bool taken[1 << FILTER_TAPS] = {};
         for (int32_t f = 0; f < group.filters;) {
             size_t taps[FILTER_TAPS];
             random_order(&fit->random, taps, FILTER_TAPS);

@@ -18,14 +18,14 @@ struct totals {
 struct survey {
     struct number_scaler *scaler;
     struct totals totals, pieces[MOST_WORKERS];
-    uint8_t *seen;      /* `inputs` bytes a worker, or NULL */
+    uint8_t *seen;      /* `inputs` bytes a worker, or null */
     struct tally tally; /* by slot */
     bool compact;
 };
 
-static inline __attribute__((always_inline)) void total_values(percep_type type, const void *values,
-                                                               size_t start, size_t end,
-                                                               double *squares, double *beyond) {
+[[gnu::always_inline]] static inline void total_values(percep_type type, const void *values,
+                                                       size_t start, size_t end, double *squares,
+                                                       double *beyond) {
     for (; start + LANES <= end; start += LANES)
         for (size_t lane = 0; lane < LANES; lane++) {
             double x = value_get(values, type, start + lane);
@@ -45,9 +45,9 @@ static percep_status survey_piece(void *context, size_t worker, const struct row
     const struct block *block = rows->block;
     const void *values = PART(block, PART_VALUES, void);
     const size_t inputs = survey->scaler->base.schema->numbers;
-    uint8_t *seen = survey->seen ? survey->seen + worker * inputs : NULL;
-    struct totals totals = {0};
-    double squares[LANES] = {0}, largest[LANES] = {0};
+    uint8_t *seen = survey->seen ? survey->seen + worker * inputs : nullptr;
+    struct totals totals = {};
+    double squares[LANES] = {}, largest[LANES] = {};
     for (size_t i = 0; i < rows->count;) {
         size_t start = block_start(block, rows->index[i]);
         for (i++; i < rows->count && rows->index[i] == rows->index[i - 1] + 1;)

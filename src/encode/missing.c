@@ -83,9 +83,10 @@ static void list(const struct transformer *base, bool every_index, struct buffer
 }
 
 /* These two write a row's slots from `end` on, with room for one more, and return their end. */
-static inline __attribute__((always_inline)) size_t
-mark_dense(const struct transformer *base, const struct block *block, percep_type type, size_t row,
-           uint32_t *restrict slots, size_t end) {
+[[gnu::always_inline]] static inline size_t mark_dense(const struct transformer *base,
+                                                       const struct block *block, percep_type type,
+                                                       size_t row, uint32_t *restrict slots,
+                                                       size_t end) {
     const uint32_t *inputs = ARRAY(base, ARRAY_INPUTS, uint32_t);
     for (size_t i = 0; i < base->slots; i++) {
         slots[end] = (uint32_t)(base->first_slot + i);

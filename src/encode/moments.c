@@ -16,7 +16,7 @@ struct profile {
     struct profile_scratch {
         double *sums;
         struct densified densified;
-    } * scratch;
+    } *scratch;
 };
 
 /* Chan, Golub and LeVeque's update. */
@@ -58,7 +58,7 @@ static percep_status sum_piece(void *context, size_t worker, const struct rows *
                                percep_error *error) {
     const struct profile *profile = context;
     struct column_sums sums = sums_of(profile, worker);
-    struct rows some = {0};
+    struct rows some = {};
     for (size_t first = 0; first < rows->count; first += some.count) {
         struct dense_rows source;
         some = rows_after(*rows, first);
@@ -92,7 +92,7 @@ static void clear_moments(const struct profile *profile) {
 
 static percep_status merge_ranks(const struct profile *profile, const percep_team *communicator,
                                  percep_error *error) {
-    struct buffer all = {0};
+    struct buffer all = {};
     buffer_add(&all, profile->moments, profile->columns * sizeof *profile->moments);
     percep_status status = communicator_gather(communicator, &all, error);
     clear_moments(profile);

@@ -61,7 +61,7 @@ void text_ngrams(struct text_scratch *scratch, size_t column, struct span text) 
         return;
     struct window window = {.seed = random_scramble(column + 1)};
     uint64_t hash = 0, previous = window.seed;
-    const char *word = NULL;
+    const char *word = nullptr;
     for (struct span rest = {scratch->normal.bytes, scratch->normal.size}; rest.size;) {
         const char *here = rest.start;
         int32_t code = (unsigned char)*here;
@@ -73,7 +73,7 @@ void text_ngrams(struct text_scratch *scratch, size_t column, struct span text) 
 
         if (word && kind != WORD_PART) {
             end_word(scratch, span_between(word, here), hash, &previous);
-            word = NULL;
+            word = nullptr;
         }
         hash = hash_on(word ? hash : window.seed, (uint64_t)code);
         if (kind == WORD_PART && !word)

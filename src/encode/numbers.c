@@ -138,7 +138,7 @@ static struct feature number_feature(const struct number_scaler *scaler, size_t 
 static bool has_input(const struct number_scaler *scaler, size_t input) {
     if (input >= scaler->base.schema->numbers)
         return false;
-    struct feature feature = number_feature(scaler, input, NULL);
+    struct feature feature = number_feature(scaler, input, nullptr);
     return feature.used || feature.shift != 0 || !scaler->base.schema->indexed;
 }
 
@@ -150,7 +150,8 @@ static void list(const struct transformer *base, bool every_index, struct buffer
     if (encodes_signals(base->encoder))
         return;
     for (size_t i = 0; !schema->names.size && i < (placed_only ? map->size : schema->numbers); i++)
-        feature_add(features, number_feature(scaler, placed_only ? keymap_keys(map)[i] : i, NULL));
+        feature_add(features,
+                    number_feature(scaler, placed_only ? keymap_keys(map)[i] : i, nullptr));
     for (size_t column = 0, input = 0; (column = schema_next(schema, ROLE_NUMBER, column)) != NONE;
          column++) {
         struct feature feature =
@@ -167,7 +168,7 @@ size_t features_seen(const struct encoder *encoder) {
         return features_count(encoder);
     size_t seen = features_count(encoder) - encoder->schema.numbers;
     for (size_t i = 0; i < (map->size ? map->size : encoder->schema.numbers); i++)
-        seen += number_feature(scaler, map->size ? keymap_keys(map)[i] : i, NULL).used;
+        seen += number_feature(scaler, map->size ? keymap_keys(map)[i] : i, nullptr).used;
     return seen;
 }
 

@@ -11,7 +11,7 @@ struct pass {
     size_t rows_left;
     struct range {
         double low, high;
-    } * ranges;
+    } *ranges;
 };
 
 static percep_status take_rows(void *context, size_t worker, const struct rows *rows,
@@ -115,7 +115,7 @@ static percep_status summarise(const struct pass *pass, struct buffer *grids, pe
 percep_status survey_signals(const struct fitting *fitting, struct signal_survey *survey,
                              struct buffer *grids, percep_error *error) {
     struct pass pass = {survey, random_stream(fitting->settings->seed, RANDOM_FILTERS, 0),
-                        fitting->view.rows, NULL};
+                        fitting->view.rows, nullptr};
     TRY(need_memory(NEW(pass.ranges, survey->channels), error));
     for (size_t c = 0; c < survey->channels; c++)
         pass.ranges[c] = (struct range){INFINITY, -INFINITY};

@@ -5,8 +5,8 @@
 struct input_sums *tally_of(struct tally *tally, size_t input) {
     const size_t place = keymap_add(&tally->places, (uint32_t)input);
     if (place == tally->sums.size / sizeof(struct input_sums))
-        buffer_add(&tally->sums, &(struct input_sums){0}, sizeof(struct input_sums));
-    return place == NONE || tally->sums.failed ? NULL : tally_at(tally, place);
+        buffer_add(&tally->sums, &(struct input_sums){}, sizeof(struct input_sums));
+    return place == NONE || tally->sums.failed ? nullptr : tally_at(tally, place);
 }
 
 static inline void add(struct input_sums *sums, struct input_sums more) {
@@ -24,10 +24,10 @@ static bool has_seen(const struct number_scaler *scaler, size_t input) {
 }
 
 /* With `usual`, the rows have short indices and the tally a place for each. */
-static inline __attribute__((always_inline)) percep_status add_rows_of(struct tally *tally,
-                                                                       const struct rows *rows,
-                                                                       percep_type type, bool usual,
-                                                                       percep_error *error) {
+[[gnu::always_inline]] static inline percep_status add_rows_of(struct tally *tally,
+                                                               const struct rows *rows,
+                                                               percep_type type, bool usual,
+                                                               percep_error *error) {
     enum { ENTRIES_AHEAD = 32 };
     const struct block block = *rows->block;
     const uint32_t *indices = PART(&block, PART_INDICES, uint32_t);
@@ -76,13 +76,13 @@ static percep_status merge_ranks(struct tally *tally, const percep_team *communi
         size_t input;
         struct input_sums sums;
     };
-    struct buffer all = {0};
+    struct buffer all = {};
     for (size_t place = 0; place < tally->sums.size / sizeof(struct input_sums); place++) {
         const struct record record = {tally->compact ? keymap_keys(&tally->places)[place] : place,
                                       *tally_at(tally, place)};
         if (tally->compact || record.sums.count > 0)
             buffer_add(&all, &record, sizeof record);
-        *tally_at(tally, place) = (struct input_sums){0};
+        *tally_at(tally, place) = (struct input_sums){};
     }
     if (tally->compact)
         tally_free(tally);

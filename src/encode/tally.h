@@ -12,13 +12,13 @@ struct tally {
     size_t inputs; /* an index must be below this */
     bool compact;  /* an input gets its place when first met; otherwise that is its index */
     const struct number_scaler
-        *known; /* if not NULL, the inputs that it has seen are passed over */
+        *known; /* if not null, the inputs that it has seen are passed over */
     struct keymap places;
     struct buffer sums;
 };
 
 percep_status tally_run(struct tally *tally, const struct fitting *fitting, percep_error *error);
-/* For a compact tally. NULL if there is no memory. */
+/* For a compact tally. null if there is no memory. */
 struct input_sums *tally_of(struct tally *tally, size_t input);
 void tally_free(struct tally *tally);
 

@@ -59,7 +59,7 @@ static size_t encode(const struct vectorizer *vectorizer, struct text_scratch *s
         }
     }
     /* A repeat counts by the square root, which every machine rounds alike. */
-    double norms[NGRAM_KINDS] = {0};
+    double norms[NGRAM_KINDS] = {};
     for (size_t i = 0; i < count; i++)
         norms[keys[found[i]] & 1] +=
             (double)scratch->counts[found[i]] * idf[found[i]] * idf[found[i]];

@@ -128,7 +128,7 @@ static size_t find_word(struct token_encoder *encoder, struct span spelling) {
     encoder->failed |= number == NONE;
     if (number != known)
         return number;
-    struct word word = {0};
+    struct word word = {};
     encoder->normal.size = 0;
     unicode_normalise(&encoder->normal, spelling, false);
     describe((struct span){encoder->normal.bytes, encoder->normal.size}, &word);

@@ -12,8 +12,8 @@ enum { KEY_NEEDS_REPEAT = 1 };
  * four members and zero the rest. */
 struct token_encoder {
     const struct keymap *known;
-    struct keymap *growing; /* `known` itself if it takes in new features; otherwise NULL */
-    const float *scales;    /* of the caller's own features, by slot; NULL if all are 1 */
+    struct keymap *growing; /* `known` itself if it takes in new features; otherwise null */
+    const float *scales;    /* of the caller's own features, by slot; null if all are 1 */
     size_t real_size;
 
     struct dictionary spellings;

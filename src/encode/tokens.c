@@ -35,7 +35,7 @@ struct census {
 static bool keep_commonest(struct census *census, size_t most) {
     const struct tally *tallies = (const struct tally *)census->tallies.bytes;
     const size_t count = census->tallies.size / sizeof *tallies;
-    struct buffer kept = {0};
+    struct buffer kept = {};
     buffer_add(&kept, tallies, sizeof *tallies);
     for (uint32_t least = 1U << 16, bound = UINT32_MAX; least; bound = least - 1, least /= 2)
         for (size_t i = 1; i < count && kept.size < most * sizeof *tallies; i++)

@@ -75,7 +75,7 @@ struct encoded {
     size_t *ends;                  /* it writes where each row's entries end, after `ends[0]` */
     size_t *unseen;                /* it counts here what fitting never saw */
     void *scratch;                 /* this worker's */
-    const struct entries *earlier; /* these rows' entries from the transforms before; may be NULL */
+    const struct entries *earlier; /* these rows' entries from the transforms before; may be null */
     const size_t *earlier_ends;
 };
 

@@ -47,14 +47,14 @@ static struct ngram *ngram_of(struct census *census, uint32_t key) {
     size_t number = keymap_add(&census->numbers, key);
     if (number == census->ngrams.size / sizeof(struct ngram))
         buffer_add(&census->ngrams, &(struct ngram){.key = key}, sizeof(struct ngram));
-    return number == NONE || census->ngrams.failed ? NULL
+    return number == NONE || census->ngrams.failed ? nullptr
                                                    : (struct ngram *)census->ngrams.bytes + number;
 }
 
 /* Consumes `grams`, which may name an n-gram more than once. */
 static bool recount(struct census *census, struct buffer ngrams) {
     keymap_free(&census->numbers);
-    census->ngrams = (struct buffer){0};
+    census->ngrams = (struct buffer){};
     bool enough = !ngrams.failed;
     for (size_t i = 0; enough && i < ngrams.size / sizeof(struct ngram); i++) {
         struct ngram old = ((struct ngram *)ngrams.bytes)[i], *ngram = ngram_of(census, old.key);
@@ -79,7 +79,7 @@ static void keep_commonest(struct census *census, size_t least_rows, size_t most
 
 static bool drop_rare_words(struct dictionary *words, size_t least, size_t most) {
     for (; least || words->size > most; least = least && words->size > most ? least * 2 : 0) {
-        struct dictionary kept = {0};
+        struct dictionary kept = {};
         least = MAX(least, 1);
         bool enough = true;
         for (size_t i = 0; enough && i < words->size; i++)

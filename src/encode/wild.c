@@ -24,10 +24,10 @@ struct search {
     struct buffer of_slot; /* and their numbers as suspects */
     struct buffer outliers;
     struct wild_scratch {
-        _Alignas(LINE_BYTES) struct range *tame; /* of each suspect */
+        alignas(LINE_BYTES) struct range *tame; /* of each suspect */
         struct buffer outliers;
         struct densified densified;
-    } * scratch;
+    } *scratch;
 };
 
 static void widen(struct range *range, double low, double high) {
@@ -52,10 +52,11 @@ static void add_outlier(const struct search *search, struct wild_scratch *scratc
 }
 
 /* A few rows at a time, so that a column's range stays in registers and the rows in the cache. */
-static inline __attribute__((always_inline)) void
-look_at_columns(const struct search *search, struct wild_scratch *scratch,
-                const struct dense_rows *source, percep_type type, const struct rows *some,
-                const size_t *rows) {
+[[gnu::always_inline]] static inline void look_at_columns(const struct search *search,
+                                                          struct wild_scratch *scratch,
+                                                          const struct dense_rows *source,
+                                                          percep_type type, const struct rows *some,
+                                                          const size_t *rows) {
     enum { STRIP_ROWS = 16 };
     for (size_t first = 0; first < some->count; first += STRIP_ROWS)
         for (size_t d = 0; d < search->dense.size / sizeof(size_t); d++) {
@@ -95,7 +96,7 @@ static percep_status look_at_piece(void *context, size_t worker, const struct ro
                                    percep_error *error) {
     const struct search *search = context;
     struct wild_scratch *scratch = &search->scratch[worker];
-    struct rows some = {0};
+    struct rows some = {};
     for (size_t done = 0; search->dense.size && done < rows->count; done += some.count) {
         struct dense_rows source;
         some = rows_after(*rows, done);
@@ -126,7 +127,7 @@ static percep_status index_suspects(struct search *search, percep_error *error) 
 /* Brings together what all workers and ranks saw. Nothing depends on the order of the outliers. */
 static percep_status merge(struct search *search, size_t workers, percep_error *error) {
     const percep_team *communicator = &search->job->settings->communicator;
-    struct buffer ranges = {0};
+    struct buffer ranges = {};
     for (size_t worker = 0; worker < workers; worker++) {
         const struct buffer *outliers = &search->scratch[worker].outliers;
         buffer_add(&ranges, search->scratch[worker].tame, search->count * sizeof(struct range));
@@ -299,8 +300,8 @@ percep_status wild_find(const struct encoder *encoder, struct wild_search *searc
     struct search state = {numbers_of(encoder), search,
                            duplicate(suspects->bytes, suspects->size, 1),
                            .count = suspects->size / sizeof(struct suspect)};
-    struct wild_cell *cells = NULL;
-    size_t *starts = NULL;
+    struct wild_cell *cells = nullptr;
+    size_t *starts = nullptr;
     percep_status status = state.suspects ? collect(&state, error) : fail_memory(error);
     if (status == PERCEP_OK)
         status =
@@ -318,7 +319,7 @@ static percep_status suspect_bounded(struct search *search, const struct bounds 
                                      size_t count, percep_error *error) {
     const struct number_scaler *scaler = search->scaler;
     TRY(need_memory(NEW(search->suspects, count), error));
-    struct keymap places = {0};
+    struct keymap places = {};
     size_t place = 0;
     for (size_t i = 0;
          i < count && (place = keymap_add(&places, (uint32_t)bounds[i].input)) != NONE; i++) {

@@ -45,7 +45,7 @@ static bool is_null(const struct ArrowArray *array, size_t at) {
 static double decimal_at(const char *format, const void *values, size_t at) {
     char *rest = strchr(format, ',');
     const long scale = rest ? strtol(rest + 1, &rest, 10) : 0;
-    const size_t words = rest && *rest == ',' ? strtoul(rest + 1, NULL, 10) / 32 : 4;
+    const size_t words = rest && *rest == ',' ? strtoul(rest + 1, nullptr, 10) / 32 : 4;
     const uint32_t *own = (const uint32_t *)values + at * words;
     double value = (int32_t)own[words - 1];
     for (size_t i = words - 1; i-- > 0;)
@@ -188,7 +188,7 @@ static percep_status point_columns(const struct ArrowSchema *schema, struct arro
         table->columns[j] =
             own->kind == KIND_NUMBER
                 ? (percep_column){name, .numbers = (const double *)own->items.bytes}
-                : (percep_column){name, NULL, (const int32_t *)own->items.bytes,
+                : (percep_column){name, nullptr, (const int32_t *)own->items.bytes,
                                   (const char *const *)own->names.bytes, own->levels.size};
     }
     return PERCEP_OK;

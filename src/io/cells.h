@@ -37,7 +37,7 @@ struct cursor {
 };
 
 static inline struct cursor cursor_on(struct span text, char *room) {
-    return (struct cursor){text.start, span_end(text), room, CELL_FINE, NULL};
+    return (struct cursor){text.start, span_end(text), room, CELL_FINE, nullptr};
 }
 
 /* Takes one cell, and leaves the cursor on the separator or line end that follows it. */

@@ -7,7 +7,7 @@
 
 /* One worker's piece of a file, and what it parsed. */
 struct chunk {
-    _Alignas(LINE_BYTES) struct buffer text;
+    alignas(LINE_BYTES) struct buffer text;
     size_t first_line, records; /* a format that fills no `text` counts its `records` */
     size_t documents_before;    /* in a file of sequences */
     bool last;

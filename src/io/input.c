@@ -103,7 +103,7 @@ static percep_status convert(struct input *input, size_t size, struct buffer *ou
             TRY(refill(input, &input->unzipped, unzip, STAGE_BYTES, error));
         struct span bytes = backlog_span(&input->unzipped);
         if (!bytes.size) { /* The converter may hold a letter back, in case an accent follows. */
-            (void)iconv(input->converter, NULL, NULL, &next, &room);
+            (void)iconv(input->converter, nullptr, nullptr, &next, &room);
             break;
         }
         if (broken)
@@ -142,7 +142,7 @@ percep_status input_decode(struct input *input, const char *encoding, percep_err
                     "--encoding '%s' is unknown; `iconv -l` lists the names", encoding);
     input->encoding = encoding;
     input->unzipped = input->ahead;
-    input->ahead = (struct backlog){0};
+    input->ahead = (struct backlog){};
     input->ended = false;
     return PERCEP_OK;
 }
@@ -208,7 +208,7 @@ percep_status input_take(struct input *input, size_t size, struct buffer *out,
 percep_status input_whole(struct input *input, struct temporary *copy, size_t *size,
                           percep_error *error) {
     enum { FREE_BYTES = 256 << 20, MOST_GROWTH = 100 };
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     percep_status status = PERCEP_OK;
     do {
         bytes.size = 0;
@@ -247,5 +247,5 @@ void input_close(struct input *input) {
     buffer_free(&input->raw.bytes);
     buffer_free(&input->unzipped.bytes);
     buffer_free(&input->ahead.bytes);
-    *input = (struct input){0};
+    *input = (struct input){};
 }

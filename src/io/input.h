@@ -32,9 +32,9 @@ struct input {
     struct backlog raw, unzipped, ahead;
     bool zipped, zip_ended;
     z_stream zip;
-    struct staging *staging; /* if not NULL, the bytes now come from there */
+    struct staging *staging; /* if not null, the bytes now come from there */
 
-    void *checksum; /* if not NULL, the state of a hash that takes in the file */
+    void *checksum; /* if not null, the state of a hash that takes in the file */
     const char *encoding;
     iconv_t converter;
     size_t converted_lines;
@@ -59,7 +59,7 @@ percep_status input_whole(struct input *input, struct temporary *copy, size_t *s
                           percep_error *error);
 /* Takes over `staging`, and goes on from its first row. */
 percep_status input_stage(struct input *input, struct staging *staging, percep_error *error);
-/* Text is converted from here on. `encoding` may be NULL. */
+/* Text is converted from here on. `encoding` may be null. */
 percep_status input_decode(struct input *input, const char *encoding, percep_error *error);
 void input_close(struct input *input);
 

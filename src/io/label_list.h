@@ -22,7 +22,7 @@ static inline bool label_list_take(struct span *rest, struct span *label) {
         return false;
     const char first = *rest->start, *end = rest->start;
     const char *quote =
-        first == '"' || first == '\'' ? memchr(end + 1, first, rest->size - 1) : NULL;
+        first == '"' || first == '\'' ? memchr(end + 1, first, rest->size - 1) : nullptr;
     while (end < span_end(*rest) && !parts_labels(*end))
         end++;
     *label =

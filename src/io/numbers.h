@@ -20,7 +20,7 @@ enum cell_meaning cell_number(struct span cell, char point, double *value);
 double half_value(uint16_t bits);
 /* Empty, "?", "NA" and the like. */
 bool is_missing_mark(struct span cell);
-/* Whether the cell is in the list that the option "missing" gives, which may be NULL. */
+/* Whether the cell is in the list that the option "missing" gives, which may be null. */
 bool is_listed_mark(const char *list, struct span cell);
 /* Whether that list turns off the guesses at what is missing. */
 static inline bool keeps_marks(const char *list) {

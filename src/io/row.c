@@ -172,7 +172,7 @@ static percep_status take_indicator(struct row *row, size_t column, struct span 
     const char *name =
         schema->named && !table->named
             ? schema_input_name(schema, ROLE_LABEL, row->source->binding.columns[column].place)
-            : NULL;
+            : nullptr;
     return row_take_target(row, name ? span_of(name) : dictionary_span(&table->names, column),
                            error);
 }

@@ -90,5 +90,5 @@ void source_close(struct source *source) {
     free(source->state);
     buffer_free(&source->head);
     buffer_free(&source->carry);
-    *source = (struct source){0};
+    *source = (struct source){};
 }

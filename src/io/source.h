@@ -14,7 +14,7 @@ struct request {
     const char *const *paths;
     size_t files, file;
     const percep_schema *schema; /* the data's; empty until it is known */
-    const percep_schema *model;  /* NULL when the first file decides the columns */
+    const percep_schema *model;  /* null when the first file decides the columns */
     bool needs_labels;
     bool labels_outside;        /* they come from another file, or from the caller */
     bool reviewed;              /* roles are settled once all the rows are read */
@@ -42,11 +42,11 @@ static inline bool request_is_one_pass(const struct request *request) {
                           "labels|margin|rate|batch|init|keep|class-weight|auto|curves|kernel|"
                           "signal|channels|window|hidden|more-epochs|validate|calibrate|"
                           "sensitivity|specificity|time|select|trace|steps|plots",
-                          "", NULL) == PERCEP_OK &&
+                          "", nullptr) == PERCEP_OK &&
            !strcmp(request->options->rule, "logistic");
 }
 
-/* The list of what counts as missing, or NULL. */
+/* The list of what counts as missing, or null. */
 static inline const char *request_marks(const struct request *request) {
     return request->options->missing ? request->options->missing : request->schema->missing;
 }

@@ -99,7 +99,7 @@ percep_status staging_append(struct staging *staging, struct staging_rows *rows,
                     staging->name.bytes, FREE_MEGABYTES, MOST_GROWTH);
     TRY(temporary_write(&staging->records, rows->records.bytes, rows->records.size, error));
     rows->records.size = 0;
-    rows->extent = (struct staging_extent){0};
+    rows->extent = (struct staging_extent){};
     return PERCEP_OK;
 }
 

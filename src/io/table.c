@@ -14,7 +14,7 @@ percep_status table_check_width(size_t width, percep_error *error) {
 percep_status table_add_column(struct table *table, struct span name, percep_error *error) {
     size_t column = table->names.size;
     TRY(table_check_width(column + 1, error));
-    struct buffer distinct = {0};
+    struct buffer distinct = {};
     buffer_add(&distinct, name.start, name.size);
     if (!name.size)
         buffer_print(&distinct, table->named ? "(%zu)" : "%zu", column + 1);

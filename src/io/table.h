@@ -33,7 +33,7 @@ struct table {
     bool lines;                  /* a row is a line of text, perhaps after a label */
     char point, separator;       /* the decimal mark, and what parts the cells of delimited text */
 
-    struct column_profile *profiles; /* of its first `rows` rows; may be NULL */
+    struct column_profile *profiles; /* of its first `rows` rows; may be null */
     size_t rows;
     bool complete; /* the data set has no other rows */
 };
@@ -50,7 +50,7 @@ void table_free(struct table *table);
 bool profile_add(struct column_profile *profile, struct span cell, size_t rows, char point);
 void profiles_free(struct column_profile *profiles, size_t count);
 
-/* NULL if no row is profiled. */
+/* null if no row is profiled. */
 static inline const struct column_profile *table_profile(const struct table *table, size_t column) {
-    return table->rows ? &table->profiles[column] : NULL;
+    return table->rows ? &table->profiles[column] : nullptr;
 }

@@ -51,5 +51,5 @@ void temporary_free(struct temporary *temporary) {
     if (temporary->file)
         (void)fclose(temporary->file);
     buffer_free(&temporary->memory);
-    *temporary = (struct temporary){0};
+    *temporary = (struct temporary){};
 }

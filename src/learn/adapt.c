@@ -24,7 +24,7 @@ static void name_cells(const struct training *training, const struct wild_search
         named++;
         const char *name =
             schema_input_name(&training->rows.data->schema, ROLE_NUMBER, cell->input);
-        struct buffer row = {0};
+        struct buffer row = {};
         /* A rank numbers only its own share of the rows. */
         if (communicator_present(&training->settings.communicator))
             buffer_text(&row, "a row");
@@ -134,7 +134,7 @@ percep_status adapt_fit(struct training *training, const struct dictionary *coun
                         percep_error *error) {
     struct wild_search search = search_for(training, counts);
     percep_status status =
-        fit_tame(training, NULL, &training->model->encoder, outputs, &search, error);
+        fit_tame(training, nullptr, &training->model->encoder, outputs, &search, error);
     search_free(&search);
     return status;
 }
@@ -161,7 +161,7 @@ percep_status adapt_grow(struct training *training, const struct dictionary *cou
                          percep_error *error) {
     const struct progress *progress = &training->model->progress;
     struct wild_search search = search_for(training, counts);
-    struct encoder grown = {0};
+    struct encoder grown = {};
     percep_status status = progress->epochs == progress->earlier_epochs
                                ? grow(training, &grown, &search, error)
                                : recall(training, &search, error);

@@ -105,12 +105,12 @@ static void propagate_slice(void *context, size_t slice) {
 static void move_weights(const struct backprop *backprop, size_t layer, size_t first,
                          size_t count) {
     const percep_model *model = backprop->model;
-    void *squares = backprop->squares ? backprop->squares[layer].weights : NULL;
+    void *squares = backprop->squares ? backprop->squares[layer].weights : nullptr;
     model->encoder.simd->descend(&backprop->descent,
                                  at(backprop, current(backprop, layer)->weights, first),
                                  at(backprop, backprop->stages[layer].gradient.weights, first),
                                  at(backprop, backprop->momentum[layer].weights, first),
-                                 squares ? at(backprop, squares, first) : NULL, count);
+                                 squares ? at(backprop, squares, first) : nullptr, count);
 }
 
 static struct units errors_of(const struct backprop *backprop, size_t layer) {
@@ -213,7 +213,7 @@ static void learn_bias(const struct backprop *backprop, size_t layer) {
     unpenalised.l2 = 0;
     backprop->bias_simd->descend(&unpenalised, current(backprop, layer)->bias, gradient->bias,
                                  backprop->momentum[layer].bias,
-                                 backprop->squares ? backprop->squares[layer].bias : NULL,
+                                 backprop->squares ? backprop->squares[layer].bias : nullptr,
                                  gradient->outputs);
     copy_bias(backprop, layer);
 }

@@ -33,7 +33,7 @@ enum {
 
 struct backprop {
     percep_model *model;
-    struct layer *weights, *momentum, *squares; /* states of the model; `squares` may be NULL */
+    struct layer *weights, *momentum, *squares; /* states of the model; `squares` may be null */
     const percep_options *settings;
     const struct simd *bias_simd; /* a bias is always a double */
     size_t full_batch;

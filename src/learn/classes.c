@@ -54,7 +54,7 @@ percep_status classes_count(struct view view, const percep_options *settings,
                     "training needs percep_data_read, not percep_data_open");
     if (data->rows && !data->schema.classes.size)
         return fail(error, PERCEP_BAD_DATA, "the rows have no labels");
-    size_t *counts = NULL;
+    size_t *counts = nullptr;
     TRY(need_memory(NEW(counts, data->schema.classes.size), error));
     percep_status status = count(view, settings, counts, classes, error);
     free(counts);
@@ -105,7 +105,7 @@ static bool negates(struct span name, struct span other) {
         strncasecmp(span_end(name) - other.size, other.start, other.size) != 0)
         return false;
     name.size -= other.size;
-    name.size -= strchr(" _-.", span_end(name)[-1]) != NULL;
+    name.size -= strchr(" _-.", span_end(name)[-1]) != nullptr;
     return span_among(name, "not|no|non|without|never");
 }
 

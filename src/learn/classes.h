@@ -10,7 +10,7 @@ percep_status classes_count(struct view view, const percep_options *settings,
 /* Gives a lone class 0, 1 or -1 its opposite, with no rows. False if out of memory. */
 bool classes_add_opposite(struct dictionary *classes);
 percep_status classes_need_two(const struct dictionary *classes, percep_error *error);
-/* The class that `name` means or, if that is NULL, the second. */
+/* The class that `name` means or, if that is null, the second. */
 percep_status classes_positive(const percep_schema *schema, const char *name, size_t *positive,
                                percep_error *error);
 /* The class that the option "positive" names; else the event, if the names tell; else the rarer, if

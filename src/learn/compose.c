@@ -15,7 +15,7 @@ percep_status part_options(percep_options *part, const percep_options *options, 
     TRY(options_put_list(part, added, error));
     part->threads = options->threads;
     part->listener = options->listener;
-    part->listener.checkpoint = NULL;
+    part->listener.checkpoint = nullptr;
     return PERCEP_OK;
 }
 
@@ -55,12 +55,12 @@ percep_status log_errors(const struct learning *learning, const percep_model *mo
     struct errors errors = {classes_of_labels(learning->view.data, model_classes(model)), 0};
     TRY(need_memory(errors.class_of_label, error));
     percep_options options = *learning->options;
-    options.listener.notice = NULL;
+    options.listener.notice = nullptr;
     const percep_status status =
         scoring_run(&(struct scoring){model, learning->view, &options, "checking",
                                       .context = &errors, .commit = count_errors},
                     error);
-    learning->log->progressive = (struct progressive){0}; /* That was of a part. */
+    learning->log->progressive = (struct progressive){}; /* That was of a part. */
     learning->log->train_errors = errors.count;
     learning->log->training_rows = learning->view.rows;
     free(errors.class_of_label);

@@ -62,7 +62,7 @@ void gram_finish(struct gram *gram, double *matrix) {
 void gram_free(struct gram *gram) {
     free(gram->waiting.values);
     free(gram->sums.values);
-    *gram = (struct gram){0};
+    *gram = (struct gram){};
 }
 
 /* A few rows at a time: their sums do not wait for each other, and each earlier row is read once.

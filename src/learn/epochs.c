@@ -14,15 +14,15 @@ enum { MOST_TRACED_WEIGHTS = 64 };
 struct loop {
     struct training *training;
     struct label_scratch {
-        _Alignas(LINE_BYTES) struct buffer classes;
+        alignas(LINE_BYTES) struct buffer classes;
         struct buffer weights;
         struct lists lists;
-    } * scratch;
-    struct buffer *history; /* NULL unless tracing */
+    } *scratch;
+    struct buffer *history; /* null unless tracing */
     bool traces_weights;
-    struct training_log *curves; /* NULL unless it takes the loss of each epoch */
+    struct training_log *curves; /* null unless it takes the loss of each epoch */
     struct identity
-        *identity; /* NULL unless this epoch hashes the rows, while they are in the cache */
+        *identity; /* null unless this epoch hashes the rows, while they are in the cache */
     struct persistent_pool persistent;
 };
 
@@ -31,7 +31,7 @@ static struct labelled_batch batch_of(const struct loop *loop, size_t worker,
     const struct label_scratch *scratch = &loop->scratch[worker];
     return (struct labelled_batch){.tile = &loop->training->batch_encoder.scratch[worker].tile,
                                    .classes = (const int32_t *)scratch->classes.bytes,
-                                   .lists = scratch->lists.starts.size ? &scratch->lists : NULL,
+                                   .lists = scratch->lists.starts.size ? &scratch->lists : nullptr,
                                    .weights = (const double *)scratch->weights.bytes,
                                    .rows = rows,
                                    .worker = worker};
@@ -95,12 +95,13 @@ static percep_status scan_and_identify(struct loop *loop, const struct scan *sca
                                        percep_error *error) {
     struct training *training = loop->training;
     const percep_options *settings = &training->settings;
-    struct identity identity = {&scan->view.data->schema, identity_detail_of(training->model), {0}};
-    const bool all_rows = !communicator_total(&settings->communicator, scan->view.chosen != NULL);
+    struct identity identity = {&scan->view.data->schema, identity_detail_of(training->model), {}};
+    const bool all_rows =
+        !communicator_total(&settings->communicator, scan->view.chosen != nullptr);
     training->identifies = false;
-    loop->identity = all_rows ? &identity : NULL;
+    loop->identity = all_rows ? &identity : nullptr;
     const percep_status status = scan_run(scan, error);
-    loop->identity = NULL;
+    loop->identity = nullptr;
     TRY(status);
     double *fingerprint = &training->model->progress.fingerprint;
     *fingerprint = identity_total(&identity, &settings->communicator);
@@ -177,7 +178,7 @@ static percep_status keep_if_best(struct training *training, double *risk, perce
          measure.loss < progress->best_loss)) {
         progress->best_errors = measure.errors;
         progress->best_loss = measure.loss;
-        struct layer *best = NULL;
+        struct layer *best = nullptr;
         TRY(model_need_state(model, STATE_BEST, &best, error));
         model_assign(model, best, model->layers);
     }
@@ -234,7 +235,7 @@ static percep_status decide_stop(const struct loop *loop, percep_error *error) {
 static percep_status trace_epoch(struct loop *loop, percep_error *error) {
     struct training *training = loop->training;
     const percep_model *model = training->model;
-    struct measure measure, held_out = {0};
+    struct measure measure, held_out = {};
     TRY(take_measure(training, training->rows, &measure, error));
     if (training->settings.validate > 0)
         TRY(take_measure(training, training->held_out, &held_out, error));
@@ -260,7 +261,7 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
         progress->stop = epochs_left ? STOP_UNFINISHED : STOP_MAX_EPOCHS;
     while (progress->stop == STOP_UNFINISHED) {
         TRY(run_epoch(loop, error));
-        training->progressive = NULL;
+        training->progressive = nullptr;
         if (progress->earlier_epochs > 0 && progress->epochs == progress->earlier_epochs + 1)
             batch_encoder_notify(&training->batch_encoder, listener);
         TRY(decide_stop(loop, error));
@@ -276,7 +277,7 @@ static percep_status run_all(struct loop *loop, percep_error *error) {
 
 static percep_status log_end(struct loop *loop, struct training_log *log, percep_error *error) {
     const struct training *training = loop->training;
-    struct measure measure = {0}, held_out = {0};
+    struct measure measure = {}, held_out = {};
     log->unmeasured =
         model_target(training->model) == TARGET_SET || training->rows.data->pieces.next;
     if (!log->unmeasured)
@@ -294,15 +295,15 @@ static percep_status log_end(struct loop *loop, struct training_log *log, percep
 
 percep_status run_epochs(struct training *training, struct training_log *log, percep_error *error) {
     bool tracing = log && (training->settings.trace || training->settings.plots);
-    struct loop loop = {.training = training, .history = tracing ? &log->history : NULL};
+    struct loop loop = {.training = training, .history = tracing ? &log->history : nullptr};
     const struct progress *progress = &training->model->progress;
     const enum target target = model_target(training->model);
     training->progressive = log && target == TARGET_CLASS &&
                                     progress->epochs == progress->earlier_epochs &&
                                     !communicator_present(&training->settings.communicator)
                                 ? &log->progressive
-                                : NULL;
-    loop.curves = training->model->depth > 1 && target == TARGET_CLASS ? log : NULL;
+                                : nullptr;
+    loop.curves = training->model->depth > 1 && target == TARGET_CLASS ? log : nullptr;
     if (tracing && training->model->kind->linear) {
         size_t features = features_seen(&training->model->encoder);
         loop.traces_weights =

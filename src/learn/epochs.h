@@ -4,5 +4,5 @@
 #include "learn/learner.h"
 #include "learn/training_log.h"
 
-/* `log` may be NULL. */
+/* `log` may be null. */
 percep_status run_epochs(struct training *training, struct training_log *log, percep_error *error);

@@ -37,7 +37,7 @@ void row_errors_free(struct row_errors *found) {
     free(found->errors.values);
     free(found->losses);
     free(found->scores);
-    *found = (struct row_errors){0};
+    *found = (struct row_errors){};
 }
 
 void gradient_add_dense(const struct layer *gradient, const struct objective *objective,

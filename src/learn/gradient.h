@@ -5,7 +5,7 @@
 
 /* The slope of some rows' losses in their scores, and the losses. It starts zeroed. */
 struct row_errors {
-    _Alignas(LINE_BYTES) struct units errors; /* a layer's `stride` wide */
+    alignas(LINE_BYTES) struct units errors; /* a layer's `stride` wide */
     void *losses;
     double *scores;
     size_t room; /* in rows */

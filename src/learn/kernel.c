@@ -56,7 +56,7 @@ static percep_status learn(struct job *job, const struct learning *learning,
 
 static percep_status learn_at_once(const struct learning *learning, const percep_options *settings,
                                    percep_model **model, percep_error *error) {
-    struct job job = {0};
+    struct job job = {};
     const percep_status status = learn(&job, learning, settings, model, error);
     options_clear(&job.part);
     percep_model_free(job.base);

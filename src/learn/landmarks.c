@@ -124,7 +124,7 @@ static percep_status take_centres(struct landmarks *landmarks, size_t count,
     free(landmarks->points);
     free(kernel->landmarks);
     landmarks->points = centres;
-    kernel->landmarks = NULL;
+    kernel->landmarks = nullptr;
     kernel->count = count;
     return need_memory(near.values && centres && kernel_place(kernel, centres, size), error);
 }
@@ -158,7 +158,7 @@ percep_status landmarks_choose(struct landmarks *landmarks, struct view view,
     TRY(need_memory(landmarks->points, error));
     struct job job = {landmarks, .random = random_stream(settings->seed, RANDOM_START, 1),
                       .rows_left = view.rows};
-    TRY(run(&job, view, base, settings, NULL, draw_rows, error));
+    TRY(run(&job, view, base, settings, nullptr, draw_rows, error));
     if (!options_textbook(settings))
         shuffle_points(landmarks, simd->real_size, &job.random);
     TRY(need_memory(kernel_place(kernel, landmarks->points, simd->real_size), error));

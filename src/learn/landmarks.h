@@ -17,7 +17,7 @@ struct landmarks {
 percep_status landmarks_choose(struct landmarks *landmarks, struct view view,
                                const percep_model *base, const percep_options *settings,
                                size_t count, bool centres, percep_error *error);
-/* Their similarities to each other. The caller frees the values, which are NULL if out of memory.
+/* Their similarities to each other. The caller frees the values, which are null if out of memory.
  */
 struct units landmarks_gram(const struct landmarks *landmarks, const struct simd *simd);
 /* Fills in the last three members. */

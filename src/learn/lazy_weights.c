@@ -24,7 +24,7 @@ void lazy_shrink(struct lazy_weights *lazy, double decay) {
 void lazy_clip(struct lazy_weights *lazy, const struct tile *tile, size_t row, double more) {
     lazy->counters->l1_owed += more;
     struct l1_debt debt = {lazy->counters->l1_owed, lazy->paid->weights,
-                           lazy->sum ? lazy->sum->weights : NULL, lazy->counters->clock};
+                           lazy->sum ? lazy->sum->weights : nullptr, lazy->counters->clock};
     lazy->simd->clip(lazy->current, tile, row, &debt);
 }
 

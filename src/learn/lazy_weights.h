@@ -12,8 +12,8 @@
 struct lazy_weights {
     const struct simd *simd;
     struct layer *current;
-    struct layer *sum;         /* NULL unless averaging */
-    struct layer *paid;        /* NULL without an L1 penalty */
+    struct layer *sum;         /* null unless averaging */
+    struct layer *paid;        /* null without an L1 penalty */
     struct counters *counters; /* the model's */
     double bias_rate;          /* 1, or 0 without a bias */
 

@@ -119,7 +119,7 @@ static void divide_by_hessian(const struct lbfgs *lbfgs, double *direction) {
     const struct header *header = header_of(lbfgs);
     const size_t size = lbfgs->size, kept = kept_pairs(size), met = pairs_met(lbfgs);
     const size_t oldest = met - MIN(met, kept);
-    double shares[MOST_PAIRS] = {0};
+    double shares[MOST_PAIRS] = {};
     for (size_t n = met; n-- > oldest;) {
         const double *step = vector(lbfgs, FIRST_PAIR + 2 * (n % kept));
         shares[n % kept] = simd->dot(step, direction, size) / header->curvatures[n % kept];

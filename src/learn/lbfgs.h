@@ -3,7 +3,6 @@
  * one array, which a checkpoint can hold. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct lbfgs {

@@ -20,7 +20,7 @@ MODEL_KINDS(DECLARE)
 
 static const struct learner *learner_of(const percep_options *settings) {
     const struct model_kind *kind = model_kind_of(settings);
-    const struct learner *learner = NULL;
+    const struct learner *learner = nullptr;
 #define MATCH(kind_name) learner = strcmp(kind->name, #kind_name) ? learner : &kind_name##_learner;
     MODEL_KINDS(MATCH)
     return learner == &linear_learner && logistic_tunes_itself(settings) ? &logistic_learner
@@ -96,7 +96,7 @@ static percep_status continue_model(struct training *training, const percep_mode
     TRY(model_copy(start, &training->model, error));
     if (start->kind == &linear_kind)
         training->facts.mean_squared_norm = online_squared_norm(start);
-    struct dictionary all = {0};
+    struct dictionary all = {};
     percep_status status = add_classes(training, classes, &all, error);
     dictionary_free(&all);
     return status;
@@ -108,7 +108,7 @@ static percep_status check_two_classes(const struct training *training, percep_e
     const char *option = settings->positive          ? "positive"
                          : settings->sensitivity > 0 ? "sensitivity"
                          : settings->specificity > 0 ? "specificity"
-                                                     : NULL;
+                                                     : nullptr;
     if (option && classes != 2)
         return fail(error, PERCEP_BAD_USAGE, "--%s needs two classes, and there are %zu", option,
                     classes);
@@ -120,7 +120,7 @@ static percep_status open_learner(struct training *training, percep_error *error
     const percep_options *settings = &training->settings;
 
     if (!model_state(model, STATE_CURRENT)) {
-        struct layer *current = NULL;
+        struct layer *current = nullptr;
         TRY(model_need_state(model, STATE_CURRENT, &current, error));
         model_assign(model, current, model->layers);
         model->progress.counters = (struct counters){.factor = 1};
@@ -151,7 +151,7 @@ static percep_status weigh_rows(struct training *training, percep_error *error) 
     if (!block_has(&data->block, PART_WEIGHTS) &&
         schema_next(&data->schema, ROLE_WEIGHT, 0) == NONE)
         return PERCEP_OK;
-    struct class_totals totals = {0};
+    struct class_totals totals = {};
     if (training->rows.rows)
         TRY(class_totals_of(training, &totals, error));
     communicator_sum(&training->settings.communicator, &totals.weight, 1);
@@ -178,7 +178,7 @@ static percep_status open_encoder(struct training *training, percep_error *error
     const percep_options *settings = &training->settings;
     const percep_model *model = training->model;
     const percep_data *data = training->rows.data;
-    size_t workers = model_scan_plan(model, training->rows, settings, NULL).workers;
+    size_t workers = model_scan_plan(model, training->rows, settings, nullptr).workers;
     TRY(batch_encoder_open(&training->batch_encoder, &model->encoder, data, workers, error));
     return settings->epochs > 1 ? batch_encoder_cache(&training->batch_encoder, settings, error)
                                 : PERCEP_OK;
@@ -220,7 +220,7 @@ static percep_status prepare_and_run(struct training *training, const struct lea
     TRY(open_labels(training, counts, error));
     training->learner->choose(training);
     TRY(open_encoder(training, error));
-    training->steps = learning->log && training->settings.steps ? &learning->log->steps : NULL;
+    training->steps = learning->log && training->settings.steps ? &learning->log->steps : nullptr;
     TRY(open_learner(training, error));
     if (training->steps)
         TRY(step_log_open(training->steps, training->model, &training->settings, error));
@@ -252,8 +252,8 @@ static percep_status choose_for_signals(struct training *training, const struct 
 percep_status learn_model(const struct learning *learning, percep_model **model,
                           percep_error *error) {
     struct training training = {.interim = learning->interim, .derived = learning->derived};
-    struct dictionary counts = {0};
-    *model = NULL;
+    struct dictionary counts = {};
+    *model = nullptr;
     if (learning->start &&
         (learning->options->automatic || options_given(learning->options, "kernel")))
         return fail(error, PERCEP_BAD_USAGE,

@@ -6,8 +6,8 @@
 struct learning {
     struct view view;
     const percep_options *options; /* as the user gave them */
-    const percep_model *start;     /* or NULL */
-    struct training_log *log;      /* or NULL */
+    const percep_model *start;     /* or null */
+    struct training_log *log;      /* or null */
     bool interim; /* the model is a step toward another, so how it fares is not told */
     bool derived; /* the rows are features of our own making, so none is a slip of the keyboard */
 };

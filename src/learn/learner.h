@@ -26,10 +26,10 @@ struct training {
     bool interim, derived;      /* as in struct learning */
     bool chose_epochs;          /* the learner did, and may end sooner */
     int32_t *class_of_label;
-    struct progressive *progressive; /* NULL unless this epoch adds to it */
-    struct step_log *steps;          /* NULL unless the user asked to see them */
+    struct progressive *progressive; /* null unless this epoch adds to it */
+    struct step_log *steps;          /* null unless the user asked to see them */
     double mean_weight;              /* of the rows; 1 if only classes have weights */
-    double *class_weights;           /* NULL if all are 1 */
+    double *class_weights;           /* null if all are 1 */
 
     /* A learner adds to this and to the objective's total; each epoch starts them from 0. */
     size_t updates;
@@ -52,7 +52,7 @@ struct learner {
     void (*publish)(struct training *training);
 
     void (*close)(struct training *training);
-    const char *squares_state; /* if not NULL, its state that has no sign */
+    const char *squares_state; /* if not null, its state that has no sign */
     bool shares_batches;       /* it spends the cores within each batch, so one worker encodes */
 
     /* Both optional. The first may change which rows are visited, and how. The second works on a
@@ -61,7 +61,7 @@ struct learner {
     percep_status (*prepare)(const struct training *training, const struct labelled_batch *labelled,
                              percep_error *error);
 
-    /* If not NULL, it takes the place of the epoch loop and of all the rest. */
+    /* If not null, it takes the place of the epoch loop and of all the rest. */
     percep_status (*learn_at_once)(const struct learning *learning, const percep_options *settings,
                                    percep_model **model, percep_error *error);
 };

@@ -88,7 +88,7 @@ static percep_status open_learner(struct training *training, percep_error *error
     if (!(settings->rate > 1e-30 && settings->rate < 1e30))
         return fail(error, PERCEP_BAD_DATA,
                     "the values are too extreme to train on as they are; use --scale auto");
-    struct linear *linear = NULL;
+    struct linear *linear = nullptr;
     training->learner_state = NEW(linear, 1);
     TRY(need_memory(linear, error));
     struct objective *objective = &training->objective;
@@ -101,7 +101,7 @@ static percep_status open_learner(struct training *training, percep_error *error
             ? 1 / training->mean_weight
             : 1;
 
-    *linear = (struct linear){.multiplier = objective->rule->multiply ? objective->rule : NULL,
+    *linear = (struct linear){.multiplier = objective->rule->multiply ? objective->rule : nullptr,
                               .batch = settings->batch,
                               .decay = fmax(0, 1 - settings->rate * settings->l2),
                               .l1 = settings->rate * settings->l1};
@@ -186,6 +186,6 @@ static void close_learner(struct training *training) {
 }
 
 #define OPERATIONS                                                                                 \
-    { choose, linear_initialise, open_learner, learn, end_epoch, publish, .close = close_learner }
+    {choose, linear_initialise, open_learner, learn, end_epoch, publish, .close = close_learner}
 const struct learner linear_learner = OPERATIONS;
 const struct learner voted_learner = OPERATIONS; /* see learn/stepwise.h */

@@ -88,9 +88,10 @@ static void rescore_ahead(struct linear *linear, const struct tile *tile, size_t
     }
 }
 
-static inline __attribute__((always_inline)) percep_status
-learn_row(struct training *training, const struct labelled_batch *labelled, size_t row,
-          double *scores, percep_error *error) {
+[[gnu::always_inline]] static inline percep_status learn_row(struct training *training,
+                                                             const struct labelled_batch *labelled,
+                                                             size_t row, double *scores,
+                                                             percep_error *error) {
     struct linear *linear = training->learner_state;
     struct objective *objective = &training->objective;
     linear->update_count =

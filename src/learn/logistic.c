@@ -136,7 +136,7 @@ static percep_status make_plan(struct logistic *logistic, struct training *train
 }
 
 static percep_status open_learner(struct training *training, percep_error *error) {
-    struct logistic *logistic = NULL;
+    struct logistic *logistic = nullptr;
     training->learner_state = NEW(logistic, 1);
     TRY(need_memory(logistic, error));
     logistic->all = training->rows;

@@ -12,7 +12,7 @@ static percep_status tally(void *context, size_t worker, const struct rows *rows
         int32_t class = training->class_of_label[labels[rows->index[i]]];
         measure->errors += scored->classes[i] != class;
         measure->loss += training->objective.loss->value(
-            &training->objective, scored->scores + i * outputs, (size_t) class);
+            &training->objective, scored->scores + i * outputs, (size_t)class);
     }
     measure->rows += (double)rows->count;
     return PERCEP_OK;
@@ -24,12 +24,12 @@ static percep_status tally_lists(void *context, size_t worker, const struct rows
     struct measure *measure = context;
     const struct training *training = measure->training;
     const struct objective *objective = &training->objective;
-    struct lists truths = {0};
+    struct lists truths = {};
     const bool gathered = lists_gather(&truths, rows, training->class_of_label),
                sets = model_target(training->model) == TARGET_SET;
     for (size_t i = 0; gathered && i < rows->count; i++) {
         const struct list truth = lists_get(&truths, i), predicted = lists_get(&scored->lists, i);
-        const double *scores = sets ? scored->scores + i * objective->outputs : NULL;
+        const double *scores = sets ? scored->scores + i * objective->outputs : nullptr;
         const double loss = objective->loss->list_value(objective, truth, predicted, scores);
         size_t found = 0;
         for (size_t j = 0; sets && j < truth.count; j++)

@@ -9,8 +9,8 @@
 
 struct mlp {
     struct backprop backprop;
-    struct layer *average;       /* NULL unless that is what is kept */
-    struct mlp_penalty *penalty; /* NULL unless it is automatic */
+    struct layer *average;       /* null unless that is what is kept */
+    struct mlp_penalty *penalty; /* null unless it is automatic */
     /* One fills while the threads are still busy with the other. */
     struct micro_batch portions[2], *filling;
     size_t micro_batch_rows; /* that each has room for */
@@ -59,7 +59,7 @@ static bool open_micro_batch(struct micro_batch *micro_batch, const percep_model
 }
 
 static percep_status open_learner(struct training *training, percep_error *error) {
-    struct mlp *mlp = NULL;
+    struct mlp *mlp = nullptr;
     training->learner_state = NEW(mlp, 1);
     TRY(need_memory(mlp, error));
     const size_t rows =

@@ -41,7 +41,7 @@ percep_status multiplicative_check_weights(const struct training *training, perc
 
 static percep_status refuse_input(const struct training *training, bool dense, size_t place,
                                   double value, percep_error *error) {
-    struct buffer list = {0}, name = {0};
+    struct buffer list = {}, name = {};
     const bool listed = features_list(&training->model->encoder, false, &list);
     const struct feature *features = (const struct feature *)list.bytes;
     for (size_t i = 0; listed && i < list.size / sizeof *features; i++)

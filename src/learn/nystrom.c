@@ -164,7 +164,7 @@ static percep_status fit_unit(struct job *job, percep_options *options, double v
                   number_format_rounded(solver_own_l2((double)job->data->rows) / variance, 2).text,
                   error)
             : PERCEP_OK;
-    job->unit = NULL;
+    job->unit = nullptr;
     if (status == PERCEP_OK)
         status =
             learn_model(&(struct learning){view_of(job->data), options, start, .derived = true},

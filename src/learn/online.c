@@ -29,7 +29,7 @@ static percep_status open_memory(struct online *online, percep_model *model, per
         whole = ((const double *)array->bytes)[i] >= 0;
     if (!whole) {
         array->size = 0;
-        buffer_add(array, &(struct online_memory){0}, sizeof *online->memory);
+        buffer_add(array, &(struct online_memory){}, sizeof *online->memory);
     }
     online->memory = (struct online_memory *)array->bytes;
     return need_memory(!array->failed, error);
@@ -65,8 +65,8 @@ static void begin_batch(struct online *online, const struct simd *simd,
     const size_t real_size = simd->real_size;
     const size_t start = tile->starts ? tile->starts[row] : 0;
     const size_t entries = tile->starts ? tile->starts[row + 1] - start : 0;
-    const char *dense = tile->width ? (char *)tile->dense + row * tile->width * real_size : NULL;
-    const char *sparse = entries ? (char *)tile->values + start * real_size : NULL;
+    const char *dense = tile->width ? (char *)tile->dense + row * tile->width * real_size : nullptr;
+    const char *sparse = entries ? (char *)tile->values + start * real_size : nullptr;
     const double share = 1 / fmin(++memory->batches, REMEMBERED_BATCHES);
     memory->dense_norm += share * (simd->dot(dense, dense, tile->width) - memory->dense_norm);
     memory->sparse_norm += share * (simd->dot(sparse, sparse, entries) - memory->sparse_norm);
@@ -109,7 +109,7 @@ static void penalise_sparse(struct online *online, const struct training *traini
     const struct adagrad step =
         with_penalties(online->sparse_step, online, &training->settings, online->unpenalised_rows);
     simd->adagrad(&step, (char *)current->weights + offset,
-                  (char *)online->squares->weights + offset, NULL,
+                  (char *)online->squares->weights + offset, nullptr,
                   current->slots * current->stride);
     online->unpenalised_rows = 0;
 }

@@ -17,7 +17,7 @@ struct online {
     bool categories; /* the slots are theirs, and none is of text */
     struct online_memory *memory;
     struct layer *current, *squares;
-    struct layer *average; /* NULL if the current weights are the model */
+    struct layer *average; /* null if the current weights are the model */
     struct layer gradient; /* of the dense weights and the bias, over the batch so far */
     struct row_errors found;
     struct adagrad dense_step, sparse_step;

@@ -49,7 +49,7 @@ static void choose(struct training *training) {
 static percep_status open_learner(struct training *training, percep_error *error) {
     percep_model *model = training->model;
     const size_t real_size = model_real_size(model);
-    struct plain_mlp *mlp = NULL;
+    struct plain_mlp *mlp = nullptr;
     training->learner_state = NEW(mlp, 1);
     TRY(need_memory(mlp, error));
     mlp->current = model_state(model, STATE_CURRENT);

@@ -27,7 +27,7 @@ percep_status pocket_check(percep_model *model, const struct lazy_weights *lazy,
         struct tile some = table->tile;
         some.rows = MIN(some.rows - first, ROWS_AT_A_TIME);
         some.dense = (char *)some.dense + first * some.width * model_real_size(model);
-        some.starts = some.starts ? some.starts + first : NULL;
+        some.starts = some.starts ? some.starts + first : nullptr;
         TRY(score_tile(model, &some, scored, error));
         size_t wrong = 0;
         for (size_t i = 0; i < some.rows; i++)
@@ -36,7 +36,7 @@ percep_status pocket_check(percep_model *model, const struct lazy_weights *lazy,
     }
     if (errors >= model->progress.best_errors)
         return PERCEP_OK;
-    struct layer *best = NULL;
+    struct layer *best = nullptr;
     TRY(model_need_state(model, STATE_BEST, &best, error));
     model_assign(model, best, model->layers);
     model->progress.best_errors = errors;

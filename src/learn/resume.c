@@ -126,7 +126,8 @@ percep_status progress_set(struct training *training, bool of_a_fold, percep_err
     /* Epochs that a finished run has had already can only mean more, unless a job is being rerun.
      */
     size_t done = progress->epochs - progress->earlier_epochs;
-    bool rerun = communicator_total(&settings->communicator, settings->listener.checkpoint != NULL);
+    bool rerun =
+        communicator_total(&settings->communicator, settings->listener.checkpoint != nullptr);
     if (progress->stop == STOP_MAX_EPOCHS && options_given(settings, "epochs") &&
         settings->epochs <= done && !rerun && !settings->more_epochs)
         settings->more_epochs = settings->epochs;

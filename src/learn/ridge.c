@@ -24,7 +24,7 @@ static percep_status initialise(struct training *training, percep_error *error) 
 }
 
 static percep_status open_learner(struct training *training, percep_error *error) {
-    struct ridge *ridge = NULL;
+    struct ridge *ridge = nullptr;
     training->learner_state = NEW(ridge, 1);
     TRY(need_memory(ridge, error));
     const struct encoder *encoder = &training->model->encoder;

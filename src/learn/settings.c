@@ -108,7 +108,7 @@ static const char *contradiction(const percep_options *options) {
         (settings_need_folds(options) || !model_kind_of(options)->linear))
         return "--mpi trains linear models, without --hidden, --keep voted, --calibrate or a "
                "threshold";
-    return NULL;
+    return nullptr;
 }
 
 percep_status settings_resolve(const percep_options *given, percep_options *settings,

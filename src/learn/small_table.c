@@ -39,7 +39,8 @@ percep_status small_table_fill(struct small_table *table, const struct training 
     if (table->tile.rows)
         return PERCEP_OK;
     struct filling filling = {.table = table, .training = training};
-    struct scan scan = model_scan_plan(training->model, training->rows, &training->settings, NULL);
+    struct scan scan =
+        model_scan_plan(training->model, training->rows, &training->settings, nullptr);
     scan.workers = 1;
     scan.context = &filling;
     scan.commit = add_rows;

@@ -42,7 +42,7 @@ static percep_status open_memory(struct solver *solver, percep_model *model, per
         /* Unlike a buffer that is cleared, this leaves unused pairs untouched. */
         *array = (struct buffer){calloc(bytes + 1, 1), bytes, bytes + 1, false};
         if (!array->bytes)
-            *array = (struct buffer){0};
+            *array = (struct buffer){};
         TRY(need_memory(array->bytes, error));
     }
     solver->memory = (struct solver_memory *)array->bytes;

@@ -7,7 +7,7 @@
 #include "learn/preconditioner.h"
 
 struct solver {
-    struct solver_memory *memory; /* the start of the model's ARRAY_SOLVER; NULL until it opens */
+    struct solver_memory *memory; /* the start of the model's ARRAY_SOLVER; null until it opens */
     struct lbfgs lbfgs;
     struct preconditioner preconditioner;
     struct layer trial, recent; /* the weights being scored, and the latest rows' gradient */

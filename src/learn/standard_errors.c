@@ -13,7 +13,7 @@ struct job {
     const struct training *training;
     struct gram gram;
     struct scored scored;
-    double *gradients; /* for each group; NULL if rows are independent */
+    double *gradients; /* for each group; null if rows are independent */
     double weight, fractions, loss;
 };
 
@@ -137,8 +137,8 @@ percep_status standard_errors_measure(struct training *training, percep_error *e
         return PERCEP_OK;
     struct job job = {.training = training};
     struct raw_weights raw;
-    size_t *references = NULL;
-    double *matrix = NULL;
+    size_t *references = nullptr;
+    double *matrix = nullptr;
     percep_status status = raw_weights_of(model, false, &raw, error);
     if (status == PERCEP_OK)
         status = (references = reference_levels(&raw)) &&

@@ -33,11 +33,11 @@ static double weight_of(const struct step_log *log, const percep_model *model, s
     return layer->factor * real_get(layer->weights, model_real_size(model), at);
 }
 
-/* A step with the present weights, and otherwise zeroed. NULL if there is no memory. */
+/* A step with the present weights, and otherwise zeroed. null if there is no memory. */
 static struct step *new_step(struct step_log *log, const percep_model *model) {
     struct step *step = buffer_extend(&log->steps, log->step_bytes);
     if (!step)
-        return NULL;
+        return nullptr;
     memset(step, 0, log->step_bytes);
     for (size_t layer = 0; layer < log->depth; layer++)
         for (size_t k = 0; k < log->units[layer]; k++) {

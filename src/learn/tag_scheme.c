@@ -71,8 +71,8 @@ percep_status forbid_invalid_steps(struct training *training, struct layer *laye
                                    percep_error *error) {
     if (!tags_mark_entities(model_classes(training->model)))
         return PERCEP_OK;
-    struct survey survey = {0};
-    struct tag_set tags = {0};
+    struct survey survey = {};
+    struct tag_set tags = {};
     percep_status status = survey_and_forbid(training, layers, &survey, &tags, error);
     tag_set_free(&survey.labels);
     tag_set_free(&tags);

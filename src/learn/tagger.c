@@ -38,11 +38,11 @@ static void choose(struct training *training) {
 static percep_status open_learner(struct training *training, percep_error *error) {
     percep_model *model = training->model;
     const struct dictionary *tags = model_classes(model);
-    struct tagger *tagger = NULL;
+    struct tagger *tagger = nullptr;
     training->learner_state = NEW(tagger, 1);
     TRY(need_memory(tagger, error));
     training->objective.loss = &sequence_loss;
-    struct layer *current = model_state(model, STATE_CURRENT), *sum = NULL;
+    struct layer *current = model_state(model, STATE_CURRENT), *sum = nullptr;
     if (training->changed)
         TRY(forbid_invalid_steps(training, current, error));
     if (training->settings.keep == KEEP_AVERAGE)
@@ -52,16 +52,16 @@ static percep_status open_learner(struct training *training, percep_error *error
                                                              .sum = sum,
                                                              .counters = &model->progress.counters};
     tagger->steps.current = current + 1;
-    tagger->steps.sum = sum ? sum + 1 : NULL;
+    tagger->steps.sum = sum ? sum + 1 : nullptr;
     tagger->outside = tags_mark_entities(tags) ? dictionary_find(tags, span_of("O")) : NONE;
     tagger->dropped = options_textbook(&training->settings) ? 0 : DROPPED;
     return PERCEP_OK;
 }
 
 /* The features that are left grow, so that a token's scores keep their size. */
-static inline __attribute__((always_inline)) void drop_as(size_t real_size, struct tagger *tagger,
-                                                          const struct tile *tile, size_t row,
-                                                          struct random random, struct tile *kept) {
+[[gnu::always_inline]] static inline void drop_as(size_t real_size, struct tagger *tagger,
+                                                  const struct tile *tile, size_t row,
+                                                  struct random random, struct tile *kept) {
     const unsigned dropped = tagger->dropped;
     const float growth = 256.0F / (float)(256 - dropped);
     const uint32_t *slots = tile->slots;

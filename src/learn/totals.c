@@ -25,12 +25,12 @@ percep_status class_totals_of(const struct training *training, struct class_tota
     const size_t classes = percep_model_classes(training->model);
     struct tally tally = {.training = training};
     TRY(need_memory(NEW(tally.weights, classes), error));
-    struct scan scan = scan_plan(training->rows, &training->settings, NULL, 1);
+    struct scan scan = scan_plan(training->rows, &training->settings, nullptr, 1);
     scan.workers = 1;
     scan.context = &tally;
     scan.commit = add_weights;
     const percep_status status = scan_run(&scan, error);
-    *totals = (struct class_totals){0};
+    *totals = (struct class_totals){};
     for (size_t k = 0; k < classes; k++)
         totals->weight += tally.weights[k];
     for (size_t k = 0; k < classes; k++) {

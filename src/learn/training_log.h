@@ -7,7 +7,7 @@
 struct epoch_record {
     size_t epoch, updates, errors, validation_errors;
     double loss;
-    struct raw_weights raw; /* of a small linear model; otherwise `raw.weights` is NULL */
+    struct raw_weights raw; /* of a small linear model; otherwise `raw.weights` is null */
 };
 
 /* What the option "auto" made of one learner. */

@@ -21,7 +21,7 @@ struct outcome outcome_of(const struct rows *rows, size_t position, const struct
 static size_t add_class(struct accumulator *state, struct span name) {
     size_t known = state->classes.size, class = dictionary_add(&state->classes, name, 0);
     if (class == known)
-        buffer_add(&state->counts, (struct class_counts[BATCHES]){0},
+        buffer_add(&state->counts, (struct class_counts[BATCHES]){},
                    sizeof(struct class_counts[BATCHES]));
     return state->counts.failed ? NONE : class;
 }

@@ -43,7 +43,7 @@ struct accumulator {
 
 struct outcome outcome_of(const struct rows *rows, size_t position, const struct scored *scored);
 
-/* `positive` names the class to report as positive; NULL for the model's. */
+/* `positive` names the class to report as positive; null for the model's. */
 percep_status accumulator_open(struct accumulator *state, const percep_model *model,
                                const char *positive, percep_error *error);
 percep_status accumulator_add(struct accumulator *state, const percep_model *model,

@@ -34,7 +34,7 @@ static bool make_bins(const struct ranking *ranking, struct buffer *bins) {
     const double width =
         fmin(1e-3, (rows[count - count / 4 - 1].score - rows[count / 4].score) / LEAST_BINS);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        struct bin bin = {0};
+        struct bin bin = {};
         for (; end < count && (end == first || rows[end].score - rows[first].score <= width);
              end++) {
             bin.positives += rows[end].positive;
@@ -64,7 +64,7 @@ static void add(struct derivatives *sums, double p, struct bin bin) {
 /* Returns the log likelihood. */
 static double measure(const struct fit *fit, struct line line, struct derivatives *sums) {
     double likelihood = 0;
-    *sums = (struct derivatives){0};
+    *sums = (struct derivatives){};
     for (const struct bin *bin = fit->bins; bin < fit->bins + fit->bin_count; bin++) {
         const double odds = line.intercept + line.slope * bin->score, small = exp(-fabs(odds));
         add(sums, (odds >= 0 ? 1 : small) / (1 + small), *bin);
@@ -113,7 +113,7 @@ static bool climb(const struct fit *fit, struct line *line, struct derivatives *
 
 /* One step of Newton's method from the whole fit stands for a fit without each batch. */
 static void fit_line(const struct fit *fit, struct line line, jackknifed figure) {
-    struct derivatives all, batches[BATCHES] = {0};
+    struct derivatives all, batches[BATCHES] = {};
     if (!climb(fit, &line, &all))
         return;
     const struct ranked *row = ranking_rows(fit->ranking);
@@ -139,7 +139,7 @@ static void fit_line(const struct fit *fit, struct line line, jackknifed figure)
 
 bool calibration_line(const struct ranking *ranking, jackknifed slope, jackknifed intercept) {
     const struct ranked *rows = ranking_rows(ranking);
-    double counts[2] = {0}, low[2] = {0}, high[2] = {0};
+    double counts[2] = {}, low[2] = {}, high[2] = {};
     for (size_t i = 0; i <= BATCHES; i++)
         slope[i] = intercept[i] = NAN;
     for (size_t i = 0; i < ranking_count(ranking); i++) {
@@ -150,7 +150,7 @@ bool calibration_line(const struct ranking *ranking, jackknifed slope, jackknife
     }
     if (counts[0] == 0 || counts[1] == 0)
         return true;
-    struct buffer bins = {0};
+    struct buffer bins = {};
     const bool made = make_bins(ranking, &bins);
     struct fit fit = {ranking, (const struct bin *)bins.bytes, bins.size / sizeof(struct bin),
                       false};

@@ -23,7 +23,7 @@ static double risk_of(const struct ranked *row) {
 static void trace_thresholds(const struct ranking *ranking, const double *total,
                              struct evaluation_curves *curves) {
     const struct ranked *rows = ranking_rows(ranking);
-    double above[2] = {0}, drawn = 0;
+    double above[2] = {}, drawn = 0;
     curve_add(&curves->roc, above);
     for (size_t i = ranking_count(ranking); i-- && curves->roc.count < MOST_POINTS;) {
         above[rows[i].positive]++;
@@ -80,7 +80,7 @@ static void trace_decisions(const struct ranking *ranking, const double *total,
 
 struct evaluation_curves curves_of(const struct ranking *ranking, bool rated, size_t units,
                                    struct arena *arena) {
-    double total[2] = {0};
+    double total[2] = {};
     for (size_t i = 0; i < ranking_count(ranking); i++)
         total[ranking_rows(ranking)[i].positive]++;
     struct evaluation_curves curves = {curve_new(MOST_POINTS, 2, arena),

@@ -14,7 +14,7 @@ static struct class_result class_result_of(struct class_counts total, size_t rep
 
 static struct class_result *results_of(const struct buffer *counts, size_t items, size_t repeats,
                                        struct arena *arena) {
-    struct class_result *results = NULL;
+    struct class_result *results = nullptr;
     ARENA_NEW(arena, results, items);
     for (size_t i = 0; results && i < items; i++)
         results[i] = class_result_of(counts_over_batches(counts, i), repeats);
@@ -49,7 +49,7 @@ struct evaluation evaluation_of(struct accumulator *state, size_t repeats, bool 
                                 .repeats = repeats,
                                 .classes = arena_names(arena, &state->classes),
                                 .positive = state->known == 2 ? state->positive : NONE};
-    struct class_counts *totals = NULL;
+    struct class_counts *totals = nullptr;
     if (!ARENA_NEW(arena, totals, classes) || !ARENA_NEW(arena, result.per_class, classes))
         return result;
     for (size_t k = 0; k < classes; k++) {
@@ -149,7 +149,7 @@ static percep_status check_labels(const struct dictionary *classes, size_t known
                     "knows '%s' and '%s'; check --label",
                     dictionary_name(classes, known), dictionary_name(classes, 0),
                     dictionary_name(classes, 1));
-    struct buffer names = {0};
+    struct buffer names = {};
     for (size_t k = known; k < MIN(classes->size, known + MOST_NAMED); k++)
         buffer_print(&names, "%s'%.*s'", names.size ? ", " : "",
                      SPAN_SHOWN(dictionary_span(classes, k)));
@@ -193,8 +193,8 @@ static percep_status evaluate_lists(const percep_model *model, const percep_data
                                     const percep_options *options, struct arena *arena,
                                     struct evaluation *result, percep_error *error) {
     TRY(options_refuse(options, "by|positive", "a model of sets or sequences", error));
-    struct list_counts counts = {0};
-    percep_status status = list_counts_add(&counts, model, view_of(data), NULL, options, error);
+    struct list_counts counts = {};
+    percep_status status = list_counts_add(&counts, model, view_of(data), nullptr, options, error);
     if (status == PERCEP_OK)
         status = check_labels(&counts.classes, counts.known, &counts.of_class, counts.target,
                               &options->listener, error);
@@ -226,8 +226,8 @@ percep_status evaluate_against(const percep_model *other, const percep_data *dat
                                struct evaluation *result, percep_error *error) {
     percep_options settings = *options;
     settings.plots = false;
-    settings.positive = result->positive == NONE ? NULL : result->classes.of[result->positive];
-    struct evaluation theirs = {0};
+    settings.positive = result->positive == NONE ? nullptr : result->classes.of[result->positive];
+    struct evaluation theirs = {};
     TRY(evaluate(other, data, &settings, arena, &theirs, error));
     if (theirs.target != result->target || theirs.rows != result->rows ||
         theirs.clusters != result->clusters)

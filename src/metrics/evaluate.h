@@ -18,19 +18,19 @@ struct evaluation {
     struct class_result {
         size_t rows;
         double recall, precision, f1;
-    } * per_class;
-    double *confusion;  /* true by predicted class; NULL if there are too many */
+    } *per_class;
+    double *confusion;  /* true by predicted class; null if there are too many */
     enum target target; /* lists have no baseline and no confusion matrix */
     struct names types; /* of entities */
     struct class_result *per_type;
     size_t clusters; /* that the intervals take as independent; 0 if rows are */
-    const char *by;  /* the column of the subgroups, or NULL */
+    const char *by;  /* the column of the subgroups, or null */
     size_t subgroup_count;
     struct subgroup_result {
         const char *name;
         size_t rows;
         struct metric_list metrics;
-    } * subgroups;
+    } *subgroups;
     struct metric_list difference; /* less those of another model on the same rows */
                                    /* Only with the option "plots". */
     struct evaluation_curves curves;

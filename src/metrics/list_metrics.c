@@ -29,7 +29,7 @@ static struct class_counts plus(struct class_counts a, double sign, struct class
 }
 
 struct class_counts counts_over_batches(const struct buffer *counts, size_t item) {
-    struct class_counts total = {0};
+    struct class_counts total = {};
     for (size_t batch = 0; batch < BATCHES; batch++)
         total =
             plus(total, 1, ((const struct class_counts *)counts->bytes)[item * BATCHES + batch]);
@@ -39,8 +39,8 @@ struct class_counts counts_over_batches(const struct buffer *counts, size_t item
 /* Each figure without each batch and, in the last place, with all of them. */
 static void find_figures(const struct buffer *counts, const struct row_counts *rows,
                          double figures[FIGURES][BATCHES + 1]) {
-    struct class_counts pooled[BATCHES + 1] = {0};
-    double f1_sums[BATCHES + 1] = {0}, present[BATCHES + 1] = {0};
+    struct class_counts pooled[BATCHES + 1] = {};
+    double f1_sums[BATCHES + 1] = {}, present[BATCHES + 1] = {};
     const struct class_counts *own = (const struct class_counts *)counts->bytes;
     for (size_t item = 0; item < counts->size / sizeof *own / BATCHES; item++) {
         const struct class_counts total = counts_over_batches(counts, item);
@@ -53,14 +53,14 @@ static void find_figures(const struct buffer *counts, const struct row_counts *r
             present[batch]++;
         }
     }
-    struct row_counts all = {0};
+    struct row_counts all = {};
     for (size_t batch = 0; batch < BATCHES; batch++) {
         all.rows += rows[batch].rows;
         all.wholly_right += rows[batch].wholly_right;
         all.first_right += rows[batch].first_right;
     }
     for (size_t batch = 0; batch <= BATCHES; batch++) {
-        const struct row_counts out = batch < BATCHES ? rows[batch] : (struct row_counts){0};
+        const struct row_counts out = batch < BATCHES ? rows[batch] : (struct row_counts){};
         const struct class_counts rest = pooled[batch];
         figures[RECALL][batch] = rest.right / rest.actual;
         figures[PRECISION][batch] = rest.right / rest.predicted;
@@ -76,8 +76,8 @@ static void find_figures(const struct buffer *counts, const struct row_counts *r
 
 struct metric_list list_metrics_measure(const struct list_counts *counts, size_t repeats,
                                         struct arena *arena) {
-    struct metric_list list = {0};
-    double(*of_classes)[BATCHES + 1] = NULL, (*of_types)[BATCHES + 1] = NULL, rows = 0;
+    struct metric_list list = {};
+    double (*of_classes)[BATCHES + 1] = nullptr, (*of_types)[BATCHES + 1] = nullptr, rows = 0;
     if (!ARENA_NEW(arena, list.of, COUNT_OF(list_metrics)) ||
         !ARENA_NEW(arena, of_classes, FIGURES) || !ARENA_NEW(arena, of_types, FIGURES))
         return list;

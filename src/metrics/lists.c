@@ -22,7 +22,7 @@ static bool grow_with_zeros(struct buffer *buffer, size_t size) {
 static bool take_labels(struct list_counts *counts, const struct dictionary *labels) {
     for (size_t i = counts->class_of_label.size / sizeof(int32_t); i < labels->size; i++) {
         const size_t class = dictionary_add(&counts->classes, dictionary_span(labels, i), 0);
-        BUFFER_PUSH(&counts->class_of_label, int32_t, (int32_t) class);
+        BUFFER_PUSH(&counts->class_of_label, int32_t, (int32_t)class);
         if (class == NONE || counts->class_of_label.failed)
             return false;
     }

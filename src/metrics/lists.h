@@ -22,7 +22,7 @@ struct list_counts {
 };
 
 /* Scores the view's rows, and counts them. Every model must have the same classes. `clusters` is
- * NULL, or as in struct split. */
+ * null, or as in struct split. */
 percep_status list_counts_add(struct list_counts *counts, const percep_model *model,
                               struct view view, const uint32_t *clusters,
                               const percep_options *options, percep_error *error);

@@ -240,8 +240,8 @@ struct metric_list metrics_measure(struct accumulator *state, const struct class
     }
     const unsigned lacking =
         (state->known == 2 ? 0 : TWO_CLASSES) | (losses->rows > 0 ? 0 : PROBABILITIES);
-    struct metric_list list = {0};
-    double(*left_out)[BATCHES] = NULL;
+    struct metric_list list = {};
+    double (*left_out)[BATCHES] = nullptr;
     if (!ARENA_NEW(arena, list.of, COUNT_OF(metrics)) ||
         !ARENA_NEW(arena, left_out, COUNT_OF(metrics)) ||
         !ARENA_NEW(arena, job.rest, job.all.classes) ||
@@ -257,7 +257,7 @@ struct metric_list metrics_measure(struct accumulator *state, const struct class
 
 struct metric_list metrics_subtract(struct metric_list first, struct metric_list second,
                                     struct arena *arena) {
-    struct metric_list list = {0};
+    struct metric_list list = {};
     ARENA_NEW(arena, list.of, first.count);
     for (size_t i = 0; list.of && i < first.count; i++) {
         const struct metric_value a = first.of[i], b = metric_named(second, a.name);
@@ -288,7 +288,7 @@ struct metric_value metric_named(struct metric_list list, const char *name) {
 }
 
 percep_status metric_check_name(const char *name, percep_error *error) {
-    struct buffer names = {0};
+    struct buffer names = {};
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         if (!(metrics[i].traits & UNBOUNDED)) {

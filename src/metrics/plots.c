@@ -23,7 +23,7 @@ static void find_strongest(struct plots *plots, const struct raw_weights *raw,
     if (!ARENA_NEW(arena, plots->strongest.of, count) ||
         !ARENA_NEW(arena, plots->scaled, count * raw->outputs))
         return;
-    struct buffer name = {0};
+    struct buffer name = {};
     for (size_t i = 0; i < count; i++) {
         feature_name(&raw->features[top[i].feature], &name);
         plots->strongest.of[plots->strongest.count++] = arena_take_text(arena, &name);
@@ -134,10 +134,11 @@ static bool find_regions(const struct plots *plots, const percep_model *model,
                             .values = lattice->values,
                             .starts = lattice->starts,
                             .indices = lattice->indices};
-    percep_data *data = NULL;
-    bool done = percep_data_from_matrix(&matrix, NULL, &data, NULL) == PERCEP_OK &&
-                percep_predict(model, data, NULL, &(percep_predictions){.classes = plots->regions},
-                               NULL) == PERCEP_OK;
+    percep_data *data = nullptr;
+    bool done =
+        percep_data_from_matrix(&matrix, nullptr, &data, nullptr) == PERCEP_OK &&
+        percep_predict(model, data, nullptr, &(percep_predictions){.classes = plots->regions},
+                       nullptr) == PERCEP_OK;
     percep_data_free(data);
     return done;
 }
@@ -150,7 +151,7 @@ void plots_finish(struct plots *plots, const percep_model *model, const size_t *
         plots->points[i].class = class_of_label[plots->points[i].class];
     for (size_t axis = 0; axis < 2; axis++)
         find_range(plots->points, plots->point_count, axis, plots->ranges + 2 * axis);
-    struct lattice *lattice = NULL;
+    struct lattice *lattice = nullptr;
     if (!plots->table.weights && ARENA_NEW(arena, plots->regions, GRID_CELLS))
         arena->failed |= !NEW(lattice, 1) || !find_regions(plots, model, lattice);
     free(lattice);

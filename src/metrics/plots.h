@@ -21,7 +21,7 @@ struct plots {
     struct plot_point {
         double at[2];
         size_t class;
-    } * points;
+    } *points;
     double ranges[4]; /* low and high, across and then upward */
     int32_t *regions; /* unless linear, the class of each cell of a grid, from the bottom row */
 };

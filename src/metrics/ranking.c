@@ -52,7 +52,7 @@ static int by_score(const void *left, const void *right) {
 static void deal_by_digit(const struct ranked *rows, size_t count, unsigned shift,
                           struct ranked *dealt) {
     enum { DIGITS = 256 };
-    size_t starts[DIGITS + 1] = {0};
+    size_t starts[DIGITS + 1] = {};
     for (size_t i = 0; i < count; i++)
         starts[(key_of(&rows[i]) >> shift) % DIGITS + 1]++;
     for (size_t digit = 0; digit < DIGITS; digit++)
@@ -118,11 +118,11 @@ struct pairs {
 /* Gives each batch the wins of every pair that it has a part in. */
 static void count_wins(const struct ranked *rows, size_t count, struct pairs *all,
                        struct pairs *batches) {
-    double positives = 0, tied_in[BATCHES] = {0};
+    double positives = 0, tied_in[BATCHES] = {};
     for (size_t i = 0; i < count; i++)
         positives += rows[i].positive;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        double tied[2] = {0};
+        double tied[2] = {};
         for (; end < count && rows[end].score == rows[first].score; end++) {
             tied[rows[end].positive]++;
             tied_in[rows[end].batch] += !rows[end].positive;
@@ -145,7 +145,7 @@ static void count_wins(const struct ranked *rows, size_t count, struct pairs *al
 }
 
 void ranking_auc(const struct ranking *ranking, jackknifed auc) {
-    struct pairs all = {0}, batches[BATCHES + 1] = {0};
+    struct pairs all = {}, batches[BATCHES + 1] = {};
     count_wins(ranking_rows(ranking), ranking_count(ranking), &all, batches);
     for (size_t i = 0; i <= BATCHES; i++) {
         const struct pairs *batch = &batches[i];
@@ -161,10 +161,10 @@ void ranking_auc(const struct ranking *ranking, jackknifed auc) {
 void ranking_average_precision(const struct ranking *ranking, jackknifed precision) {
     const struct ranked *rows = ranking_rows(ranking);
     const size_t count = ranking_count(ranking);
-    double positives = 0, sum = 0, lost[BATCHES + 1] = {0}, own[BATCHES + 1] = {0};
+    double positives = 0, sum = 0, lost[BATCHES + 1] = {}, own[BATCHES + 1] = {};
     for (size_t i = 0; i < count; i++)
         positives += rows[i].positive;
-    double above = positives, pull[2] = {0};
+    double above = positives, pull[2] = {};
     for (size_t first = 0, end = 0; first < count; first = end) {
         double tied = 0;
         for (; end < count && rows[end].score == rows[first].score; end++)

@@ -45,7 +45,7 @@ percep_status subgroups_find(struct subgroups *subgroups, const percep_data *dat
                     data_cell_name(data, data->subgroup_cell), most);
     struct accumulator *state = buffer_extend(&subgroups->accumulators, sizeof *state);
     if (state)
-        *state = (struct accumulator){0};
+        *state = (struct accumulator){};
     return need_memory(state && dictionary_add(&subgroups->names, name, known) != NONE, error);
 }
 
@@ -55,7 +55,7 @@ percep_status subgroups_add(struct subgroups *subgroups, size_t subgroup,
                             percep_error *error) {
     struct accumulator *state = subgroup_state(subgroups, subgroup);
     if (!state->known) {
-        TRY(accumulator_open(state, model, NULL, error));
+        TRY(accumulator_open(state, model, nullptr, error));
         state->positive = whole->positive;
     }
     return accumulator_add(state, model, data, outcome, scores, error);

@@ -33,7 +33,7 @@ bool outline_has(const struct model_outline *outline, const char *setting, const
 struct weight_table describe_weights(const struct raw_weights *raw, bool linear, size_t spare,
                                      struct arena *arena) {
     struct weight_table table = {.outputs = raw->outputs, .stride = raw->count + spare};
-    struct buffer name = {0};
+    struct buffer name = {};
     table.features.count = ARENA_NEW(arena, table.features.of, table.stride) ? raw->count : 0;
     for (size_t i = 0; i < table.features.count; i++) {
         feature_name(&raw->features[i], &name);
@@ -65,8 +65,8 @@ static void add_words(const percep_model *model, struct model_description *resul
                       struct arena *arena) {
     const percep_schema *schema = &model->encoder.schema;
     struct weight_table *table = &result->table;
-    struct dictionary listed = {0};
-    struct buffer name = {0};
+    struct dictionary listed = {};
+    struct buffer name = {};
     for (size_t i = 0; !arena->failed && i < schema->classes.size * WORDS_SHOWN; i++) {
         const struct strong_word *word = &result->words[i / WORDS_SHOWN].of[i % WORDS_SHOWN];
         if (!word->word)

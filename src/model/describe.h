@@ -12,7 +12,7 @@ struct model_outline {
     size_t setting_count;
     struct setting {
         const char *name, *value;
-    } * settings;
+    } *settings;
     size_t epochs;
     enum stop stop;
     bool probabilities;
@@ -25,7 +25,7 @@ struct model_outline {
 struct weight_table {
     struct names features;
     size_t outputs, stride; /* an output's weights start `stride` after the last one's */
-    double *weights, *bias; /* NULL unless the model is linear */
+    double *weights, *bias; /* null unless the model is linear */
 };
 
 struct model_description {

@@ -6,7 +6,7 @@
 static bool name_inputs(struct explainer *explainer, const struct feature *features, size_t count) {
     const percep_schema *schema = &explainer->model->encoder.schema;
     const char *text = schema->texts == 1 ? schema_input_name(schema, ROLE_TEXT, 0) : "(texts)";
-    struct buffer name = {0};
+    struct buffer name = {};
     for (const struct feature *feature = features; feature < features + count && !name.failed;
          feature++) {
         if (feature->place == NONE)
@@ -68,7 +68,7 @@ percep_status explainer_open(struct explainer *explainer, const percep_model *mo
                     "--explain needs a model that is a sum over its columns, and a %s is not",
                     model->kind->title);
     const size_t features = model->encoder.columns + model->encoder.slots;
-    struct buffer list = {0};
+    struct buffer list = {};
     explainer->model = model;
     const bool enough = features_list(&model->encoder, false, &list) &&
                         NEW(explainer->input_of, features) && map_features(explainer, &list);

@@ -52,5 +52,5 @@ bool layer_finite(const struct layer *layer, size_t real_size) {
 void layer_free(struct layer *layer) {
     free(layer->weights);
     free(layer->bias);
-    *layer = (struct layer){0};
+    *layer = (struct layer){};
 }

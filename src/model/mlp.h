@@ -10,9 +10,9 @@ struct mlp_penalty {
     double present; /* from the last epoch's loss */
 };
 
-/* NULL if the model's penalty is the setting "l2". */
+/* null if the model's penalty is the setting "l2". */
 static inline struct mlp_penalty *mlp_penalty_of(const percep_model *model) {
-    return model->arrays[0].size ? (struct mlp_penalty *)model->arrays[0].bytes : NULL;
+    return model->arrays[0].size ? (struct mlp_penalty *)model->arrays[0].bytes : nullptr;
 }
 
 double mlp_activate(int activation, double x);

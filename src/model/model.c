@@ -26,7 +26,7 @@ const struct model_kind *model_kind_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (!strcmp(kinds[i]->name, name))
             return kinds[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct model_kind *model_kind_of(const percep_options *settings) {
@@ -59,7 +59,7 @@ percep_status model_new(percep_model **model, percep_error *error) {
 percep_status model_add_layers(percep_model *model, const percep_options *settings,
                                percep_error *error) {
     const size_t real_size = model_real_size(model);
-    size_t sizes[MOST_LAYERS] = {0};
+    size_t sizes[MOST_LAYERS] = {};
     TRY(model_shape(settings, model_classes(model)->size, sizes, &model->depth, error));
     model->kind = model_kind_of(settings);
     for (size_t i = 0; i < model->depth; i++) {
@@ -76,7 +76,7 @@ struct layer *model_state(const percep_model *model, const char *name) {
     for (size_t s = 0; s < model->state_count; s++)
         if (!strcmp(model->states[s].name, name))
             return (struct layer *)model->states[s].layers;
-    return NULL;
+    return nullptr;
 }
 
 percep_status model_need_state(percep_model *model, const char *name, struct layer **layers,
@@ -131,7 +131,7 @@ percep_status model_copy(const percep_model *model, percep_model **copy, percep_
     TRY(model_add_layers(twin, &twin->settings, error));
     model_assign(twin, twin->layers, model->layers);
     for (size_t s = 0; s < model->state_count; s++) {
-        struct layer *layers = NULL;
+        struct layer *layers = nullptr;
         TRY(model_need_state(twin, model->states[s].name, &layers, error));
         model_assign(twin, layers, model->states[s].layers);
     }
@@ -200,7 +200,7 @@ percep_status model_replace_classes(percep_model *model, struct dictionary *clas
     }
     dictionary_free(&model->encoder.schema.classes);
     model->encoder.schema.classes = *classes;
-    *classes = (struct dictionary){0};
+    *classes = (struct dictionary){};
     return PERCEP_OK;
 }
 
@@ -213,7 +213,8 @@ size_t percep_model_classes(const percep_model *model) {
 }
 
 const char *percep_model_class(const percep_model *model, size_t index) {
-    return index < model_classes(model)->size ? dictionary_name(model_classes(model), index) : NULL;
+    return index < model_classes(model)->size ? dictionary_name(model_classes(model), index)
+                                              : nullptr;
 }
 
 size_t percep_model_scores(const percep_model *model) {

@@ -11,30 +11,30 @@ struct scored;
 /* What sets one kind of model apart. config/registry.h lists them. */
 struct model_kind {
     const char *name, *title;
-    const char *option; /* that asks for this kind; NULL for the default */
+    const char *option; /* that asks for this kind; null for the default */
     enum target target; /* if not TARGET_CLASS, such rows ask for it instead */
     bool (*wanted)(const percep_options *settings); /* if the option alone is not enough */
     unsigned own_options; /* the trait of the options that are for this kind alone */
     bool linear;          /* each score is the first layer's: a weight per feature */
     bool probabilities;   /* its scores are log odds without calibration */
-    /* The outputs of each layer before the last. NULL if there is one layer. */
+    /* The outputs of each layer before the last. null if there is one layer. */
     percep_status (*hidden_sizes)(const percep_options *settings, size_t *sizes, size_t *count,
                                   percep_error *error);
-    /* Turns the first layer's scores of these rows into the model's. NULL if it is linear. */
+    /* Turns the first layer's scores of these rows into the model's. null if it is linear. */
     percep_status (*forward)(const percep_model *model, size_t rows, struct scored *scored,
                              percep_error *error);
 
-    /* If not NULL, it gives the scores of a tile in place of the first layer. */
+    /* If not null, it gives the scores of a tile in place of the first layer. */
     percep_status (*score)(const percep_model *model, const struct tile *tile,
                            struct scored *scored, percep_error *error);
 
-    /* If not NULL, it gives the lists of a tile in place of any scores. */
+    /* If not null, it gives the lists of a tile in place of any scores. */
     percep_status (*decode)(const percep_model *model, const struct tile *tile,
                             struct scored *scored, percep_error *error);
 
     struct array_name arrays[MOST_ARRAYS]; /* what it keeps in the model's `arrays` */
     unsigned training_arrays; /* a bit for each that is saved only with the learner's state */
-    /* If not NULL, it checks the arrays of a model that was loaded or copied. */
+    /* If not null, it checks the arrays of a model that was loaded or copied. */
     percep_status (*prepare)(percep_model *model, percep_error *error);
 };
 
@@ -122,7 +122,7 @@ static inline size_t scores_for(enum target target, size_t classes) {
 
 /* The kind that the settings ask for. */
 const struct model_kind *model_kind_of(const percep_options *settings);
-/* NULL if there is none. */
+/* null if there is none. */
 const struct model_kind *model_kind_named(const char *name);
 /* The outputs of each layer, for a model of these settings and classes. */
 percep_status model_shape(const percep_options *settings, size_t classes, size_t sizes[MOST_LAYERS],
@@ -133,7 +133,7 @@ percep_status model_new(percep_model **model, percep_error *error);
 /* Gives it the kind that the settings ask for, and zeroed layers that suit its encoder. */
 percep_status model_add_layers(percep_model *model, const percep_options *settings,
                                percep_error *error);
-/* The layers of a state; NULL if the model does not have it. */
+/* The layers of a state; null if the model does not have it. */
 struct layer *model_state(const percep_model *model, const char *name);
 /* The same, but a state that is missing is made, with zeros. */
 percep_status model_need_state(percep_model *model, const char *name, struct layer **layers,
@@ -143,6 +143,6 @@ void model_assign(const percep_model *model, struct layer *layers, const struct 
 void model_restart(percep_model *model);
 percep_status model_copy(const percep_model *model, percep_model **copy, percep_error *error);
 /* Takes over `classes`, which include the model's own. A new class starts with zero weights.
- * `squares`, if not NULL, names a state that has no sign. */
+ * `squares`, if not null, names a state that has no sign. */
 percep_status model_replace_classes(percep_model *model, struct dictionary *classes,
                                     const char *squares, percep_error *error);

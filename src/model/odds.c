@@ -42,7 +42,7 @@ static const char *caveat_of(const percep_model *model, const double *errors) {
                "intervals";
     return errors[ERRORS_WEIGHTED] != 0
                ? "the weights of rows or classes are not counts, so the intervals do not hold"
-               : NULL;
+               : nullptr;
 }
 
 struct odds_ratios odds_ratios_of(const percep_model *model, const struct raw_weights *raw,
@@ -52,10 +52,10 @@ struct odds_ratios odds_ratios_of(const percep_model *model, const struct raw_we
         array->size ==
                 (ERRORS_FIRST + model->encoder.columns + model->encoder.slots) * sizeof(double)
             ? (const double *)array->bytes
-            : NULL;
+            : nullptr;
     const size_t *references = arena_keep(arena, reference_levels(raw));
     struct odds_ratios ratios = {.caveat = caveat_of(model, errors)};
-    struct buffer name = {0};
+    struct buffer name = {};
     ARENA_NEW(arena, ratios.of, raw->count);
     for (size_t i = 0; !arena->failed && i < raw->count; i++) {
         const struct feature *feature = &raw->features[i];
@@ -70,7 +70,7 @@ struct odds_ratios odds_ratios_of(const percep_model *model, const struct raw_we
         feature_name(feature, &name);
         ratios.of[ratios.count++] = (struct odds_ratio){
             arena_take_text(arena, &name),
-            references[i] == NONE ? NULL : arena_text(arena, raw->features[references[i]].level),
+            references[i] == NONE ? nullptr : arena_text(arena, raw->features[references[i]].level),
             exp(weight), exp(weight - reach), exp(weight + reach)};
     }
     buffer_free(&name);

@@ -11,14 +11,14 @@ enum { ERRORS_SEPARATED, ERRORS_WEIGHTED, ERRORS_FIRST };
 struct odds_ratios {
     size_t count;
     struct odds_ratio {
-        const char *feature, *reference; /* the second is NULL but for a level */
+        const char *feature, *reference; /* the second is null but for a level */
         double value, low, high;         /* the interval is NaN where there is none */
-    } * of;
-    const char *caveat; /* why they are unfit to quote, or NULL */
+    } *of;
+    const char *caveat; /* why they are unfit to quote, or null */
 };
 
 bool has_odds_ratios(const percep_model *model);
-/* For each feature, the place in `raw` of the commonest level of its category, or NONE. NULL if
+/* For each feature, the place in `raw` of the commonest level of its category, or NONE. null if
  * there is no memory. */
 size_t *reference_levels(const struct raw_weights *raw);
 struct odds_ratios odds_ratios_of(const percep_model *model, const struct raw_weights *raw,

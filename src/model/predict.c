@@ -11,7 +11,7 @@ struct job {
     struct range_watch watch;
 };
 
-static inline __attribute__((always_inline)) void
+[[gnu::always_inline]] static inline void
 copy_labels(char *labels, const char *known, const int32_t *classes, size_t count, size_t size) {
     for (size_t i = 0; i < count; i++)
         memcpy(labels + i * size, known + (size_t)classes[i] * size, size);

@@ -16,16 +16,16 @@ static percep_status keep_piece(void *context, size_t worker, const struct rows 
 percep_status percep_predict_lists(const percep_model *model, const percep_data *data,
                                    const percep_options *options, percep_lists *predictions,
                                    percep_error *error) {
-    *predictions = (percep_lists){0};
+    *predictions = (percep_lists){};
     if (model_target(model) == TARGET_CLASS)
         return fail(error, PERCEP_BAD_USAGE,
                     "this model gives one class a row; use percep_predict");
     TRY(need_rows_in_order(data, error));
-    struct lists lists = {0};
+    struct lists lists = {};
     lists_clear(&lists);
     const struct scoring scoring = {.model = model,
                                     .view = view_of(data),
-                                    .options = options_or_default(options, &(percep_options){0}),
+                                    .options = options_or_default(options, &(percep_options){}),
                                     .stage = "predicting",
                                     .context = &lists,
                                     .commit = keep_piece,

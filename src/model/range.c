@@ -14,7 +14,7 @@ void range_watch_open(struct range_watch *watch, const struct encoder *encoder,
     bool watching = listener->notice && scaler_all_dense(numbers_of(encoder)) &&
                     numbers_of(encoder)->base.columns;
     *watch = (struct range_watch){.numbers = &numbers_of(encoder)->base,
-                                  .listener = watching ? listener : NULL,
+                                  .listener = watching ? listener : nullptr,
                                   .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
@@ -37,10 +37,9 @@ static void note_value(struct range_watch *watch, size_t column, double x) {
     pthread_mutex_unlock(&watch->lock);
 }
 
-static inline __attribute__((always_inline)) void look_at_dense(struct range_watch *watch,
-                                                                percep_type type,
-                                                                struct dense_rows source,
-                                                                const size_t *rows, size_t count) {
+[[gnu::always_inline]] static inline void look_at_dense(struct range_watch *watch, percep_type type,
+                                                        struct dense_rows source,
+                                                        const size_t *rows, size_t count) {
     const double *low = ARRAY(watch->numbers, ARRAY_LOW, double);
     const double *high = ARRAY(watch->numbers, ARRAY_HIGH, double);
     const size_t column_step = source.by_column ? source.rows : 1;

@@ -8,14 +8,14 @@
 
 struct range_watch {
     const struct transformer *numbers;
-    const percep_listener *listener; /* NULL if there is nothing to watch or nobody to tell */
+    const percep_listener *listener; /* null if there is nothing to watch or nobody to tell */
     atomic_size_t rows;              /* looked at */
 
     pthread_mutex_t lock; /* over the rest */
     struct strays {
         size_t outside; /* by more than the training range is wide */
         double farthest, distance;
-    } * columns; /* NULL until the first stray */
+    } *columns; /* null until the first stray */
     bool out_of_memory;
 };
 

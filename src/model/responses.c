@@ -29,8 +29,8 @@ static int strongest_first(const void *left, const void *right) {
 }
 
 struct responses responses_of(const struct raw_weights *raw, struct arena *arena) {
-    struct responses all = {0};
-    struct buffer name = {0};
+    struct responses all = {};
+    struct buffer name = {};
     for (size_t first = 0; first + 1 < raw->count; first++) {
         if (raw->features[first].piece || !raw->features[first + 1].piece)
             continue;

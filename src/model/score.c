@@ -102,8 +102,8 @@ static percep_status score_by_panels(const percep_model *model, const struct den
     if (!scored->panels)
         scored->panels = allocate(panel_room(source, layer), model_real_size(model));
     TRY(need_memory(scored->panels && room_for_classes(scored, rows->count), error));
-    struct verdicts verdicts = {.classes = decides ? scored->classes : NULL};
-    scored->scores = NULL;
+    struct verdicts verdicts = {.classes = decides ? scored->classes : nullptr};
+    scored->scores = nullptr;
     if (decides && classes_only &&
         encoder->simd->score_panels(source, rows->index[0], rows->count,
                                     &numbers_of(encoder)->scaling, layer, scored->panels,
@@ -124,7 +124,7 @@ static percep_status score_by_rows(const percep_model *model, const struct rows 
         scored->few_rows = allocate(SOURCE_ROWS * layer->width, model_real_size(model));
     TRY(need_memory(scored->few_rows && scored_reserve(scored, rows->count * layer->outputs),
                     error));
-    struct rows some = {0};
+    struct rows some = {};
     for (size_t done = 0; done < rows->count; done += some.count) {
         struct dense_rows source;
         some = rows_after(*rows, done);

@@ -8,7 +8,7 @@
 
 /* One worker's results for a piece. */
 struct scored {
-    _Alignas(LINE_BYTES) double *scores; /* percep_model_scores a row */
+    alignas(LINE_BYTES) double *scores; /* percep_model_scores a row */
     int32_t *classes;
     struct lists lists; /* of a model of sets or sequences; the latter has no scores or classes */
     struct buffer score_room, class_room;
@@ -21,7 +21,7 @@ struct scored {
 /* Scores an encoded tile. */
 percep_status score_tile(const percep_model *model, const struct tile *tile, struct scored *scored,
                          percep_error *error);
-/* Points `scores` at room for `count` of them, and returns that. NULL if there is no memory. */
+/* Points `scores` at room for `count` of them, and returns that. null if there is no memory. */
 double *scored_reserve(struct scored *scored, size_t count);
 void scored_free(struct scored *scored);
 
@@ -35,11 +35,11 @@ struct scoring {
     const percep_options *options;
     const char *stage;
     const struct batch_encoder
-        *batch_encoder; /* of this model and data, to reuse; if NULL, unseen values are told of */
+        *batch_encoder; /* of this model and data, to reuse; if null, unseen values are told of */
     void *context;
     scored_step *work, *commit;
     bool ignores_values; /* the steps do not read the rows' PART_VALUES */
-    bool ignores_scores; /* or the scores, which may then be NULL */
+    bool ignores_scores; /* or the scores, which may then be null */
 };
 
 percep_status scoring_run(const struct scoring *scoring, percep_error *error);

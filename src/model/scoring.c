@@ -53,7 +53,7 @@ struct scan model_scan_plan(const percep_model *model, struct view view,
 }
 
 static percep_status run_scan(const struct scoring *scoring, percep_error *error) {
-    struct batch_encoder own = {0};
+    struct batch_encoder own = {};
     struct run run = {.scoring = *scoring};
     run.scoring.batch_encoder = scoring->batch_encoder ? scoring->batch_encoder : &own;
     struct scan scan =
@@ -74,7 +74,7 @@ static percep_status run_scan(const struct scoring *scoring, percep_error *error
     }
     scan.context = &run;
     scan.work = work;
-    scan.commit = scoring->commit ? commit : NULL;
+    scan.commit = scoring->commit ? commit : nullptr;
     if (status == PERCEP_OK)
         status = NEW(run.scratch, scan.workers) ? scan_run(&scan, error) : fail_memory(error);
     if (status == PERCEP_OK)
@@ -100,7 +100,7 @@ percep_status scoring_run(const struct scoring *scoring, percep_error *error) {
     if (!all_columns)
         return run_scan(scoring, error);
     /* The rows still have the columns that the model was selected from. */
-    percep_data *projected = NULL;
+    percep_data *projected = nullptr;
     struct scoring narrow = *scoring;
     percep_status status =
         data_project(scoring->view.data, own, scoring->options, &projected, error);

@@ -4,7 +4,7 @@ void *tagger_room(const percep_model *model, size_t tokens, struct buffer *room)
     room->size = 0;
     char *bytes =
         buffer_extend(room, tokens * model->layers[0].stride * model_real_size(model) + LINE_BYTES);
-    return bytes ? bytes + -(uintptr_t)bytes % LINE_BYTES : NULL;
+    return bytes ? bytes + -(uintptr_t)bytes % LINE_BYTES : nullptr;
 }
 
 static percep_status tag(const percep_model *model, const struct tile *tile, struct scored *scored,

@@ -8,7 +8,7 @@
 #include "model/score.h"
 
 /* The score of a step that the tags' scheme forbids. No update can move a number so large. */
-#define FORBIDDEN (-1e30)
+constexpr double FORBIDDEN = -1e30;
 
-/* Room for the scores of a sequence's tokens, as simd->viterbi takes them. NULL without memory. */
+/* Room for the scores of a sequence's tokens, as simd->viterbi takes them. null without memory. */
 void *tagger_room(const percep_model *model, size_t tokens, struct buffer *room);

@@ -5,7 +5,7 @@ static bool read_place(struct span name, enum place *place) {
     static const char letters[] = "OBIESMLU";
     static const enum place places[] = {PLACE_OUTSIDE, PLACE_BEGIN,  PLACE_INSIDE, PLACE_END,
                                         PLACE_SINGLE,  PLACE_INSIDE, PLACE_END,    PLACE_SINGLE};
-    const char *letter = name.size ? strchr(letters, name.start[0]) : NULL;
+    const char *letter = name.size ? strchr(letters, name.start[0]) : nullptr;
     if (!letter || (name.size > 1 && (*letter == 'O' || !strchr("-_", name.start[1]))))
         return false;
     *place = places[letter - letters];

@@ -73,7 +73,7 @@ percep_status percep_model_weights(const percep_model *model, double *weights, d
 
 percep_status percep_model_feature_names(const percep_model *model, percep_bytes *names,
                                          percep_error *error) {
-    struct buffer list = {0}, text = {0};
+    struct buffer list = {}, text = {};
     text.failed = !features_list(&model->encoder, true, &list);
     const struct feature *features = (const struct feature *)list.bytes;
     for (size_t i = 0, ngram = 0; !text.failed && i < list.size / sizeof *features; i++) {
@@ -127,7 +127,7 @@ static void add_importances(const percep_model *model, const struct buffer *list
 percep_status percep_model_importances(const percep_model *model, double *importances,
                                        percep_error *error) {
     TRY(need_linear(model, error));
-    struct buffer list = {0};
+    struct buffer list = {};
     size_t *places = input_places(&model->encoder.schema);
     const bool ready = places && features_list(&model->encoder, false, &list);
     memset(importances, 0, schema_inputs(&model->encoder.schema) * sizeof *importances);
@@ -165,7 +165,7 @@ static percep_status assign(percep_model *model, const struct raw_weights *raw,
 percep_status percep_model_with_weights(const percep_model *model, const double *weights,
                                         const double *bias, percep_model **changed,
                                         percep_error *error) {
-    *changed = NULL;
+    *changed = nullptr;
     TRY(need_linear(model, error));
     struct raw_weights raw;
     percep_status status = raw_weights_of(model, true, &raw, error);
@@ -176,7 +176,7 @@ percep_status percep_model_with_weights(const percep_model *model, const double 
     raw_weights_free(&raw);
     if (status != PERCEP_OK) {
         percep_model_free(*changed);
-        *changed = NULL;
+        *changed = nullptr;
     }
     return status;
 }

@@ -17,5 +17,5 @@ percep_status raw_weights_of(const percep_model *model, bool all, struct raw_wei
                              percep_error *error);
 void raw_weights_free(struct raw_weights *raw);
 /* For each number, then each category, then each text: its place among all inputs, in the order of
- * the columns. NULL if there is no memory. */
+ * the columns. null if there is no memory. */
 size_t *input_places(const percep_schema *schema);

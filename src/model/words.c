@@ -26,7 +26,7 @@ static bool score_word(struct scorer *scorer, size_t column, const char *word,
                         starts,
                         (uint32_t *)entries->slots.bytes,
                         entries->values.bytes};
-    return score_tile(scorer->model, &tile, scored, NULL) == PERCEP_OK;
+    return score_tile(scorer->model, &tile, scored, nullptr) == PERCEP_OK;
 }
 
 static bool scorer_open(struct scorer *scorer, const percep_model *model) {
@@ -57,7 +57,7 @@ static void rank_word(struct scorer *scorer, size_t column, const char *word,
             if (place < WORDS_SHOWN)
                 list[place] = list[place - 1];
         if (place < WORDS_SHOWN)
-            list[place] = (struct strong_word){word, NULL, column, weight};
+            list[place] = (struct strong_word){word, nullptr, column, weight};
     }
 }
 
@@ -80,10 +80,10 @@ static bool rank_words(struct scorer *scorer, struct word_list *lists) {
 
 struct word_list *strongest_words(const percep_model *model, struct arena *arena) {
     const percep_schema *schema = &model->encoder.schema;
-    struct word_list *lists = NULL;
+    struct word_list *lists = nullptr;
     if (!schema->texts || schema->target == TARGET_SEQUENCE ||
         !ARENA_NEW(arena, lists, schema->classes.size))
-        return NULL;
+        return nullptr;
     struct scorer scorer;
     arena->failed |= !scorer_open(&scorer, model) || !rank_words(&scorer, lists);
     scorer_close(&scorer);
@@ -92,7 +92,7 @@ struct word_list *strongest_words(const percep_model *model, struct arena *arena
             struct strong_word *word = &list->of[list->count++];
             const char *column = schema_input_name(schema, ROLE_TEXT, word->input);
             word->word = arena_text(arena, word->word);
-            word->column = column ? arena_text(arena, column) : NULL;
+            word->column = column ? arena_text(arena, column) : nullptr;
         }
     return lists;
 }

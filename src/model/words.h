@@ -10,13 +10,13 @@ enum { WORDS_SHOWN = 10 };
 struct word_list {
     size_t count;
     struct strong_word {
-        const char *word, *column; /* the column is NULL if columns have no names */
+        const char *word, *column; /* the column is null if columns have no names */
         size_t input;              /* among the text columns */
         double weight;
     } of[WORDS_SHOWN];
 };
 
-/* For each class, the words that speak for it most, strongest first. NULL if there is no text. */
+/* For each class, the words that speak for it most, strongest first. null if there is no text. */
 struct word_list *strongest_words(const percep_model *model, struct arena *arena);
 /* Writes what the word adds to each score, `stride` apart. False if there is no memory. */
 bool word_weights(const percep_model *model, const struct strong_word *word, double *weights,

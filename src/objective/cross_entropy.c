@@ -51,7 +51,7 @@ static void errors(const struct objective *objective, const struct labelled_batc
     const struct simd *simd = objective->simd;
     const size_t real_size = simd->real_size, outputs = objective->outputs;
     const int32_t *classes = batch->classes + first;
-    const double *weights = batch->weights ? batch->weights + first : NULL;
+    const double *weights = batch->weights ? batch->weights + first : nullptr;
     if (objective->joint) {
         simd->softmax_errors(scores, outputs, classes, weights, out, losses);
     } else if (outputs == 1) {

@@ -8,8 +8,8 @@
 struct labelled_batch {
     const struct tile *tile;
     const int32_t *classes;
-    const struct lists *lists; /* of sets or sequences, in place of `classes`; else NULL */
-    const double *weights;     /* of the row times that of its class; NULL if all are 1 */
+    const struct lists *lists; /* of sets or sequences, in place of `classes`; else null */
+    const double *weights;     /* of the row times that of its class; null if all are 1 */
     const struct rows *rows;   /* that they were encoded from */
     size_t worker;             /* that encoded them */
 };
@@ -23,7 +23,7 @@ struct update {
 /* A loss, with the parameters of one run. */
 struct objective {
     const struct loss *loss;
-    const struct rule *rule; /* NULL under back-propagation */
+    const struct rule *rule; /* null under back-propagation */
     const struct simd *simd;
     size_t outputs, positive;
     bool joint, bias;

@@ -26,7 +26,7 @@ struct rule {
     /* Optional: refuses settings that do not suit it, and fills in its own defaults. */
     percep_status (*configure)(percep_options *settings, percep_error *error);
     /* `step` for an exported model: C statements on `lead` (t * s), `mistaken`, @_MARGIN, @_RATE,
-     * and "%s" for the squared norm. NULL if it cannot be exported. */
+     * and "%s" for the squared norm. null if it cannot be exported. */
     const char *source;
 };
 

@@ -22,7 +22,7 @@ static const char *contradiction(const percep_options *settings) {
                "--class-weight do not apply";
     if (options_given(settings, "init") && span_among(span_of(settings->init), "zero|random"))
         return "--rule winnow starts from weights of 1, or from the numbers in --init";
-    return NULL;
+    return nullptr;
 }
 
 static percep_status configure(percep_options *settings, percep_error *error) {

@@ -10,7 +10,7 @@ percep_status communicator_gather(const percep_team *communicator, struct buffer
                                   percep_error *error) {
     if (!communicator_present(communicator) || bytes->failed)
         return need_memory(!bytes->failed, error);
-    struct buffer all = {0};
+    struct buffer all = {};
     for (size_t root = 0; root < communicator->size && !all.failed; root++) {
         size_t size = bytes->size;
         communicator->broadcast(communicator->context, &size, sizeof size, root);
@@ -29,7 +29,7 @@ percep_status communicator_merge_names(const percep_team *communicator, struct d
                                        percep_error *error) {
     if (!communicator_present(communicator))
         return PERCEP_OK;
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     for (size_t i = 0; i < names->size; i++) {
         BUFFER_PUSH(&bytes, size_t, dictionary_count(names, i));
         buffer_add(&bytes, dictionary_name(names, i), dictionary_span(names, i).size + 1);

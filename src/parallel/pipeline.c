@@ -82,7 +82,7 @@ static percep_status do_piece(struct run *run, size_t worker, size_t piece, perc
     TRY(pipeline->work(pipeline->context, worker, piece, error));
     if (pipeline->commit && await_turn(run, worker, piece)) {
         TRY(pipeline->commit(pipeline->context, worker, piece, error));
-        finish_piece(run, piece, NULL);
+        finish_piece(run, piece, nullptr);
     }
     return PERCEP_OK;
 }
@@ -146,11 +146,11 @@ percep_status pipeline_run(struct pipeline *pipeline, percep_error *error) {
     if (!pipeline->expected_pieces)
         pipeline->expected_pieces = pipeline->pieces;
     const size_t workers = MIN(pipeline->workers, pipeline->pieces);
-    struct thread_pool *own = NULL,
+    struct thread_pool *own = nullptr,
                        **pool = pipeline->persistent ? &pipeline->persistent->pool : &own;
     if (workers > 1 && !*pool)
         *pool = thread_pool_new(workers);
-    run.pool = workers > 1 ? *pool : NULL;
+    run.pool = workers > 1 ? *pool : nullptr;
     if (run.pool)
         thread_pool_start(run.pool, serve_task, &run, workers - 1);
     if (own)
@@ -173,7 +173,7 @@ static size_t default_threads(void) {
     const size_t cores = usable_cores();
     /* joblib and batch schedulers set this to a worker's share of the machine. */
     const char *cap = getenv("OMP_NUM_THREADS");
-    size_t share = cap ? strtoul(cap, NULL, 10) : 0;
+    size_t share = cap ? strtoul(cap, nullptr, 10) : 0;
     return share ? MIN(share, cores) : cores;
 }
 

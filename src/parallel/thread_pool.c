@@ -75,9 +75,9 @@ static void serve(void *argument) {
 }
 
 struct thread_pool *thread_pool_new(size_t workers) {
-    struct thread_pool *pool = NULL;
+    struct thread_pool *pool = nullptr;
     if (!NEW(pool, 1))
-        return NULL;
+        return nullptr;
     *pool = (struct thread_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
                                  .changed = PTHREAD_COND_INITIALIZER};
     while (pool->size + 1 < MIN(workers, MOST_WORKERS) &&

@@ -11,7 +11,7 @@ typedef void thread_pool_task(void *context, size_t task);
 
 struct thread_pool;
 
-/* The caller is one of the `workers`. NULL if there is no memory. */
+/* The caller is one of the `workers`. null if there is no memory. */
 struct thread_pool *thread_pool_new(size_t workers);
 /* Sets the threads to work, and returns. The job before must be finished. */
 void thread_pool_start(struct thread_pool *pool, thread_pool_task *task, void *context,

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,11 +24,11 @@ static void read_text(const char *folder, const char *name, char *text, size_t s
 
 /* The first number of a file, or SIZE_MAX for "max", -1 or none; and the second, if `next`. */
 static size_t read_number(const char *folder, const char *name, size_t *next) {
-    char text[64], *rest = NULL;
+    char text[64], *rest = nullptr;
     read_text(folder, name, text, sizeof text);
     const long long first = strtoll(text, &rest, 10);
     if (next)
-        *next = strtoull(rest, NULL, 10);
+        *next = strtoull(rest, nullptr, 10);
     return first > 0 ? (size_t)first : SIZE_MAX;
 }
 
@@ -39,9 +38,9 @@ static size_t least(size_t a, size_t b) {
 
 /* Above memory.high a process is not killed, but it is slowed to a crawl. */
 static size_t memory_of(const char *folder, bool unified) {
-    return unified ? least(read_number(folder, "memory.max", NULL),
-                           read_number(folder, "memory.high", NULL))
-                   : read_number(folder, "memory.limit_in_bytes", NULL);
+    return unified ? least(read_number(folder, "memory.max", nullptr),
+                           read_number(folder, "memory.high", nullptr))
+                   : read_number(folder, "memory.limit_in_bytes", nullptr);
 }
 
 static size_t cores_of(const char *folder, bool unified) {
@@ -49,7 +48,7 @@ static size_t cores_of(const char *folder, bool unified) {
     const size_t quota = read_number(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", &period);
     if (quota == SIZE_MAX)
         return SIZE_MAX;
-    period = unified ? period : read_number(folder, "cpu.cfs_period_us", NULL);
+    period = unified ? period : read_number(folder, "cpu.cfs_period_us", nullptr);
     return period && period != SIZE_MAX ? (quota - 1) / period + 1 : SIZE_MAX;
 }
 
@@ -64,7 +63,7 @@ static size_t least_on_path(const char *top, const char *path, bool unified, gro
             break;
     }
     size_t found = limit(folder, unified);
-    for (char *slash = NULL; (slash = strrchr(folder + strlen(top), '/'));) {
+    for (char *slash = nullptr; (slash = strrchr(folder + strlen(top), '/'));) {
         *slash = '\0';
         found = least(found, limit(folder, unified));
     }
@@ -85,7 +84,7 @@ static size_t least_limit(const char *root, const char *controller, group_limit 
     char text[2 * PATH_MAX], top[PATH_MAX];
     read_text(root, "proc/self/cgroup", text, sizeof text);
     size_t found = SIZE_MAX;
-    for (char *rest = text, *line = NULL; (line = strsep(&rest, "\n"));) {
+    for (char *rest = text, *line = nullptr; (line = strsep(&rest, "\n"));) {
         (void)strsep(&line, ":");
         const char *controllers = strsep(&line, ":");
         if (!line || (*controllers && !lists(controllers, controller)))

@@ -2,7 +2,6 @@
  * LINUX_TUNING it also heeds affinity and cgroups, and asks for huge pages. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,7 +23,7 @@ void prefetch_file(int file, size_t start, size_t size);
 /* False, with errno, on failure. */
 bool write_all(int file, const void *bytes, size_t size);
 
-/* Loads a shared library; with LINUX_TUNING, as if there were one core. NULL on failure. */
+/* Loads a shared library; with LINUX_TUNING, as if there were one core. null on failure. */
 void *library_open(const char *name);
 /* Sets the function pointer that `function` points to. */
 bool library_find(void *library, const char *name, void *function);

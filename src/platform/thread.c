@@ -29,7 +29,7 @@ static bool stands_still(const struct thread *thread) {
     clockid_t clock = 0;
     if (pthread_getcpuclockid(thread->handle, &clock) != 0)
         return false;
-    struct timespec used = {0}, now = {0};
+    struct timespec used = {}, now = {};
     clock_gettime(clock, &used);
     const double began = seconds_now();
     while (clock_gettime(clock, &now) == 0 && now.tv_nsec == used.tv_nsec)
@@ -56,7 +56,7 @@ void thread_hasten(struct thread *thread) {
 static bool joins_soon(struct thread *thread) {
     static const double patience = 300e-6;
     for (const double began = seconds_now(); seconds_now() - began < patience; sched_yield()) {
-        if (pthread_tryjoin_np(thread->handle, NULL) == 0)
+        if (pthread_tryjoin_np(thread->handle, nullptr) == 0)
             return true;
         thread_hasten(thread);
     }
@@ -103,7 +103,7 @@ static void *begin(void *argument) {
     pthread_mutex_lock(&thread->lock);
     thread->ended = true;
     pthread_mutex_unlock(&thread->lock);
-    return NULL;
+    return nullptr;
 }
 
 static bool create(struct thread *thread, void (*run)(void *), void *context, bool steering) {
@@ -126,6 +126,6 @@ bool thread_start(struct thread *thread, void (*run)(void *context), void *conte
 
 void thread_join(struct thread *thread) {
     if (!joins_soon(thread))
-        pthread_join(thread->handle, NULL);
+        pthread_join(thread->handle, nullptr);
     pthread_mutex_destroy(&thread->lock);
 }

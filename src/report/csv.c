@@ -36,7 +36,7 @@ void write_csv_text(struct buffer *out, const char *text) {
 }
 
 static void write_heading(struct buffer *out, const char *prefix, const char *name) {
-    struct buffer heading = {0};
+    struct buffer heading = {};
     buffer_print(&heading, "%s%s", prefix, name);
     buffer_text(out, ",");
     write_csv_text(out, buffer_string(&heading));

@@ -21,7 +21,7 @@ struct job {
     struct buffer header;
     bool started;
     struct writing_scratch {
-        _Alignas(LINE_BYTES) struct buffer text;
+        alignas(LINE_BYTES) struct buffer text;
         struct buffer probabilities, cell;
         double *amounts; /* these two: for the explainer */
         struct sparse_entry *reasons;
@@ -39,7 +39,7 @@ static void write_text(const struct job *job, struct buffer *out, const char *te
 }
 
 static void add_field(struct job *job, const char *prefix, const char *name) {
-    struct buffer field = {0};
+    struct buffer field = {};
     bool first = job->snippet_ends.size / sizeof(size_t) == percep_model_classes(job->model);
     buffer_print(&field, "%s%s", prefix, name);
     job->header.failed |= field.failed;
@@ -144,7 +144,7 @@ static percep_status format_piece(void *context, size_t worker, const struct row
     }
     for (size_t i = 0; i < rows->count; i++) {
         size_t field = classes, copies = job->data->copied.size, texts = job->data->schema.texts;
-        const char *cell = copies ? block_strings(rows->block, rows->index[i]) : NULL;
+        const char *cell = copies ? block_strings(rows->block, rows->index[i]) : nullptr;
         for (size_t j = 0; copies && j < texts + copies; j++, cell += strlen(cell) + 1)
             if (j >= texts) {
                 write_snippet(job, out, field++);
@@ -219,9 +219,9 @@ static percep_status predict(struct job *job, percep_error *error) {
     if (options->proba)
         TRY(model_need_probabilities(job->model, error));
     if (options->explain)
-        TRY(explainer_open(&job->explainer, job->model, job->data,
-                           model_scan_plan(job->model, view_of(job->data), options, NULL).workers,
-                           error));
+        TRY(explainer_open(
+            &job->explainer, job->model, job->data,
+            model_scan_plan(job->model, view_of(job->data), options, nullptr).workers, error));
     job->reasons = MIN(options->explain, job->explainer.inputs);
     if (!tags)
         TRY(prepare(job, error));
@@ -230,7 +230,7 @@ static percep_status predict(struct job *job, percep_error *error) {
                               .options = options,
                               .stage = "predicting",
                               .context = job,
-                              .work = tags ? NULL : format_piece,
+                              .work = tags ? nullptr : format_piece,
                               .commit = write_piece};
     TRY(scoring_run(&scoring, error));
     TRY(start(job, error));

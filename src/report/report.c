@@ -17,15 +17,15 @@ static const struct writer {
     const char *title;
     json_t *(*json)(const percep_report *report);
     void (*text)(const percep_report *report, struct buffer *out);
-    void (*page)(const percep_report *report, struct buffer *out); /* NULL if nothing is plotted */
+    void (*page)(const percep_report *report, struct buffer *out); /* null if nothing is plotted */
 } writers[] = {
     {PERCEP_TRAIN, "Training", json_training, text_training, page_training},
-    {PERCEP_SHOW, "Model", json_model, text_model, NULL},
+    {PERCEP_SHOW, "Model", json_model, text_model, nullptr},
     {PERCEP_EVALUATE, "Evaluation", json_evaluation, text_evaluation, page_evaluation},
     {PERCEP_CROSS_VALIDATE, "Cross-validation", json_evaluation, text_evaluation, page_evaluation},
     {PERCEP_COMPARE, "Comparison of learners", json_comparison, text_comparison, page_comparison},
-    {PERCEP_SEPARABLE, "Separability", json_separability, text_separability, NULL},
-    {PERCEP_EXPORT, "Export", json_export, text_export, NULL},
+    {PERCEP_SEPARABLE, "Separability", json_separability, text_separability, nullptr},
+    {PERCEP_EXPORT, "Export", json_export, text_export, nullptr},
 };
 
 static const struct writer *writer_of(const percep_report *report) {
@@ -38,7 +38,7 @@ static const struct writer *writer_of(const percep_report *report) {
 percep_status percep_report_write(const percep_report *report, percep_style style,
                                   percep_bytes *text, percep_error *error) {
     const struct writer *writer = writer_of(report);
-    struct buffer out = {0};
+    struct buffer out = {};
     if (style == PERCEP_CSV) {
         if (!report->validation.prediction_count)
             return fail(
@@ -51,7 +51,7 @@ percep_status percep_report_write(const percep_report *report, percep_style styl
         buffer_text(&out, "\n");
         json_decref(root);
     } else if (style == PERCEP_HTML) {
-        struct buffer summary = {0};
+        struct buffer summary = {};
         writer->text(report, &summary);
         page_write(writer->title, buffer_string(&summary), report, writer->page, &out);
         out.failed |= summary.failed;

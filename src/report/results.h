@@ -10,7 +10,7 @@ struct percep_report {
     percep_task task;
     struct arena arena;
     struct names options;      /* each that was given, as words of a command */
-    struct read_summary *data; /* NULL unless the task read files */
+    struct read_summary *data; /* null unless the task read files */
     /* All but the task's own are zero. */
     struct training_result training;
     struct model_description model;

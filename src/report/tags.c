@@ -34,7 +34,7 @@ static void fill_in_lines(const percep_model *model, struct span lines, struct l
 
 static void write_rows(const percep_model *model, bool json, size_t sequence, struct span words,
                        struct list tags, struct buffer *out) {
-    struct buffer word = {0};
+    struct buffer word = {};
     const struct number_text number = number_format((double)sequence);
     for (size_t token = 0; token < tags.count; token++) {
         const struct span text = span_take(&words, '\n');

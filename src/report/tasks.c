@@ -4,7 +4,7 @@
 #include "report/results.h"
 
 static void record_options(percep_report *report, const percep_options *options) {
-    struct buffer word = {0};
+    struct buffer word = {};
     if (!options || !options->plots ||
         !ARENA_NEW(&report->arena, report->options.of, 2 * option_count))
         return;
@@ -29,7 +29,7 @@ static percep_status report_open(percep_task task, const percep_options *options
     return PERCEP_OK;
 }
 
-/* Takes the task's status. `data` may be NULL. */
+/* Takes the task's status. `data` may be null. */
 static percep_status report_close(percep_status status, const percep_data *data,
                                   percep_report **report, percep_error *error) {
     if (status == PERCEP_OK && data && data->read_summary)
@@ -38,7 +38,7 @@ static percep_status report_close(percep_status status, const percep_data *data,
         status = need_memory(!(*report)->arena.failed, error);
     if (status != PERCEP_OK) {
         percep_report_free(*report);
-        *report = NULL;
+        *report = nullptr;
     }
     return status;
 }
@@ -54,11 +54,11 @@ void percep_report_free(percep_report *report) {
     free(report);
 }
 
-#define OR_DEFAULT(options) options_or_default(options, &(percep_options){0})
+#define OR_DEFAULT(options) options_or_default(options, &(percep_options){})
 
 static percep_status train(struct learning learning, percep_model **model, percep_report **report,
                            percep_error *error) {
-    *model = NULL;
+    *model = nullptr;
     percep_status status = report ? report_open(PERCEP_TRAIN, learning.options, report, error)
                                   : train_model(&learning, model, error);
     if (status == PERCEP_OK && report) {
@@ -68,38 +68,38 @@ static percep_status train(struct learning learning, percep_model **model, perce
     }
     if (status != PERCEP_OK) {
         percep_model_free(*model);
-        *model = NULL;
+        *model = nullptr;
     }
     return status;
 }
 
 percep_status percep_train(const percep_data *data, const percep_options *options,
                            percep_model **model, percep_report **report, percep_error *error) {
-    return train((struct learning){view_of(data), OR_DEFAULT(options), NULL, .log = NULL}, model,
-                 report, error);
+    return train((struct learning){view_of(data), OR_DEFAULT(options), nullptr, .log = nullptr},
+                 model, report, error);
 }
 
 percep_status percep_train_more(const percep_model *start, const percep_data *data,
                                 const percep_options *options, percep_model **model,
                                 percep_report **report, percep_error *error) {
     percep_options merged;
-    *model = NULL;
+    *model = nullptr;
     if (report)
-        *report = NULL;
+        *report = nullptr;
     percep_status status = settings_resume(start, OR_DEFAULT(options), &merged, error);
     if (status == PERCEP_OK)
-        status = train((struct learning){view_of(data), &merged, start, .log = NULL}, model, report,
-                       error);
+        status = train((struct learning){view_of(data), &merged, start, .log = nullptr}, model,
+                       report, error);
     options_clear(&merged);
     return status;
 }
 
 percep_status percep_model_describe(const percep_model *model, bool with_weights,
                                     percep_report **report, percep_error *error) {
-    TRY(report_open(PERCEP_SHOW, NULL, report, error));
+    TRY(report_open(PERCEP_SHOW, nullptr, report, error));
     percep_status status =
         describe_model(model, with_weights, &(*report)->arena, &(*report)->model, error);
-    return report_close(status, NULL, report, error);
+    return report_close(status, nullptr, report, error);
 }
 
 percep_status percep_evaluate(const percep_model *model, const percep_data *data,
@@ -130,7 +130,7 @@ percep_status percep_cross_validate(const percep_data *data, const percep_option
 
 static percep_status need_one_class(const percep_data *data, const char *task,
                                     percep_report **report, percep_error *error) {
-    *report = NULL;
+    *report = nullptr;
     return data->schema.target == TARGET_CLASS
                ? PERCEP_OK
                : fail(error, PERCEP_BAD_USAGE,
@@ -159,17 +159,17 @@ percep_status percep_separable(const percep_data *data, const percep_options *op
 percep_status percep_export_c(const percep_model *model, const percep_data *check,
                               const percep_options *options, percep_bytes *header,
                               percep_report **report, percep_error *error) {
-    percep_report *unwanted = NULL;
+    percep_report *unwanted = nullptr;
     report = report ? report : &unwanted;
-    *header = (percep_bytes){0};
-    *report = NULL;
+    *header = (percep_bytes){};
+    *report = nullptr;
     if (options && options->to == EXPORT_CONLL)
         return fail(error, PERCEP_BAD_USAGE, "--to conll is for a tagger's predictions");
     TRY(need_exportable_target(model, "an export", error));
     TRY(report_open(PERCEP_EXPORT, options, report, error));
     percep_status status =
         export_c(model, check, OR_DEFAULT(options), header, &(*report)->export, error);
-    status = report_close(status, NULL, report, error);
+    status = report_close(status, nullptr, report, error);
     percep_report_free(unwanted);
     return status;
 }

@@ -21,7 +21,7 @@ static bool is_wanted(const struct source *source, enum role role) {
 static percep_status match_by_position(struct source *source, size_t label, percep_error *error) {
     const percep_schema *schema = source->request->schema;
     struct table *table = &source->table;
-    size_t width = schema_width(schema), count = table->names.size, places[ROLE_COUNT] = {0};
+    size_t width = schema_width(schema), count = table->names.size, places[ROLE_COUNT] = {};
     if (table->lines && schema->texts == 1 && schema_inputs(schema) == 1) {
         source->binding.columns[0].role = is_wanted(source, ROLE_LABEL) ? ROLE_LABEL : ROLE_UNUSED;
         source->binding.columns[count - 1].role = ROLE_TEXT;
@@ -80,7 +80,7 @@ static percep_status match_by_name(struct source *source, percep_error *error) {
     const percep_schema *schema = source->request->schema;
     struct table *table = &source->table;
     struct name_index index = {.names = &table->names};
-    size_t places[ROLE_COUNT] = {0}, lacking = NONE;
+    size_t places[ROLE_COUNT] = {}, lacking = NONE;
     for (size_t i = 0; i < schema->names.size; i++) {
         enum role role = schema_role(schema, i);
         if (!is_wanted(source, role))
@@ -121,7 +121,7 @@ static percep_status take_option(struct source *source, const char *text, enum r
 
 static percep_status take_label_columns(struct source *source, const char *list,
                                         percep_error *error) {
-    struct buffer chosen = {0};
+    struct buffer chosen = {};
     percep_status status = select_columns(&source->table.names, "label", list, &chosen, error);
     for (size_t i = 0; status == PERCEP_OK && i < chosen.size / sizeof(size_t); i++) {
         const size_t column = ((const size_t *)chosen.bytes)[i];
@@ -178,12 +178,12 @@ percep_status bind_columns(struct source *source, percep_error *error) {
     return PERCEP_OK;
 }
 
-/* `last`, if not NULL, gets the place of the option's one column among the copies, from 1. */
+/* `last`, if not null, gets the place of the option's one column among the copies, from 1. */
 static percep_status choose_copies(struct source *source, const char *option, const char *list,
                                    percep_data *data, size_t *last, percep_error *error) {
 
     struct table *table = &source->table;
-    struct buffer chosen = {0};
+    struct buffer chosen = {};
     percep_status status = select_columns(&table->names, option, list, &chosen, error);
     if (status == PERCEP_OK && last && chosen.size > sizeof(size_t))
         status = fail(error, PERCEP_BAD_USAGE, "--%s takes one column", option);
@@ -209,7 +209,7 @@ percep_status bind_finish(struct source *source, percep_data *data, percep_error
     const percep_options *options = source->request->options;
     for (size_t j = 0; j < width; j++)
         binding->columns[j].copy = NONE;
-    TRY(choose_copies(source, "copy", options->copy, data, NULL, error));
+    TRY(choose_copies(source, "copy", options->copy, data, nullptr, error));
     TRY(choose_copies(source, "time", options->time, data, &data->time_cell, error));
     TRY(choose_copies(source, "by", options->by, data, &data->subgroup_cell, error));
     binding->copies = data->copied.size;

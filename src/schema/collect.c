@@ -36,7 +36,7 @@ percep_status collect_measure(void *context, size_t worker, struct chunk *chunk,
     while (floats < count && is_float(values[floats]))
         floats++;
     chunk->exact_type = floats == count ? PERCEP_FLOAT32 : PERCEP_FLOAT64;
-    double largest[4] = {0};
+    double largest[4] = {};
     for (size_t i = 0; i < count; i += 4)
         for (size_t lane = 0; lane < 4; lane++) {
             double size = fabs(values[MIN(i + lane, count - 1)]);
@@ -130,7 +130,7 @@ percep_status collect_keep(void *context, size_t worker, struct chunk *chunk, pe
 }
 
 static percep_status agree_on_width(struct collector *collector, percep_error *error) {
-    struct buffer widths = {0};
+    struct buffer widths = {};
     BUFFER_PUSH(&widths, size_t, collector->inputs);
     percep_status status = communicator_gather(&collector->options->communicator, &widths, error);
     for (size_t i = 0; status == PERCEP_OK && i < widths.size / sizeof(size_t); i++)

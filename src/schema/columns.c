@@ -14,7 +14,7 @@
 
 struct import {
     const percep_table *table;
-    const struct arrow_column *declared; /* NULL unless the columns came from Arrow */
+    const struct arrow_column *declared; /* null unless the columns came from Arrow */
     const percep_column *columns;
     size_t count, rows;
     const percep_options *options;
@@ -343,7 +343,7 @@ static percep_status import(struct import *job, const percep_schema *model, perc
         return fail(error, PERCEP_BAD_DATA,
                     "the data has no column to learn from, as all are left out");
     read_summary_free(job->data->read_summary);
-    job->data->read_summary = NULL;
+    job->data->read_summary = nullptr;
     return PERCEP_OK;
 }
 
@@ -375,7 +375,7 @@ static percep_status import_table(const percep_table *table, const struct arrow_
         buffer_free(&job.sources[role]);
     if (status != PERCEP_OK) {
         percep_data_free(*data);
-        *data = NULL;
+        *data = nullptr;
     }
     return status;
 }
@@ -384,9 +384,9 @@ percep_status percep_data_from_table(const percep_table *table, const percep_sch
                                      const percep_options *options, percep_data **data,
                                      percep_error *error) {
     if (!table->stream)
-        return import_table(table, NULL, schema, options, data, error);
-    struct arrow_table arrow = {0};
-    *data = NULL;
+        return import_table(table, nullptr, schema, options, data, error);
+    struct arrow_table arrow = {};
+    *data = nullptr;
     percep_status status = arrow_read(table->stream, options ? options->threads : 0, &arrow, error);
     percep_table read = *table;
     read.columns = arrow.columns;

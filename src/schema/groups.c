@@ -14,8 +14,8 @@ static size_t count_groups(struct grouping *grouping, const struct source *sourc
     if (distinct < present)
         return distinct;
     size_t stems = 0;
-    grouping->name.failed |=
-        count_stems(&profile->values, &source->request->schema->classes, &stems, NULL) != PERCEP_OK;
+    grouping->name.failed |= count_stems(&profile->values, &source->request->schema->classes,
+                                         &stems, nullptr) != PERCEP_OK;
     *by_stem = stems;
     /* It may repeat further on. A model's rows are not kept, so neither are all their names. */
     return *by_stem ? stems : !source->table.complete && !source->request->model;
@@ -38,7 +38,7 @@ static size_t find_group(struct grouping *grouping, const struct source *source)
     for (size_t j = 0; table->rows && j < table->names.size; j++) {
         bool by_stem = false, known = source->binding.columns[j].role == ROLE_GROUP;
         if (!known && (source->binding.columns[j].role != ROLE_UNUSED ||
-                       guess_kind(table, j, NULL) != KIND_IDENTIFIER ||
+                       guess_kind(table, j, nullptr) != KIND_IDENTIFIER ||
                        (table->named && !named_like_person(dictionary_span(&table->names, j)))))
             continue;
         size_t groups = count_groups(grouping, source, &table->profiles[j], &by_stem);

@@ -49,7 +49,7 @@ struct strings {
 
 static struct strings survey(const struct column_profile *profile, char point, const char *marks) {
     struct strings found = {.one_unit = true};
-    struct span last_unit = {0};
+    struct span last_unit = {};
     for (size_t i = 0; i < profile->values.size; i++) {
         struct span value = dictionary_span(&profile->values, i), unit = span_of("");
         double number = 0;

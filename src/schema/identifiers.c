@@ -53,7 +53,7 @@ static percep_status numbers_subjects(const struct candidate *column, bool *subj
     if (column->levels) {
         size_t coded = 0;
         for (size_t i = 0; i < column->levels->size; i++)
-            coded += strpbrk(dictionary_name(column->levels, i), "0123456789") != NULL;
+            coded += strpbrk(dictionary_name(column->levels, i), "0123456789") != nullptr;
         *subjects = in_runs || 10 * coded > 9 * column->levels->size;
         return PERCEP_OK;
     }
@@ -104,7 +104,7 @@ percep_status judge_identity(const struct candidate *column, enum identity_verdi
 percep_status count_stems(const struct dictionary *identifiers, const struct dictionary *classes,
                           size_t *stems, percep_error *error) {
     enum { LEAST_STEMS = 5 };
-    struct dictionary found = {0};
+    struct dictionary found = {};
     bool enough = true;
     size_t rows = 0;
     for (size_t i = 0; enough && i < identifiers->size &&

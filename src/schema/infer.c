@@ -192,20 +192,20 @@ static bool choose_roles(const struct assignment *job) {
     return any || fall_back_on_strings(job);
 }
 
-/* NULL for a column that is used. */
+/* null for a column that is used. */
 static const char *reason_left_out(const struct assignment *job, size_t column) {
     const enum role role = job->columns[column].role;
     if (job->given[column] != NO_ROLE)
-        return role == ROLE_UNUSED ? "ignored" : NULL;
+        return role == ROLE_UNUSED ? "ignored" : nullptr;
     if (role != ROLE_UNUSED && role != ROLE_GROUP)
-        return NULL;
+        return nullptr;
     return is_spare_label(job, column) ? "label" : kind_names[job->kinds[column]];
 }
 
 static percep_status make_schema(const struct assignment *job, percep_error *error) {
     percep_data *data = job->data;
     struct read_summary *summary = data->read_summary;
-    size_t places[ROLE_COUNT] = {0};
+    size_t places[ROLE_COUNT] = {};
     bool enough = true;
     for (size_t j = 0; enough && j < job->width; j++) {
         struct destination *column = &job->columns[j];

@@ -5,7 +5,7 @@
 
 /* What the first rows showed of a column. */
 struct finding {
-    const char *reason;   /* to leave it out, or NULL */
+    const char *reason;   /* to leave it out, or null */
     bool given, declared; /* its role by an option; as a category by its format */
     bool named;           /* like an identifier */
 };

@@ -38,7 +38,7 @@ static bool looks_continuous(const struct source *source, const struct dictionar
 
 /* A value that lists labels, or NONE. Most such must be made of labels that also occur apart. */
 static size_t find_list(const struct dictionary *values, char point) {
-    struct dictionary parts = {0};
+    struct dictionary parts = {};
     size_t lists = 0, recurring = 0, found = NONE;
     for (size_t i = 0; i < values->size; i++)
         for (struct span rest = label_list_open(dictionary_span(values, i)), label;
@@ -138,7 +138,7 @@ percep_status labels_from_indicators(percep_data *labels, percep_error *error) {
         }
         one_each &= sum == 1;
     }
-    struct dictionary classes = {0};
+    struct dictionary classes = {};
     bool enough = true;
     for (size_t row = 0; enough && row < labels->rows; row++) {
         for (size_t j = 0; enough && j < width; j++) {

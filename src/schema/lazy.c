@@ -56,7 +56,7 @@ percep_status percep_data_open(const char *const *paths, size_t count, const per
                                percep_error *error) {
     if (schema && schema->window)
         return percep_data_read(paths, count, schema, options, data, error);
-    struct reader *reader = NULL;
+    struct reader *reader = nullptr;
     percep_status status = reader_new(paths, count, schema, options, data, &reader, error);
     if (status == PERCEP_OK && !schema)
         status = fail(error, PERCEP_BAD_USAGE, "percep_data_open needs a model's schema");
@@ -69,6 +69,6 @@ percep_status percep_data_open(const char *const *paths, size_t count, const per
     }
     reader_free(reader);
     percep_data_free(*data);
-    *data = NULL;
+    *data = nullptr;
     return status;
 }

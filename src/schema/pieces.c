@@ -18,7 +18,7 @@ static percep_status bind_again(struct reader *reader, percep_error *error) {
     percep_data *data = reader->parser.data;
     if (reader->request.reviewed) {
         free(source->binding.columns);
-        source->binding = (struct binding){0};
+        source->binding = (struct binding){};
         TRY(bind_columns(source, error));
         TRY(bind_finish(source, data, error));
         if (reader->parser.format->ready)
@@ -38,7 +38,7 @@ static void forget_rows(percep_data *data) {
     summary->earlier_unlabelled = read_summary_unlabelled(summary);
     summary->unlabelled.size = data->rows = data->live_rows = 0;
     spool_free(data->spool);
-    data->spool = NULL;
+    data->spool = nullptr;
     block_clear(&data->block);
     for (size_t k = 0; k < data->schema.classes.size; k++)
         dictionary_entry(&data->schema.classes, k)->count = 0;

@@ -44,9 +44,9 @@ struct survey {
     double *bounds;       /* for each worker and side, the lows and then the highs */
 };
 
-static inline __attribute__((always_inline)) void survey_row(const void *values, percep_type type,
-                                                             size_t columns, double *bounds,
-                                                             struct range *ranges, size_t side) {
+[[gnu::always_inline]] static inline void survey_row(const void *values, percep_type type,
+                                                     size_t columns, double *bounds,
+                                                     struct range *ranges, size_t side) {
     double *low = bounds + 2 * side * columns, *high = low + columns, outside = 0;
     for (size_t j = 0; j < columns; j++) {
         const double x = value_get(values, type, j);

@@ -55,9 +55,9 @@ static percep_status read_outside_labels(struct reader *reader, percep_error *er
     options.spelling = reader->options.spelling;
     options.multilabel = reader->options.multilabel;
     options.listener = reader->options.listener;
-    reader->options.label = NULL;
-    struct reader *inner = NULL;
-    percep_status status = reader_new(&reader->options.labels, 1, NULL, &options,
+    reader->options.label = nullptr;
+    struct reader *inner = nullptr;
+    percep_status status = reader_new(&reader->options.labels, 1, nullptr, &options,
                                       &reader->parser.outside_labels, &inner, error);
     if (status == PERCEP_OK) {
         inner->request.labels_only = true;
@@ -89,10 +89,10 @@ percep_status reader_open_first_file(struct reader *reader, percep_error *error)
 static percep_status try_reading(const char *const *paths, size_t count,
                                  const percep_schema *schema, const percep_options *options,
                                  struct buffer *wordy, percep_data **data, percep_error *error) {
-    struct reader *reader = NULL;
+    struct reader *reader = nullptr;
     percep_status status = reader_new(paths, count, schema, options, data, &reader, error);
     if (status == PERCEP_OK && wordy->size) {
-        reader->options.listener.notice = NULL; /* The first try has told of the files' tops. */
+        reader->options.listener.notice = nullptr; /* The first try has told of the files' tops. */
         buffer_add(&reader->inference.wordy, wordy->bytes, wordy->size);
     }
     if (status == PERCEP_OK)
@@ -101,7 +101,7 @@ static percep_status try_reading(const char *const *paths, size_t count,
         reader->options.listener = options ? options->listener : reader->options.listener;
         status = read_all(reader, error);
     }
-    const struct source *source = reader ? &reader->parser.source : NULL;
+    const struct source *source = reader ? &reader->parser.source : nullptr;
     if (source && reader->parser.wordy_column && reader->request.reviewed &&
         source->input.regular && !source->table.complete) {
         const size_t column =
@@ -118,7 +118,7 @@ static percep_status try_reading(const char *const *paths, size_t count,
         reader_free(reader);
     if (status != PERCEP_OK) {
         percep_data_free(*data);
-        *data = NULL;
+        *data = nullptr;
     }
     return status;
 }
@@ -135,7 +135,7 @@ percep_status percep_data_read(const char *const *paths, size_t count, const per
                                percep_error *error) {
     enum { MOST_TRIES = 8 };
     const double began = seconds_now();
-    struct buffer wordy = {0};
+    struct buffer wordy = {};
     percep_status status = try_reading(paths, count, schema, options, &wordy, data, error);
     /* If the words prove to be strays after all, the first error stands, as it names their line. */
     for (size_t tries = 1;

@@ -15,7 +15,7 @@ void reader_free_spellings(struct reader *reader) {
          j++)
         spelling_free(&reader->parser.spellings[j]);
     free(reader->parser.spellings);
-    reader->parser.spellings = NULL;
+    reader->parser.spellings = nullptr;
 }
 
 void reader_free(void *context) {
@@ -280,7 +280,7 @@ percep_status reader_run(struct reader *reader, const struct chunk_steps *steps,
 percep_status reader_new(const char *const *paths, size_t count, const percep_schema *schema,
                          const percep_options *options, percep_data **data, struct reader **reader,
                          percep_error *error) {
-    *reader = NULL;
+    *reader = nullptr;
     TRY(need_memory(NEW(*data, 1) && NEW(*reader, 1), error));
     (*reader)->parser.data = *data;
     (*reader)->options = *options_or_default(options, &(*reader)->options);

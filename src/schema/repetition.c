@@ -94,7 +94,7 @@ percep_status repetitions_count(const percep_data *data, const percep_options *o
 
 percep_status repetition_label_changes(const struct repetition *column, size_t *changes,
                                        percep_error *error) {
-    struct sparse_entry *entries = NULL;
+    struct sparse_entry *entries = nullptr;
     TRY(need_memory(NEW(entries, column->values.size), error));
     for (size_t i = 0; i < column->values.size; i++)
         entries[i] = (struct sparse_entry){keymap_keys(&column->values)[i],

@@ -24,7 +24,7 @@ static percep_status list_groups(void *context, size_t worker, const struct rows
         if (number < known)
             continue;
         const struct dictionary *levels =
-            review->by_stem ? &data->schema.levels[recast->group.place] : NULL;
+            review->by_stem ? &data->schema.levels[recast->group.place] : nullptr;
         const size_t group = dictionary_add(&data->groups,
                                             levels && key < levels->size
                                                 ? identifier_stem(dictionary_span(levels, key))
@@ -82,18 +82,19 @@ static percep_status plan_column(struct review *review, size_t column, percep_er
     recast->type = verdict->origin.numbers ? PERCEP_FLOAT64 : recast->type;
     buffer_add(&recast->inputs[verdict->role], &verdict->origin, sizeof verdict->origin);
     TRY(need_memory(!recast->inputs[verdict->role].failed, error));
-    verdict->origin.numbers = NULL;
+    verdict->origin.numbers = nullptr;
     return PERCEP_OK;
 }
 
 static void recast_schema(struct review *review) {
     percep_schema *schema = &review->data->schema;
     struct origin *texts = (struct origin *)review->recast.inputs[ROLE_TEXT].bytes;
-    size_t counts[ROLE_COUNT] = {0};
+    size_t counts[ROLE_COUNT] = {};
     for (size_t j = 0; j < schema->names.size; j++) {
         const struct verdict *verdict = &review->verdicts[j];
-        struct dictionary *levels =
-            verdict->origin.role == ROLE_CATEGORY ? &schema->levels[verdict->origin.place] : NULL;
+        struct dictionary *levels = verdict->origin.role == ROLE_CATEGORY
+                                        ? &schema->levels[verdict->origin.place]
+                                        : nullptr;
         const size_t place = counts[verdict->role]++;
         schema->roles.bytes[j] = (char)verdict->role;
         if (levels && verdict->role == ROLE_CATEGORY)
@@ -121,7 +122,7 @@ static percep_status recast_spool(struct review *review, percep_error *error) {
     data->bytes += data->rows * (after - before);
     data->block.columns = data->schema.numbers;
     TRY(need_memory(data->spool->recast = duplicate(recast, 1, sizeof *recast), error));
-    review->recast = (struct recast){0};
+    review->recast = (struct recast){};
     return PERCEP_OK;
 }
 
@@ -182,7 +183,7 @@ static percep_status run(struct review *review, const struct inference *inferenc
                          percep_error *error) {
     const percep_schema *schema = &review->data->schema;
     const struct finding *findings = (const struct finding *)inference->findings.bytes;
-    size_t places[ROLE_COUNT] = {0};
+    size_t places[ROLE_COUNT] = {};
     for (size_t j = 0; j < schema->names.size; j++) {
         const enum role role = schema_role(schema, j);
         review->verdicts[j] =

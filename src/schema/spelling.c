@@ -61,7 +61,7 @@ static percep_status check_case(const struct spelling *spelling, struct span a, 
                                 const struct dictionary *keys, percep_error *error) {
     if (spelling->mode != SPELLING_AUTO)
         return PERCEP_OK;
-    struct buffer first = {0}, second = {0};
+    struct buffer first = {}, second = {};
     struct span code = make_key(spelling, a, false, &first);
     bool doubtful = unicode_length(code) <= SHORT_CODE &&
                     !span_equal(code, make_key(spelling, b, false, &second)) &&
@@ -86,7 +86,7 @@ static int32_t code_at(const struct buffer *codes, size_t number) {
 /* Gives the spelling's key `*code` if it is new, and otherwise takes the key's code. */
 static percep_status add_key(struct spelling *spelling, struct span text, int32_t *code,
                              percep_error *error) {
-    struct buffer key = {0};
+    struct buffer key = {};
     size_t known = spelling->keys.size,
            number = dictionary_add(&spelling->keys, make_key(spelling, text, true, &key), 0);
     if (number == known)
@@ -112,9 +112,9 @@ percep_status spelling_seed(struct spelling *spelling, percep_error *error) {
 /* Identifiers that are grouped by their stems need their names too. */
 static percep_status settle_hashing(struct spelling *spelling, percep_error *error) {
     const enum kind kind =
-        kind_of_levels(spelling->values, span_of(spelling->column), spelling->point, NULL);
+        kind_of_levels(spelling->values, span_of(spelling->column), spelling->point, nullptr);
     size_t stems = 0;
-    TRY(count_stems(spelling->values, &(struct dictionary){0}, &stems, error));
+    TRY(count_stems(spelling->values, &(struct dictionary){}, &stems, error));
     spelling->hashing =
         kind == KIND_NUMBER || kind == KIND_TEXT || (kind == KIND_IDENTIFIER && stems)
             ? HASH_NEVER
@@ -193,7 +193,7 @@ percep_status spelling_find(const struct spelling *spelling, struct span text, i
     *code = (int32_t)dictionary_find(spelling->values, text);
     if (*code >= 0)
         return PERCEP_OK;
-    struct buffer key = {0};
+    struct buffer key = {};
     size_t number = dictionary_find(&spelling->keys, make_key(spelling, text, true, &key));
     bool failed = key.failed;
     buffer_free(&key);
@@ -268,7 +268,7 @@ percep_status spelling_settle(struct spelling *spelling, const percep_options *o
         spelling->seen.size <= named_levels(spelling->values).size)
         return PERCEP_OK;
     TRY(communicator_merge_names(&options->communicator, &spelling->seen, error));
-    struct settling job = {0};
+    struct settling job = {};
     percep_status status = find_commonest(spelling, &job, &options->listener, error);
     if (status == PERCEP_OK)
         status = rename_values(spelling, &job, error);

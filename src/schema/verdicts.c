@@ -84,12 +84,12 @@ static percep_status judge_column(const struct judging *job, size_t column, perc
         return PERCEP_OK;
 
     const struct dictionary levels =
-        coded ? named_levels(&schema->levels[verdict->origin.place]) : (struct dictionary){0};
+        coded ? named_levels(&schema->levels[verdict->origin.place]) : (struct dictionary){};
     const struct candidate candidate = {dictionary_span(&schema->names, column),
                                         finding->named,
                                         repetition,
-                                        coded ? NULL : &verdict->range,
-                                        coded ? &levels : NULL,
+                                        coded ? nullptr : &verdict->range,
+                                        coded ? &levels : nullptr,
                                         schema->classes.size,
                                         job->disagreement};
     enum identity_verdict identity = IS_INPUT;
@@ -110,7 +110,7 @@ static percep_status judge_column(const struct judging *job, size_t column, perc
     if (coded && job->request->open_ended && verdict->reason == kind_names[KIND_IDENTIFIER] &&
         !verdict->groups && repetition->repeats) {
         verdict->role = ROLE_CATEGORY;
-        verdict->reason = NULL;
+        verdict->reason = nullptr;
     }
     return PERCEP_OK;
 }
@@ -130,7 +130,7 @@ static void keep_an_input(const struct judging *job) {
             verdict->origin.role == ROLE_CATEGORY && (!verdict->groups || verdict->by_stem)
                 ? ROLE_TEXT
                 : verdict->origin.role;
-        verdict->reason = NULL;
+        verdict->reason = nullptr;
         verdict->groups = 0;
         return;
     }
@@ -140,7 +140,7 @@ static void keep_an_input(const struct judging *job) {
  * taken once for each patient passes for an identifier too, so of those with no such name the first
  * alone is one. */
 static void choose_group(const struct judging *job) {
-    struct verdict *best = NULL;
+    struct verdict *best = nullptr;
     bool named = false, found = false;
     for (size_t j = 0; j < job->data->schema.names.size; j++)
         named |= job->verdicts[j].groups && finding_of(job, j)->named;
@@ -150,7 +150,7 @@ static void choose_group(const struct judging *job) {
                             named_like_numbering(dictionary_span(&job->data->schema.names, j));
         if (verdict->groups && !hinted && (named || found)) {
             verdict->role = ROLE_NUMBER;
-            verdict->reason = NULL;
+            verdict->reason = nullptr;
         } else if (verdict->groups) {
             best = !best || verdict->groups < best->groups ? verdict : best;
             found = true;
@@ -204,7 +204,7 @@ percep_status verdicts_reach(const struct request *request, const struct inferen
                              const percep_data *data, struct verdict *verdicts,
                              percep_error *error) {
     struct judging job = {request, inference, data, .verdicts = verdicts};
-    struct range *ranges = NULL;
+    struct range *ranges = nullptr;
     const size_t width = data->schema.names.size;
     const percep_status status = NEW(job.repetitions, width) && NEW(ranges, data->schema.numbers)
                                      ? judge_all(&job, ranges, error)

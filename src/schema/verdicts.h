@@ -7,7 +7,7 @@
 struct verdict {
     struct origin origin; /* where the column is now */
     enum role role;
-    const char *reason; /* why it is no input, or NULL */
+    const char *reason; /* why it is no input, or null */
     struct range range;
     size_t groups; /* that it would make, or 0 */
     bool by_stem, leaks;

@@ -59,7 +59,7 @@ static percep_status try_candidate(struct job *job, percep_error *error) {
     const struct view view = job->learning->view;
     TRY(take_options(job, candidates[job->present].settings, error));
     job->options.folds = FOLDS;
-    job->options.listener.notice = NULL;
+    job->options.listener.notice = nullptr;
     struct fold_plan plan = {.learning = {.view = view, .options = &job->options},
                              .repeats = 1,
                              .most_folds = view.rows / 2 >= ENOUGH_HELD_OUT ? FOLDS / 2 : FOLDS,
@@ -80,7 +80,7 @@ static percep_status try_candidate(struct job *job, percep_error *error) {
 /* Whether the blend is ahead of the linear model by more than a standard error. */
 static percep_status blend_helps(const struct stack *stack, const double *weights, bool *helps,
                                  percep_error *error) {
-    double *gaps = NULL, squares = 0;
+    double *gaps = nullptr, squares = 0;
     TRY(need_memory(NEW(gaps, stack->rows), error));
     const double gain = stack_loss(stack, (double[MOST_STACKED]){1}, gaps, 1) -
                         stack_loss(stack, weights, gaps, -1);
@@ -102,9 +102,9 @@ static percep_status weigh(struct job *job, struct trial *trials, percep_error *
     for (size_t m = 0; m < MOST_STACKED; m++)
         stack.scores[m] = (const double *)job->scores[job->weights[m] > 0 ? m : 0].bytes;
     for (size_t m = 0; m < MOST_STACKED; m++) {
-        double alone[MOST_STACKED] = {0};
+        double alone[MOST_STACKED] = {};
         alone[m] = 1;
-        trials[m].loss = job->weights[m] > 0 ? stack_loss(&stack, alone, NULL, 0) : NAN;
+        trials[m].loss = job->weights[m] > 0 ? stack_loss(&stack, alone, nullptr, 0) : NAN;
     }
     stack_fit(&stack, job->weights);
     for (size_t m = 0; m < MOST_STACKED; m++)
@@ -119,7 +119,7 @@ static percep_status weigh(struct job *job, struct trial *trials, percep_error *
 
 static percep_status choose(struct job *job, struct trial *trials, percep_error *error) {
     const struct learning *learning = job->learning;
-    struct dictionary counts = {0};
+    struct dictionary counts = {};
     const percep_status status = classes_count(learning->view, learning->options, &counts, error);
     job->classes = counts.size;
     dictionary_free(&counts);
@@ -149,9 +149,10 @@ static percep_status learn_blend(struct job *job, percep_model **model, percep_e
         if (job->weights[m] == 0)
             continue;
         TRY(take_options(job, candidates[m].settings, error));
-        job->options.listener.notice = fitted ? NULL : job->options.listener.notice;
+        job->options.listener.notice = fitted ? nullptr : job->options.listener.notice;
         TRY(learn_model(&(struct learning){learning->view, &job->options,
-                                           .log = fitted++ ? NULL : learning->log, .interim = true},
+                                           .log = fitted++ ? nullptr : learning->log,
+                                           .interim = true},
                         &job->parts[m], error));
     }
     TRY(take_options(job, "auto", error));
@@ -167,7 +168,7 @@ percep_status learn_chosen(const struct learning *learning, percep_model **model
     if (!learning->options->automatic || learning->start || learning->view.data->channels ||
         options_want_signals(learning->options))
         return learn_model(learning, model, error);
-    *model = NULL;
+    *model = nullptr;
     TRY(options_refuse(learning->options, "kernel", "--auto, which chooses that itself", error));
     TRY(percep_options_check(learning->options, error));
     struct job job = {.learning = learning};

@@ -32,7 +32,7 @@ static percep_status configure(const struct candidate *candidate, const percep_o
     settings->listener = options->listener;
     /* What there is to say of the rows is said once. */
     if (candidate != candidates)
-        settings->listener.notice = NULL;
+        settings->listener.notice = nullptr;
     TRY(options_put_list(settings, candidate->settings, error));
     if (options_textbook(settings) && !options->no_shuffle)
         TRY(options_put(settings, "shuffle", "", error));
@@ -58,15 +58,15 @@ static void add_word(struct names *words, const char *word, struct arena *arena)
 /* The words of the command that trains with these settings. */
 static struct names train_command(const percep_data *data, const percep_options *settings,
                                   struct arena *arena) {
-    const struct buffer files = data->read_summary ? data->read_summary->files : (struct buffer){0};
-    struct names words = {0};
+    const struct buffer files = data->read_summary ? data->read_summary->files : (struct buffer){};
+    struct names words = {};
     if (!ARENA_NEW(arena, words.of, 2 + files.size + 2 * option_count))
         return words;
     add_word(&words, "percep", arena);
     add_word(&words, "train", arena);
     for (size_t at = 0; at < files.size; at += strlen(files.bytes + at) + 1)
         add_word(&words, files.bytes + at, arena);
-    struct buffer word = {0};
+    struct buffer word = {};
     bool ignoring_group = settings->group && settings->validate == 0;
     for (size_t i = 0; i < option_count; i++) {
         const char *name = option_table[i].about.name, *value = settings->given[i];

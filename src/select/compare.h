@@ -12,7 +12,7 @@ struct comparison {
         struct names command; /* the words that train it */
         struct cross_validation validation;
         bool tied; /* these rows cannot tell it from the best */
-    } * learners;
+    } *learners;
 };
 
 percep_status compare_learners(const percep_data *data, const percep_options *options,

@@ -14,9 +14,9 @@ struct validation {
     struct score_moments called_positive; /* the share of the shared rows, over the folds */
     struct buffer fold_accuracy;          /* doubles */
     struct subgroups subgroups;
-    size_t *subgroup_of; /* for each row; NULL if there are none */
+    size_t *subgroup_of; /* for each row; null if there are none */
     struct arena *arena;
-    struct held_out_prediction *predictions; /* NULL, or a place for each row of each repeat */
+    struct held_out_prediction *predictions; /* null, or a place for each row of each repeat */
 };
 
 static percep_status note_cells(void *context, size_t worker, const struct rows *rows,
@@ -55,11 +55,11 @@ static void keep_predictions(struct validation *job, const struct fold_result *r
     const size_t outputs = percep_model_scores(result->model),
                  classes = percep_model_classes(result->model);
     const struct names labels = arena_names(job->arena, &job->data->schema.classes);
-    double *numbers = NULL;
+    double *numbers = nullptr;
     ARENA_NEW(job->arena, numbers, result->rows * (outputs + classes));
     for (size_t i = 0; !job->arena->failed && i < result->rows; i++, numbers += outputs + classes) {
         const struct outcome *outcome = &result->outcomes[i];
-        double *probabilities = result->model->decision.slope > 0 ? numbers + outputs : NULL;
+        double *probabilities = result->model->decision.slope > 0 ? numbers + outputs : nullptr;
         memcpy(numbers, result->scores + i * outputs, outputs * sizeof *numbers);
         if (probabilities)
             model_probabilities(result->model, numbers, probabilities);
@@ -92,7 +92,7 @@ static percep_status take_fold(void *context, const struct fold_result *result,
     struct validation *job = context;
     const size_t outputs = percep_model_scores(result->model);
     if (!job->state.known)
-        TRY(accumulator_open(&job->state, result->model, NULL, error));
+        TRY(accumulator_open(&job->state, result->model, nullptr, error));
     size_t right = 0;
     for (size_t i = 0; i < result->rows; i++) {
         struct outcome outcome = result->outcomes[i];
@@ -117,7 +117,7 @@ static percep_status take_fold(void *context, const struct fold_result *result,
 
 static percep_status check_classes(const percep_data *data, const percep_options *options,
                                    percep_error *error) {
-    struct dictionary classes = {0};
+    struct dictionary classes = {};
     percep_status status = classes_count(view_of(data), options, &classes, error);
     if (status == PERCEP_OK)
         status = classes_need_two(&classes, error);
@@ -179,7 +179,7 @@ static percep_status validate_lists(const percep_data *data, const percep_option
                                     struct arena *arena, struct cross_validation *result,
                                     percep_error *error) {
     const double began = seconds_now();
-    struct list_counts counts = {0};
+    struct list_counts counts = {};
     struct fold_plan plan = {.learning = {.view = view_of(data), .options = options},
                              .repeats = options->repeats,
                              .stage = "cross-validating",

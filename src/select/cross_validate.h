@@ -10,7 +10,7 @@ struct held_out_prediction {
     const char *label;
     size_t predicted;
     const char **copied;            /* its copied cells */
-    double *scores, *probabilities; /* the second is NULL if there are none */
+    double *scores, *probabilities; /* the second is null if there are none */
 };
 
 struct cross_validation {

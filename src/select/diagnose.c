@@ -63,8 +63,8 @@ percep_status diagnose(const struct learning *learning, const percep_model *mode
     options_init(&options, PERCEP_SEPARABLE);
     options.no_bias = model->settings.no_bias;
     options.threads = 1;
-    struct arena arena = {0};
-    struct separability proof = {0};
+    struct arena arena = {};
+    struct separability proof = {};
     const percep_status status =
         decide_separability(learning->view.data, &options, &arena, &proof, error);
     const bool failed = arena.failed;

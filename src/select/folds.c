@@ -29,7 +29,7 @@ static bool forward_progress(void *context, const char *stage, double done) {
     double folds = (double)run->split.folds;
     done = ((double)run->repeat + (double)scratch->fold / folds) / (double)plan->repeats;
     if (!scratch->worker &&
-        report_progress(&plan->learning.options->listener, plan->stage, done, NULL))
+        report_progress(&plan->learning.options->listener, plan->stage, done, nullptr))
         run->cancelled = true;
     return !run->cancelled;
 }
@@ -61,7 +61,7 @@ static percep_status keep_outcomes(void *context, size_t worker, const struct ro
     for (size_t i = 0; outcomes && i < rows->count; i++) {
         outcomes[i] = outcome_of(rows, i, scored);
         outcomes[i].unit = clusters ? clusters[outcomes[i].row] : outcomes[i].unit;
-        outcomes[i].clustered |= clusters != NULL;
+        outcomes[i].clustered |= clusters != nullptr;
     }
     buffer_add(&scratch->scores, scored->scores,
                rows->count * percep_model_scores(scratch->model) * sizeof(double));
@@ -97,7 +97,7 @@ static percep_status work(void *context, size_t worker, size_t fold, percep_erro
     *scratch = (struct fold_scratch){run,
                                      worker,
                                      fold,
-                                     NULL,
+                                     nullptr,
                                      scratch->outcomes,
                                      scratch->scores,
                                      scratch->shared_scores,
@@ -107,7 +107,7 @@ static percep_status work(void *context, size_t worker, size_t fold, percep_erro
 
     percep_options options = *run->plan->learning.options;
     options.listener = (percep_listener){.context = scratch,
-                                         .notice = run->plan->warns ? keep_warning : NULL,
+                                         .notice = run->plan->warns ? keep_warning : nullptr,
                                          .progress = forward_progress};
     options.threads = threads_of(run, fold);
     struct learning learning = {.options = &options, .start = run->plan->learning.start};
@@ -144,7 +144,7 @@ static percep_status commit(void *context, size_t worker, size_t fold, percep_er
     if (model_target(scratch->model) == TARGET_CLASS)
         return run->plan->take(run->plan->context, &result, error);
     percep_options options = *run->plan->learning.options;
-    options.listener = (percep_listener){0};
+    options.listener = (percep_listener){};
     options.threads = threads_of(run, fold);
     result.options = &options;
     percep_status status = split_view(&run->split, fold, true, &result.view, error);

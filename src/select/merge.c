@@ -40,7 +40,7 @@ static percep_status add_kernel(percep_model *model, const percep_model *part, d
 
 percep_status models_merge(percep_model *const *parts, const double *weights, size_t count,
                            percep_options *more, percep_model **model, percep_error *error) {
-    const percep_model *widest = NULL;
+    const percep_model *widest = nullptr;
     size_t units = 0, linear_units = 0;
     for (size_t i = 0; i < count; i++) {
         if (!parts[i])

@@ -15,13 +15,13 @@ static percep_status learn_piece(struct pass *pass, percep_model **model, percep
     struct learning learning = {view_of(pass->learning->view.data), &pass->options,
                                 pass->learning->start, .log = &pass->piece};
     training_log_free(&pass->piece);
-    pass->piece = (struct training_log){0};
+    pass->piece = (struct training_log){};
     if (!earlier)
         return learn_model(&learning, model, error);
     percep_options merged;
     learning.options = &merged;
     learning.start = earlier;
-    *model = NULL;
+    *model = nullptr;
     percep_status status = settings_resume(earlier, &pass->options, &merged, error);
     if (status == PERCEP_OK)
         status = learn_model(&learning, model, error);
@@ -79,8 +79,8 @@ static percep_status run(struct pass *pass, percep_model **model, percep_error *
 percep_status train_in_pieces(const struct learning *learning, percep_model **model,
                               percep_error *error) {
     struct pass pass = {learning, *learning->options, .total.unmeasured = true};
-    pass.options.listener.checkpoint = NULL;
-    *model = NULL;
+    pass.options.listener.checkpoint = nullptr;
+    *model = nullptr;
     if (pass.options.epochs != 1 || !learning->view.rows)
         return fail(error, PERCEP_BAD_USAGE,
                     "rows that were read from a pipe for one pass serve for just that pass");

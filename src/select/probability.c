@@ -18,7 +18,7 @@ struct surface {
 
 /* Platt's targets stop short of 0 and 1, so that separable scores give a finite slope. */
 static void add_logistic(const struct calibration_set *set, struct surface *surface) {
-    double counts[2] = {0};
+    double counts[2] = {};
     for (size_t i = 0; i < set->rows; i++)
         counts[is_positive(set, record_of(set, i))]++;
     const double targets[] = {1 / (counts[0] + 2), (counts[1] + 1) / (counts[1] + 2)};
@@ -142,8 +142,8 @@ static struct surface descend(const struct calibration_set *set, struct axis *ax
 
 percep_status fit_probabilities(const struct calibration_set *set, percep_model *model,
                                 percep_error *error) {
-    struct axis *axes = NULL;
-    double *shares = NULL;
+    struct axis *axes = nullptr;
+    double *shares = nullptr;
     bool ready = NEW(axes, 2 * set->outputs) && NEW(shares, set->outputs);
     if (ready) {
         struct surface best = descend(set, axes, shares);

@@ -139,10 +139,10 @@ percep_status learn_selected(const struct learning *learning, percep_model **mod
             error, PERCEP_BAD_USAGE,
             "--select looks at every training row, so it does not go with --validate or --mpi");
     struct tables tables = {&data->schema, .classes = data->schema.classes.size};
-    struct sparse_entry *ranked = NULL;
-    uint8_t *kept = NULL;
-    percep_schema schema = {0};
-    percep_data *projected = NULL;
+    struct sparse_entry *ranked = nullptr;
+    uint8_t *kept = nullptr;
+    percep_schema schema = {};
+    percep_data *projected = nullptr;
     percep_status status = NEW(tables.starts, inputs + 1) && NEW(tables.pivots, inputs) &&
                                    NEW(ranked, inputs) && NEW(kept, inputs)
                                ? choose(learning, &tables, ranked, kept, error)

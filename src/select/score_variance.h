@@ -14,7 +14,7 @@ struct score_variance {
     size_t models, count, outputs;
     struct score_moments {
         double mean, deviations; /* over the models; the second is a sum of squares */
-    } * scores;
+    } *scores;
 };
 
 percep_status score_variance_open(struct score_variance *variance, const percep_data *data,

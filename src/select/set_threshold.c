@@ -97,8 +97,8 @@ percep_status choose_set_threshold(const struct learning *learning, percep_model
         return PERCEP_OK;
     struct histogram histogram = {.data = view.data};
     percep_options options = *learning->options;
-    options.listener.notice = NULL;
-    struct fold_plan plan = {.learning = {view, &options, NULL, .log = NULL},
+    options.listener.notice = nullptr;
+    struct fold_plan plan = {.learning = {view, &options, nullptr, .log = nullptr},
                              .repeats = 1,
                              .most_folds = divide_up(ENOUGH_HELD_OUT * options.folds, view.rows),
                              .stage = "choosing a threshold",

@@ -14,7 +14,7 @@ struct weight_sums {
 };
 
 static struct weight_sums *spreads_of(struct stability *stability, const struct feature *feature) {
-    struct buffer name = {0};
+    struct buffer name = {};
     feature_name(feature, &name);
     size_t known = stability->names.size;
     size_t number = dictionary_add(&stability->names, span_of(buffer_string(&name)), 0);
@@ -24,7 +24,7 @@ static struct weight_sums *spreads_of(struct stability *stability, const struct 
         buffer_add(&stability->spreads, &(struct weight_sums){.feature = number, .output = k},
                    sizeof(struct weight_sums));
     if (failed || stability->spreads.failed)
-        return NULL;
+        return nullptr;
     return (struct weight_sums *)stability->spreads.bytes + number * stability->outputs;
 }
 

@@ -12,7 +12,7 @@ struct stability {
 };
 
 struct weight_spread {
-    const char *feature, *class; /* the class is NULL if there is one score */
+    const char *feature, *class; /* the class is null if there is one score */
     double mean, deviation;
     double low, high; /* a 95% interval, by the jackknife: folds share most of their rows, so their
                          spread alone is far too narrow */

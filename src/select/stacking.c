@@ -21,7 +21,7 @@ static double blend_at(const struct stack *stack, const double *weights, size_t 
 
 static struct slopes row_slopes(const struct stack *stack, const double *weights, size_t row) {
     const size_t classes = MAX(stack->outputs, 2), truth = stack->truth[row].class;
-    struct slopes own = {0};
+    struct slopes own = {};
     double top = -INFINITY, total = 0;
     for (size_t k = 0; k < classes; k++)
         top = fmax(top, blend_at(stack, weights, row, k));
@@ -45,7 +45,7 @@ static struct slopes row_slopes(const struct stack *stack, const double *weights
 
 static struct slopes mean_slopes(const struct stack *stack, const double *weights, double *gaps,
                                  double sign) {
-    struct slopes mean = {0};
+    struct slopes mean = {};
     double total = 0;
     for (size_t row = 0; row < stack->rows; row++)
         total += stack->truth[row].weight;
@@ -74,15 +74,15 @@ void stack_fit(const struct stack *stack, double *weights) {
     enum { STEPS = 8, SWEEPS = 200 };
     const double deviation = 0.3, longest_step = 0.3,
                  prior = 1 / (deviation * deviation * (double)stack->rows);
-    bool open[MOST_STACKED] = {0};
+    bool open[MOST_STACKED] = {};
     double count = 0;
     for (size_t m = 0; m < stack->models; m++) {
         open[m] = weights[m] > 0;
         count += open[m];
     }
     for (size_t step = 0; step < STEPS; step++) {
-        const struct slopes slopes = mean_slopes(stack, weights, NULL, 0);
-        double moves[MOST_STACKED] = {0};
+        const struct slopes slopes = mean_slopes(stack, weights, nullptr, 0);
+        double moves[MOST_STACKED] = {};
         for (size_t sweep = 0; sweep < SWEEPS * stack->models; sweep++) {
             const size_t a = sweep % stack->models;
             if (!open[a])

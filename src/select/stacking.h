@@ -11,10 +11,10 @@ struct stack {
     const struct stack_row {
         size_t class; /* with one output, 1 if positive */
         double weight;
-    } * truth;
+    } *truth;
 };
 
-/* The mean log loss of a sum with these weights. If `gaps` is not NULL, each row's loss is added to
+/* The mean log loss of a sum with these weights. If `gaps` is not null, each row's loss is added to
  * it, times `sign`. */
 double stack_loss(const struct stack *stack, const double *weights, double *gaps, double sign);
 /* Those that are 0 on entry stay so. */

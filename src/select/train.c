@@ -23,17 +23,17 @@ static percep_options afresh(const percep_options *options, const percep_model *
 static percep_status learn_unvalidated(const struct learning *learning, percep_model **model,
                                        percep_error *error) {
     percep_options options = *learning->options;
-    options.listener.checkpoint = NULL;
+    options.listener.checkpoint = nullptr;
     options.trace = options.plots = options.steps = false;
     options.epochs = options.more_epochs ? options.more_epochs : options.epochs;
     options.more_epochs = 0;
-    struct training_log log = {0};
-    percep_model *probe = NULL;
-    percep_status status =
-        learn_model(&(struct learning){learning->view, &options, NULL, .log = &log}, &probe, error);
+    struct training_log log = {};
+    percep_model *probe = nullptr;
+    percep_status status = learn_model(
+        &(struct learning){learning->view, &options, nullptr, .log = &log}, &probe, error);
     if (status == PERCEP_OK) {
         options = *learning->options;
-        options.listener.notice = NULL;
+        options.listener.notice = nullptr;
         options.validate = 0;
         options.task = PERCEP_CROSS_VALIDATE;
         options.more_epochs = probe->progress.epochs;
@@ -108,8 +108,8 @@ percep_status train_model(const struct learning *learning, percep_model **model,
 
 /* A reader leaves out the constant columns of a small file. In a large one they show only now. */
 static struct names constant_columns(const struct encoder *encoder, struct arena *arena) {
-    struct buffer list = {0};
-    struct names names = {0};
+    struct buffer list = {};
+    struct names names = {};
     if (encoder->schema.names.size && numbers_of(encoder)->base.columns &&
         scaler_all_dense(numbers_of(encoder)) && !encoder->schema.texts)
         arena->failed |= !features_list(encoder, true, &list);
@@ -139,7 +139,7 @@ percep_status train_and_describe(struct learning learning, percep_model **model,
     if (!learning.options->plots || !learning.view.rows || model_target(*model) != TARGET_CLASS)
         return PERCEP_OK;
     percep_options options = *learning.options;
-    options.listener.notice = NULL; /* Training has told of these rows already. */
+    options.listener.notice = nullptr; /* Training has told of these rows already. */
     TRY(need_memory(ARENA_NEW(arena, result->fit, 1), error));
     return evaluate(*model, learning.view.data, &options, arena, result->fit, error);
 }

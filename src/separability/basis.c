@@ -5,7 +5,7 @@
 enum { LANES = 8 };
 
 double vector_dot(const double *a, const double *b, size_t size) {
-    double lanes[LANES] = {0}, sum = 0;
+    double lanes[LANES] = {}, sum = 0;
     size_t j = 0;
     for (; j + LANES <= size; j += LANES)
         for (size_t lane = 0; lane < LANES; lane++)

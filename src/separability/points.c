@@ -87,7 +87,7 @@ double point_dot(const struct points *points, size_t row, const double *vector) 
     const struct point *point = point_at(points, row);
     const struct point_entry *entries = point_entries(points);
     const double *x = point_dense(points, row), *shift = points->shift, *scale = points->scale;
-    double lanes[LANES] = {0}, sum = points->with_bias ? vector[points_features(points)] : 0;
+    double lanes[LANES] = {}, sum = points->with_bias ? vector[points_features(points)] : 0;
     size_t j = 0;
     for (; j + LANES <= points->columns; j += LANES)
         for (size_t lane = 0; lane < LANES; lane++)

@@ -26,7 +26,7 @@ static double least_score(const struct points *points, size_t row, const double 
                           double *squared_radius) {
     const struct point *point = point_at(points, row);
     const struct point_entry *entries = point_entries(points);
-    struct raw_score score = {0};
+    struct raw_score score = {};
     for (size_t j = 0; j < points->columns; j++)
         add_term(&score, plane[j], point_dense(points, row)[j]);
     for (size_t i = point->start; i < point->end; i++)
@@ -107,7 +107,7 @@ static struct balance *balances_of(const struct points *points, const struct wit
     if (!balances || !x) {
         free(balances);
         free(x);
-        return NULL;
+        return nullptr;
     }
     for (size_t j = 0; j < size; j++)
         balances[j] = (struct balance){.low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
@@ -160,7 +160,7 @@ static double largest_gap(const struct points *points, const struct balance *bal
  * without a bias, in all. */
 static size_t keep_rows(const struct points *points, const struct witness_row *rows, size_t count,
                         double least, struct witness_row *kept) {
-    struct fine_sum totals[2] = {0};
+    struct fine_sum totals[2] = {};
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         if (rows[i].weight > least) {

@@ -20,7 +20,7 @@ struct search {
     struct member {
         size_t row;
         double multiplier, length;
-    } * members;
+    } *members;
     double *multiples; /* that make up the point at hand */
     struct witness_row *witness;
 
@@ -30,7 +30,7 @@ struct search {
     struct candidate {
         size_t row;
         double score;
-    } * pool;
+    } *pool;
 };
 
 static void renew_pool(struct search *search) {

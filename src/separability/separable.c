@@ -122,7 +122,7 @@ static double weight_of(const struct question *question, const struct feature *f
 }
 
 static struct weight_table hyperplane_of(const struct question *question, struct arena *arena) {
-    struct weight_table table = {0};
+    struct weight_table table = {};
     struct raw_weights raw = {.outputs = 1};
     bool ready = features_list(&question->encoder, !question->encoder.schema.indexed, &raw.list);
     struct feature *features = (struct feature *)raw.list.bytes;

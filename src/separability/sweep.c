@@ -18,7 +18,7 @@ struct sweeper {
     struct strain {
         size_t row;
         double multiplier, length;
-    } * strains;
+    } *strains;
 };
 
 /* True if every point was on its own side when its turn came. */

@@ -20,11 +20,11 @@ enum { EXPONENT_LIMIT = 200, FRACTION_BITS = 52, EXPONENT_BIAS = 1023, SERIES_TE
 #endif
 
 INLINE vector every_lane(real value) {
-    return (vector){0} + value;
+    return (vector){} + value;
 }
 
 INLINE vector flush_lanes(vector x) {
-    return choose((x < NEGLIGIBLE) & (x > -NEGLIGIBLE), (vector){0}, x);
+    return choose((x < NEGLIGIBLE) & (x > -NEGLIGIBLE), (vector){}, x);
 }
 
 INLINE real flush(real x, real least) {
@@ -49,7 +49,7 @@ INLINE vector logarithm(vector x) {
     const mask root_half = (mask)every_lane((real)M_SQRT1_2), above = (mask)x - root_half;
     const vector m = (vector)((above & (((real_bits)1 << FRACTION_BITS) - 1)) + root_half);
     const vector s = (m - 1) / (m + 1), square = s * s;
-    vector sum = {0};
+    vector sum = {};
     UNROLLED for (int term = SERIES_TERMS - 3; term >= 0; term--) sum =
         (real)2 / (real)(2 * term + 1) + sum * square;
     return __builtin_convertvector(above >> FRACTION_BITS, vector) * (real)M_LN2 + s * sum;

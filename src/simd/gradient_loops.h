@@ -160,7 +160,7 @@ static void adagrad_row(const struct adagrad *step, const struct layer *layer,
 
 static double dot(const void *a, const void *b, size_t count) {
     const real *x = a, *y = b;
-    vector sums[PARTS] = {0};
+    vector sums[PARTS] = {};
     size_t i = 0;
     for (; i + LINE <= count; i += LINE) {
         UNROLLED for (size_t p = 0; p < PARTS; p++) sums[p] +=

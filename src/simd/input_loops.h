@@ -76,7 +76,7 @@ INLINE void scale_line(percep_type type, bool scoring, const struct scaler *job,
         const vector shift = load((const real *)job->scaling.shift + column),
                      scale = load((const real *)job->scaling.scale + column),
                      fill = load((const real *)job->scaling.fill + column);
-        const vector w = scoring ? load((const real *)job->layer->weights + column) : (vector){0};
+        const vector w = scoring ? load((const real *)job->layer->weights + column) : (vector){};
         UNROLLED for (size_t r = 0; r < rows; r++) {
             LOAD_CONVERTED(x, vector, LANES, type, lines[r] + p * LANES * type_size(type))
             x = standardise(x, shift, scale, fill);
@@ -102,7 +102,7 @@ INLINE void scale_some(percep_type type, bool scoring, const struct scaler *job,
     EACH_ROW {
         lines[r] = values + rows[r] * row_bytes;
         next[r] = values + later[r] * row_bytes;
-        UNROLLED for (size_t p = 0; p < PARTS; p++) sums[r][p] = (vector){0};
+        UNROLLED for (size_t p = 0; p < PARTS; p++) sums[r][p] = (vector){};
     }
     for (size_t j = 0; j < whole; j += LINE) {
         EACH_ROW for (size_t byte = 0; byte < LINE * size; byte += LINE_BYTES)
@@ -207,7 +207,7 @@ INLINE void sum_columns_of(percep_type type, const struct dense_rows *source, co
     const size_t size = type_size(type), columns = source->columns, row_bytes = columns * size;
     const char *values = source->values, *end = values + source->rows * row_bytes;
     const size_t ahead = rows_ahead(row_bytes) + STRIP_ROWS;
-    const doubles zero = {0};
+    const doubles zero = {};
     for (size_t first = 0; first < count; first += STRIP_ROWS) {
         const size_t last = first + STRIP_ROWS < count ? first + STRIP_ROWS : count;
         for (size_t j = 0; j < columns; j += DOUBLE_LANES) {
@@ -273,7 +273,7 @@ INLINE bool copy_rows_of(percep_type type, size_t index_size, struct sparse_rows
             const char *line = within(values + (start + j) * size, LINE * size, values_end, room);
             UNROLLED for (size_t p = 0; p < PARTS; p++) {
                 LOAD_CONVERTED(x, vector, LANES, type, line + p * LANES * size)
-                store((real *)tile.values + filled + j + p * LANES, choose(x == x, x, (vector){0}));
+                store((real *)tile.values + filled + j + p * LANES, choose(x == x, x, (vector){}));
             }
             line = within(indices + (start + j) * index_size, LINE * index_size, indices_end, room);
             if (index_size == sizeof(uint32_t))
@@ -321,7 +321,7 @@ static void scale_entries(const uint32_t *slots, void *values, size_t count, con
     real *x = values;
     size_t i = 0;
     for (; i + WORD_ENTRIES <= count; i += WORD_ENTRIES) {
-        mask bits = {0};
+        mask bits = {};
         if (outgrows_cache(scale_count * sizeof *scales))
             fetch_later(scales, sizeof *scales, slots, i, i + WORD_ENTRIES, count);
         for (size_t p = 0; p < WORD_ENTRIES; p += LANES) {

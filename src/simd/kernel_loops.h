@@ -13,7 +13,7 @@ static void pieces(const struct pieces *plan, const struct tile *tile) {
         /* Lanes past a column's last piece are written again for the next column. */
         for (; i + LANES <= count; i += plan->runs[i] < LANES ? plan->runs[i] : LANES) {
             vector share = (numbers[plan->columns[i]] - load(start + i)) * load(slope + i);
-            share = choose(share < 0, (vector){0}, choose(share > 1, every_lane(1), share));
+            share = choose(share < 0, (vector){}, choose(share > 1, every_lane(1), share));
             store(out + i, share - load(mean + i));
         }
         for (; i < count; i++) {
@@ -56,7 +56,7 @@ INLINE void kernel_row(int function, const struct kernel *kernel, const struct t
     const size_t stride = kernel_stride(kernel->count), columns = kernel->columns;
     for (size_t first = 0; first < stride; first += (size_t)RUN * LANES) {
         const real *z = (const real *)kernel->landmarks + first;
-        vector sums[RUN] = {0};
+        vector sums[RUN] = {};
         for (size_t j = 0; j < columns; j++) {
             UNROLLED for (size_t v = 0; v < RUN; v++) sums[v] +=
                 kernel_term(function, x[j], load(z + j * stride + v * LANES));

@@ -21,7 +21,7 @@ INLINE void lower_scores(real *scores, const real *bias, size_t width) {
 
 /* Gives their sum. */
 INLINE real raise_scores(real *scores, size_t width) {
-    vector sums[PARTS] = {0};
+    vector sums[PARTS] = {};
     for (size_t k = 0; k < width; k += LINE) {
         UNROLLED for (size_t p = 0; p < PARTS; p++) {
             const vector power = exponential(load(scores + k + p * LANES));
@@ -36,7 +36,7 @@ INLINE real raise_scores(real *scores, size_t width) {
  */
 static void softmax_rows(real *scores, size_t rows, size_t width, const real *bias,
                          const int32_t *classes, const double *weights, real *losses) {
-    real own[LOSS_ROWS], sums[LOSS_ROWS] = {0}, logs[LOSS_ROWS];
+    real own[LOSS_ROWS], sums[LOSS_ROWS] = {}, logs[LOSS_ROWS];
     for (size_t i = 0; i < rows; i++)
         lower_scores(scores + i * width, bias, width);
     for (size_t i = 0; i < rows; i++) {
@@ -68,8 +68,8 @@ static void softmax_errors(const double *scores, size_t outputs, const int32_t *
             for (size_t k = 0; k < outputs; k++)
                 values[i * width + k] = (real)scores[(first + i) * outputs + k];
         }
-        softmax_rows(values, rows, width, NULL, classes + first, weights ? weights + first : NULL,
-                     (real *)losses + first);
+        softmax_rows(values, rows, width, nullptr, classes + first,
+                     weights ? weights + first : nullptr, (real *)losses + first);
     }
 }
 
@@ -93,7 +93,7 @@ static void sigmoid_errors(const double *scores, void *errors, void *losses, siz
 /* The one score of each row is gathered, so that the lanes serve different rows. */
 INLINE void sigmoid_rows(real *scores, size_t rows, size_t width, real bias, const int32_t *classes,
                          const double *weights, real *losses) {
-    real sums[LOSS_ROWS] = {0}, pulls[LOSS_ROWS] = {0};
+    real sums[LOSS_ROWS] = {}, pulls[LOSS_ROWS] = {};
     for (size_t i = 0; i < rows; i++) {
         sums[i] = scores[i * width] + bias;
         pulls[i] = (real)weights[i] * (real)(2 * classes[i] - 1);

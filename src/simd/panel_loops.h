@@ -104,9 +104,9 @@ INLINE void fill_panels_of(percep_type type, const struct dense_rows *source,
         fill_from_rows(type, *source, *scaling, *strip);
 }
 
-static __attribute__((noinline)) void fill_panels(const struct dense_rows *source,
-                                                  const struct scaling *scaling,
-                                                  const struct strip *strip) {
+[[gnu::noinline]] static void fill_panels(const struct dense_rows *source,
+                                          const struct scaling *scaling,
+                                          const struct strip *strip) {
     if (source->type == PERCEP_FLOAT32)
         fill_panels_of(PERCEP_FLOAT32, source, scaling, strip);
     else if (source->type == PERCEP_FLOAT64)
@@ -124,7 +124,7 @@ INLINE void multiply_panel(const real *panel, size_t columns, const real *w, siz
 #define EACH_TOTAL                                                                                 \
     UNROLLED for (size_t k = 0; k < outputs; k++)                                                  \
         UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++)
-#define PRODUCT(j) (load(panel + (j)*PANEL_ROWS + v * LANES) * w[k * width + (j)])
+#define PRODUCT(j) (load(panel + (j) * PANEL_ROWS + v * LANES) * w[k * width + (j)])
         EACH_TOTAL totals[k][v] = PRODUCT(lane);
         if (resumed) {
             EACH_TOTAL totals[k][v] += load(kept + k * PANEL_SUMS + v * LANES);
@@ -166,14 +166,14 @@ INLINE void finish_output(const struct layer *layer, size_t output, const real *
         columns <= LINE / 4   ? fold_sums(sums + v * LANES, LINE / 4)
         : columns <= LINE / 2 ? fold_sums(sums + v * LANES, LINE / 2)
                               : fold_sums(sums + v * LANES, LINE);
-    doubles total = {0};
+    doubles total = {};
     UNROLLED for (size_t d = 0; d < PANEL_DOUBLES; d++) {
         doubles score =
             __builtin_convertvector(dots.parts[d], doubles) * layer->factor + layer->bias[output];
         doubles_mask better = score > leaders->scores[d];
         leaders->scores[d] = choose_doubles(better, score, leaders->scores[d]);
         leaders->outputs[d] =
-            choose_doubles(better, (double)(int64_t)output - (doubles){0}, leaders->outputs[d]);
+            choose_doubles(better, (double)(int64_t)output - (doubles){}, leaders->outputs[d]);
         total += score;
         store_doubles(found + d * DOUBLE_LANES, score);
     }
@@ -193,8 +193,8 @@ static bool score_panel(const struct layer *layer, size_t all_columns, const str
     const size_t columns = strip->columns, left = strip->count - row;
     const size_t rows = left < PANEL_ROWS ? left : PANEL_ROWS;
     const bool resumed = strip->first > 0, last = strip->first + columns == all_columns;
-    struct leaders leaders = {.faults = {0}};
-    UNROLLED for (size_t d = 0; d < PANEL_DOUBLES; d++) leaders.scores[d] = (doubles){0} - INFINITY;
+    struct leaders leaders = {.faults = {}};
+    UNROLLED for (size_t d = 0; d < PANEL_DOUBLES; d++) leaders.scores[d] = (doubles){} - INFINITY;
     for (size_t k = 0, taken = 0; k < shape.outputs; k += taken) {
         const real *w = (const real *)shape.weights + layer_dense_at(&shape, k, strip->first);
         /* Sums that end with this strip all use the same place, which stays in the cache. */
@@ -236,8 +236,8 @@ static bool score_panels(const struct dense_rows *source, size_t first, size_t c
                 finite &= score_panel(
                     layer, columns, &strip, row, one_strip ? sums : sums + row * LINE * outputs,
                     (struct verdicts){verdicts->scores ? verdicts->scores + (top + row) * outputs
-                                                       : NULL,
-                                      verdicts->classes ? verdicts->classes + top + row : NULL});
+                                                       : nullptr,
+                                      verdicts->classes ? verdicts->classes + top + row : nullptr});
         }
     }
     return finite;

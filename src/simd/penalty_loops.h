@@ -3,11 +3,11 @@
 
 #include "simd/row_loops.h"
 
-/* Clips a vector of neighbouring weights, given their debts and, if not NULL, their sums. No branch
+/* Clips a vector of neighbouring weights, given their debts and, if not null, their sums. No branch
  * depends on a weight: its sign cannot be foreseen. */
 INLINE void clip_vector(real *weights, real *paid, real *sum, vector x, real factor,
                         struct l1_debt debt) {
-    const vector before = load(weights), zero = {0};
+    const vector before = load(weights), zero = {};
     const vector sign = choose(before < 0, broadcast(-1), broadcast(1));
     const vector left = sign * before - ((real)debt.owed + sign * load(paid)) * (1 / factor);
     const vector after =
@@ -20,7 +20,7 @@ INLINE void clip_vector(real *weights, real *paid, real *sum, vector x, real fac
 
 INLINE void clip_at(const struct layer *layer, size_t at, vector x, struct l1_debt debt) {
     clip_vector((real *)layer->weights + at, (real *)debt.paid + at,
-                debt.sum ? (real *)debt.sum + at : NULL, x, (real)layer->factor, debt);
+                debt.sum ? (real *)debt.sum + at : nullptr, x, (real)layer->factor, debt);
 }
 
 /* Quicker than comparing a real, which must allow for NaN. */
@@ -35,7 +35,7 @@ INLINE bool is_nonzero(const real *value) {
 INLINE void clip_line(const struct layer *layer, const uint32_t *slots, struct l1_debt debt,
                       bool averaging) {
     real *weights = (real *)layer->weights + layer->width, *paid = (real *)debt.paid + layer->width;
-    real *sum = averaging ? (real *)debt.sum + layer->width : NULL;
+    real *sum = averaging ? (real *)debt.sum + layer->width : nullptr;
     real gathered[3][LINE];
     UNROLLED for (size_t p = 0; p < LINE; p += LANES) {
 #define WEIGHT(lane) weights[slots[p + (lane)]]
@@ -45,7 +45,7 @@ INLINE void clip_line(const struct layer *layer, const uint32_t *slots, struct l
         store(gathered[1] + p, (vector){EACH_LANE(PAID)});
         if (averaging)
             store(gathered[2] + p, (vector){EACH_LANE(SUM)});
-        clip_vector(gathered[0] + p, gathered[1] + p, averaging ? gathered[2] + p : NULL,
+        clip_vector(gathered[0] + p, gathered[1] + p, averaging ? gathered[2] + p : nullptr,
                     broadcast(1), (real)layer->factor, debt);
     }
     UNROLLED for (size_t i = 0; i < LINE; i++) {

@@ -29,7 +29,7 @@ INLINE void dense_dots(const real *w, size_t outputs, const real *x, size_t rows
     real totals[ROWS_AT_ONCE * OUTPUTS_AT_ONCE];
     UNROLLED for (size_t r = 0; r < rows; r++) {
         UNROLLED for (size_t k = 0; k < outputs; k++) {
-            UNROLLED for (size_t p = 0; p < PARTS; p++) sums[r * outputs + k][p] = (vector){0};
+            UNROLLED for (size_t p = 0; p < PARTS; p++) sums[r * outputs + k][p] = (vector){};
         }
     }
     for (size_t j = 0; j < width; j += LINE) {
@@ -94,10 +94,10 @@ INLINE void finish_scores(const struct layer *layer, const struct tile *tile, si
         scores[k] = scores[k] * factor + bias[k];
 }
 
-static __attribute__((noinline)) void
-score_outputs(const struct layer *layer, const struct tile *tile, size_t row, double *scores) {
+[[gnu::noinline]] static void score_outputs(const struct layer *layer, const struct tile *tile,
+                                            size_t row, double *scores) {
     if (layer->width)
-        dense_scores(layer, dense_row(tile, row), 1, scores, NULL);
+        dense_scores(layer, dense_row(tile, row), 1, scores, nullptr);
     else
         memset(scores, 0, layer->outputs * sizeof *scores);
     finish_scores(layer, tile, row, scores);
@@ -108,7 +108,7 @@ INLINE double score_only_output(struct layer layer, struct tile tile, size_t row
     double score = 0;
     layer.outputs = 1;
     if (layer.width)
-        dense_dots(layer.weights, 1, dense_row(&tile, row), 1, layer.width, &score, 1, NULL);
+        dense_dots(layer.weights, 1, dense_row(&tile, row), 1, layer.width, &score, 1, nullptr);
     finish_scores(&layer, &tile, row, &score);
     return score;
 }
@@ -137,7 +137,7 @@ INLINE size_t seek_within_margin_in(struct layer layer, struct tile tile, size_t
     return row;
 }
 
-static __attribute__((noinline)) size_t
+[[gnu::noinline]] static size_t
 seek_within_margin_sparse(const struct layer *layer, const struct tile *tile, size_t row,
                           size_t end, const struct margin_test *test, double *score) {
     return seek_within_margin_in(*layer, *tile, row, end, *test, score);
@@ -168,7 +168,7 @@ INLINE void score_tile_before(const struct layer *layer, const struct tile *tile
 }
 
 static void score_tile(const struct layer *layer, const struct tile *tile, double *scores) {
-    score_tile_before(layer, tile, scores, NULL);
+    score_tile_before(layer, tile, scores, nullptr);
 }
 
 /* Without branches: which score wins cannot be foreseen. */
@@ -178,7 +178,7 @@ static size_t largest(const double *scores, size_t count) {
     double top = scores[0];
     if (count >= WORTH_VECTORS) {
         doubles tops = load_doubles(scores);
-        doubles_mask starts = {0};
+        doubles_mask starts = {};
         for (next = DOUBLE_LANES; next + DOUBLE_LANES <= count; next += DOUBLE_LANES) {
             doubles these = load_doubles(scores + next);
             doubles_mask better = these > tops;
@@ -214,7 +214,7 @@ static bool all_finite(const double *scores, size_t count) {
 static double squared_norm(const struct tile *tile, size_t row) {
     const real *values = tile->values;
     double norm = 0;
-    dense_dots(dense_row(tile, row), 1, dense_row(tile, row), 1, tile->width, &norm, 1, NULL);
+    dense_dots(dense_row(tile, row), 1, dense_row(tile, row), 1, tile->width, &norm, 1, nullptr);
     for (size_t i = tile->starts ? tile->starts[row] : 0; tile->starts && i < tile->starts[row + 1];
          i++)
         norm += values[i] * values[i];

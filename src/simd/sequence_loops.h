@@ -16,7 +16,7 @@ INLINE void score_token_lines(const struct layer *layer, size_t first, size_t li
     const size_t stride = layer->stride, end = tile->starts[row + 1];
     const size_t last = tile->starts[tile->rows] - 1;
     for (size_t i = tile->starts[row]; i < end; scores += stride) {
-        vector sums[TAG_LINES * PARTS] = {0};
+        vector sums[TAG_LINES * PARTS] = {};
         do {
             const real *later = w + slots[i + AHEAD < last ? i + AHEAD : last] * stride;
             UNROLLED for (size_t line = 0; line < lines; line++)

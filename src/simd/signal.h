@@ -45,7 +45,7 @@ struct filter_bank {
     const struct filter_group *groups;
     const struct filter *filters; /* a group's after another's */
     const uint32_t *features;     /* filter * STATISTIC_COUNT + statistic, in rising order */
-    /* A feature is (statistic - shift) * scale, within FEATURE_LIMIT. NULL leaves it as it is. */
+    /* A feature is (statistic - shift) * scale, within FEATURE_LIMIT. null leaves it as it is. */
     const float *shift, *scale;
     size_t largest_dilation;
 };

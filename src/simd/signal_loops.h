@@ -21,7 +21,7 @@ enum { STRETCH_SAMPLES = 40 };
 INLINE integers add_above(integers sum, integers more, integers value, integers bound, bool keep) {
 #if MASKED_INTEGERS
     const __mmask16 above = _mm512_cmpgt_epi32_mask((__m512i)value, (__m512i)bound);
-    return (integers)_mm512_mask_add_epi32((__m512i)(keep ? sum : (integers){0}), above,
+    return (integers)_mm512_mask_add_epi32((__m512i)(keep ? sum : (integers){}), above,
                                            (__m512i)sum, (__m512i)more);
 #else
     return keep ? sum + (more & (value > bound)) : (sum + more) & (value > bound);
@@ -52,7 +52,7 @@ struct series {
 
 static void measure_series(const struct filter_group *group, const struct signal *signals,
                            size_t count, size_t longest, struct series *series) {
-    real_bits lengths[LANES] = {0}, firsts[LANES] = {0}, ends[LANES] = {0}, shifts[LANES] = {0};
+    real_bits lengths[LANES] = {}, firsts[LANES] = {}, ends[LANES] = {}, shifts[LANES] = {};
     series->earliest = longest;
     series->latest = 0;
     for (size_t lane = 0; lane < count; lane++) {
@@ -78,11 +78,11 @@ static void make_series(const struct filter_group *group, const integers *channe
         const integers *channel = channels + (size_t)group->channels[c] * longest;
         for (size_t t = 0; t < longest; t++)
             mixed[t] =
-                (c ? mixed[t] : (integers){0}) + (group->signs[c] < 0 ? -channel[t] : channel[t]);
+                (c ? mixed[t] : (integers){}) + (group->signs[c] < 0 ? -channel[t] : channel[t]);
     }
     const size_t span = (size_t)1 << group->smoothing, length = series_length(group, longest);
     const size_t reach = FILTER_TAPS / 2 * (size_t)group->dilation;
-    integers sum = {0};
+    integers sum = {};
     for (size_t t = 0; length && t + 1 < span; t++)
         sum += mixed[t];
     for (size_t t = 0; t < length; t++) {
@@ -114,21 +114,21 @@ INLINE void begin_stretch(const struct series *series, size_t dilation, size_t s
     stretch->count = left < STRETCH_SAMPLES ? left : STRETCH_SAMPLES;
     stretch->first_tap = series->values + start - FILTER_TAPS / 2 * dilation;
     for (size_t i = 0; i < stretch->count; i++) {
-        const integers t = (integers){0} + (real_bits)(start + i);
-        integers sum = {0};
+        const integers t = (integers){} + (real_bits)(start + i);
+        integers sum = {};
         UNROLLED for (size_t tap = 0; tap < FILTER_TAPS; tap++) sum +=
             stretch->first_tap[i + tap * dilation];
 
         stretch->sums[i] =
             sum / 3 + (((t < series->first) | (t >= series->end)) & 2 * OUTPUT_LIMIT);
         stretch->positions[i] = t >> series->position_shift;
-        stretch->streaks[i] = (integers){0} + 2;
+        stretch->streaks[i] = (integers){} + 2;
     }
 }
 
 INLINE void pool_stretch(const struct filter *filter, size_t dilation, struct stretch *stretch,
                          struct pooled *totals) {
-    const integers zero = {0}, one = zero + 1, two = zero + 2;
+    const integers zero = {}, one = zero + 1, two = zero + 2;
     const integers *a = stretch->first_tap + (size_t)filter->taps[0] * dilation,
                    *b = stretch->first_tap + (size_t)filter->taps[1] * dilation,
                    *c = stretch->first_tap + (size_t)filter->taps[2] * dilation;
@@ -157,7 +157,7 @@ static void pool_group(const struct filter_group *group, const struct filter *fi
                        const struct series *series, struct pooled *pooled) {
     struct stretch stretch;
     for (int32_t f = 0; f < group->filters; f++) {
-        pooled[f] = (struct pooled){0};
+        pooled[f] = (struct pooled){};
         pooled[f].statistics[STATISTIC_LARGEST] -= OUTPUT_LIMIT;
     }
     for (size_t start = series->earliest; start < series->latest; start += STRETCH_SAMPLES) {
@@ -182,7 +182,7 @@ INLINE vector finish_statistic(const struct pooled *pooled, enum statistic stati
     const vector share = AS_REALS(found) * share_of_one;
     if (statistic != STATISTIC_COINCIDENCE)
         return share;
-    vector root = {0};
+    vector root = {};
     for (size_t lane = 0; lane < LANES; lane++)
         root[lane] = REAL_BYTES == 4 ? sqrtf((float)share[lane]) : (real)sqrt(share[lane]);
     return root;
@@ -218,7 +218,7 @@ static void pool_lanes(const struct filter_bank *bank, const struct signal *sign
     integers *mixed = room + bank->channels * longest;
     struct series series = {.values = mixed + longest + FILTER_TAPS / 2 * bank->largest_dilation};
     struct pooled pooled[MOST_GROUP_FILTERS];
-    vector square[LANES] = {0};
+    vector square[LANES] = {};
     size_t first = 0, j = 0; /* the group's first filter, and the next feature */
     for (const struct filter_group *group = bank->groups; group < bank->groups + bank->group_count;
          first += (size_t)group++->filters) {

@@ -22,7 +22,7 @@ struct tile {
     size_t rows;
     size_t width; /* of the dense part, with its padding */
     void *dense;
-    size_t *starts; /* NULL if the rows have no sparse part */
+    size_t *starts; /* null if the rows have no sparse part */
     uint32_t *slots;
     void *values;
 };
@@ -75,7 +75,7 @@ struct column_sums {
 struct l1_debt {
     double owed; /* by every weight since training began */
     void *paid;
-    void *sum; /* if not NULL, gains `clock` times each change, for averaging */
+    void *sum; /* if not null, gains `clock` times each change, for averaging */
     double clock;
 };
 
@@ -113,7 +113,7 @@ struct margin_test {
     double margin;
 };
 
-/* Where results go, a row after another. Each may be NULL. */
+/* Where results go, a row after another. Each may be null. */
 struct verdicts {
     double *scores;
     int32_t *classes; /* the first output with the largest score */
@@ -221,7 +221,7 @@ struct simd {
     /* On entry `errors` has each target's weight, negated for a target of 0. Writes the slope and
      * the value of each weighted cross-entropy. The arrays have MOST_LANES items to spare. */
     void (*sigmoid_errors)(const double *scores, void *errors, void *losses, size_t count);
-    /* The same for a softmax, with a loss for each row. `weights` may be NULL. */
+    /* The same for a softmax, with a loss for each row. `weights` may be null. */
     void (*softmax_errors)(const double *scores, size_t outputs, const int32_t *classes,
                            const double *weights, const struct units *errors, void *losses);
     /* sums[k][j] += left[r][k] * right[r][j] for each row r in turn, and j below `columns`, which

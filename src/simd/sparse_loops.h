@@ -26,7 +26,7 @@ typedef VECTOR_OF(real_bits, SPARSE_SUMS) sparse_mask;
 /* Loads are what this waits for, so slots come two to a load. A gather instruction is slower. */
 INLINE void add_products(sparse_sums *sums, const real *w, const uint32_t *slots,
                          const real *values, const real_bits *kept) {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first slot is the low half");
+    static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first slot is the low half");
     UNROLLED for (size_t i = 0; i < SPARSE_STEP; i += SPARSE_SUMS) {
         uint64_t pairs[2];
         memcpy(pairs, slots + i, sizeof pairs);
@@ -46,12 +46,12 @@ INLINE real sparse_dot(const real *w, const uint32_t *slots, const real *values,
                        size_t readable) {
     enum { ENTRIES_AHEAD = 256 };
     static const real_bits kept[2 * SPARSE_STEP] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    sparse_sums sums = {0};
+    sparse_sums sums = {};
     const size_t whole = count ? (count - 1) / SPARSE_STEP * SPARSE_STEP : 0;
     for (size_t i = 0; i < whole; i += SPARSE_STEP) {
         __builtin_prefetch(slots + i + ENTRIES_AHEAD);
         __builtin_prefetch(values + i + ENTRIES_AHEAD);
-        add_products(&sums, w, slots + i, values + i, NULL);
+        add_products(&sums, w, slots + i, values + i, nullptr);
     }
     if (__builtin_expect(whole + SPARSE_STEP <= readable, 1)) {
         __builtin_prefetch(slots + whole + ENTRIES_AHEAD);
@@ -75,7 +75,7 @@ INLINE void sparse_dots(const struct layer *layer, size_t first, size_t lines,
     const size_t stride = layer->stride, end = tile->starts[row + 1];
     const size_t last = tile->starts[tile->rows] - 1;
     vector sums[SPARSE_VECTORS_AT_ONCE];
-    UNROLLED for (size_t v = 0; v < lines * PARTS; v++) sums[v] = (vector){0};
+    UNROLLED for (size_t v = 0; v < lines * PARTS; v++) sums[v] = (vector){};
     for (size_t i = tile->starts[row]; i < end; i++) {
         const real *later =
             w + tile->slots[i + ENTRIES_AHEAD < last ? i + ENTRIES_AHEAD : last] * stride;

@@ -5,7 +5,7 @@
 
 INLINE vector unit_output(int activation, vector x) {
     if (activation == ACTIVATION_RELU)
-        return choose(x < 0, (vector){0}, x);
+        return choose(x < 0, (vector){}, x);
     if (activation == ACTIVATION_LOGISTIC)
         return 1 / (1 + exponential(-x));
     /* Near 0 the general form cancels its own digits. */
@@ -45,7 +45,7 @@ static void differentiate(int activation, const struct units *units, void *error
 static void sum_rows(const struct units *units, double *sums, size_t count) {
     const real *values = units->values;
     for (size_t j = 0; j < count; j += LINE) {
-        vector line[PARTS] = {0};
+        vector line[PARTS] = {};
         for (size_t row = 0; row < units->rows; row++) {
             UNROLLED for (size_t p = 0; p < PARTS; p++) line[p] +=
                 load(values + row * units->width + j + p * LANES);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE [[gnu::always_inline]] static inline
 #define UNROLLED _Pragma("GCC unroll 16")
 #define VECTOR_OF(type, lanes) type __attribute__((vector_size(sizeof(type) * (lanes))))
 
@@ -57,7 +57,7 @@ INLINE void store(real *target, vector value) {
 }
 
 INLINE vector broadcast(real value) {
-    return value - (vector){0};
+    return value - (vector){};
 }
 
 INLINE doubles load_doubles(const double *source) {
@@ -96,8 +96,8 @@ INLINE doubles choose_doubles(doubles_mask condition, doubles yes, doubles no) {
 INLINE void exchange_runs(vector *low, vector *high, size_t size) {
     const vector a = *low, b = *high;
     (void)b; /* With one lane, nothing is exchanged. */
-#define LOW_LANE(lane) ((lane)&size ? b[(lane) ^ size] : a[lane])
-#define HIGH_LANE(lane) ((lane)&size ? b[lane] : a[(lane) ^ size])
+#define LOW_LANE(lane) ((lane) & size ? b[(lane) ^ size] : a[lane])
+#define HIGH_LANE(lane) ((lane) & size ? b[lane] : a[(lane) ^ size])
     *low = (vector){EACH_LANE(LOW_LANE)};
     *high = (vector){EACH_LANE(HIGH_LANE)};
 }
@@ -160,7 +160,7 @@ INLINE void fold_lines(vector lines[][PARTS], size_t count, real *totals) {
             continue;
         }
         UNROLLED for (size_t i = 0; i < taken; i++) some[i] =
-            i < left ? fold_parts(lines[first + i]) : (vector){0};
+            i < left ? fold_parts(lines[first + i]) : (vector){};
         UNROLLED for (size_t round = 1; round <= 4; round++) {
             const size_t size = LANES >> round, pairs = taken >> round;
             const size_t sums = size ? pairs + !pairs : 0; /* A last one pairs with itself. */

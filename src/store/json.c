@@ -7,14 +7,14 @@
 void json_put(json_t **object, const char *key, json_t *value) {
     if (json_object_set_new(*object, key, value) != 0) {
         json_decref(*object);
-        *object = NULL;
+        *object = nullptr;
     }
 }
 
 void json_push(json_t **array, json_t *value) {
     if (json_array_append_new(*array, value) != 0) {
         json_decref(*array);
-        *array = NULL;
+        *array = nullptr;
     }
 }
 

@@ -1,5 +1,5 @@
 /* Building Jansson values without a check at every step: the first failure frees the container and
- * leaves NULL, which every later step passes along. Values are always consumed. */
+ * leaves null, which every later step passes along. Values are always consumed. */
 #pragma once
 
 #include "base/arena.h"

@@ -101,8 +101,8 @@ static percep_status load_encoder(const struct tensor_file *file, struct encoder
 static percep_status check_size(const struct tensor_file *file, const percep_model *model,
                                 percep_error *error) {
     size_t sizes[MOST_LAYERS], depth = 0, inputs = model->encoder.columns + model->encoder.slots;
-    TRY(require(model_shape(&model->settings, percep_model_classes(model), sizes, &depth, NULL) ==
-                    PERCEP_OK,
+    TRY(require(model_shape(&model->settings, percep_model_classes(model), sizes, &depth,
+                            nullptr) == PERCEP_OK,
                 "settings", error));
     for (size_t i = 0; i < depth; inputs = sizes[i++])
         TRY(require(inputs <= file->data.size / sizes[i], "weights", error));
@@ -145,8 +145,8 @@ static percep_status read_listed(const struct tensor_file *file, const struct bu
 
 /* Reading takes each array out of the header. To ignore one would be to predict wrongly. */
 static percep_status check_all_read(const struct tensor_file *file, percep_error *error) {
-    const char *name = NULL;
-    json_t *value = NULL;
+    const char *name = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(file->header, name, value) {
         if (!span_among(span_of(name), "__metadata__|checksum"))
             return refuse_unknown("the array", name, error);
@@ -156,18 +156,18 @@ static percep_status check_all_read(const struct tensor_file *file, percep_error
 
 static percep_status load_tensors(const struct tensor_file *file, percep_model *model,
                                   percep_error *error) {
-    const char *name = NULL;
-    json_t *value = NULL;
+    const char *name = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(file->header, name, value) {
         char state[sizeof model->states->name] = "";
         struct span rest = span_of(name), first = span_take(&rest, '.');
-        struct layer *layers = NULL;
+        struct layer *layers = nullptr;
         memcpy(state, first.start, MIN(first.size, sizeof state - 1));
         if (span_equal(rest, span_of("layer0.bias")))
             TRY(model_need_state(model, state, &layers, error));
     }
-    struct saved_progress progress = {0};
-    struct buffer list = {0};
+    struct saved_progress progress = {};
+    struct buffer list = {};
     layout_list(model, &progress, true, &list);
     percep_status status = list.failed ? fail_memory(error) : read_listed(file, &list, error);
     buffer_free(&list);
@@ -187,8 +187,8 @@ static percep_status load(const struct tensor_file *file, percep_model *model,
     const char *kind = json_text_at(file->model, "kind");
     if (file->version > 1 && !model_kind_named(kind))
         return refuse_unknown("the kind", kind, error);
-    json_t *settings = json_object_get(file->model, "settings"), *value = NULL;
-    const char *name = NULL;
+    json_t *settings = json_object_get(file->model, "settings"), *value = nullptr;
+    const char *name = nullptr;
     model->positive = json_count_at(file->model, "positive");
     model->score_places = json_count_at(file->model, "score_places");
     TRY(require(json_is_object(settings) && model->positive < 2 &&
@@ -220,7 +220,7 @@ static percep_status load(const struct tensor_file *file, percep_model *model,
 
 percep_status percep_model_from_bytes(const void *bytes, size_t size, percep_model **model,
                                       percep_error *error) {
-    *model = NULL;
+    *model = nullptr;
     struct tensor_file file;
 
     percep_status status = tensors_open(&file, (struct span){bytes, size}, error);
@@ -231,7 +231,7 @@ percep_status percep_model_from_bytes(const void *bytes, size_t size, percep_mod
     tensors_close(&file);
     if (status != PERCEP_OK) {
         percep_model_free(*model);
-        *model = NULL;
+        *model = nullptr;
     }
     return status;
 }
@@ -255,11 +255,11 @@ static percep_status read_file(FILE *file, const char *path, struct buffer *byte
 }
 
 percep_status percep_model_load(const char *path, percep_model **model, percep_error *error) {
-    *model = NULL;
+    *model = nullptr;
     FILE *file = fopen(path, "rbe");
     if (!file)
         return fail_system(error, "read", path);
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     percep_status status = read_file(file, path, &bytes, error);
     (void)fclose(file);
     if (status == PERCEP_OK) {

@@ -13,7 +13,7 @@
 struct percep_output {
     int file;
     char *name;              /* as the user gave it */
-    char *target;            /* with links followed; NULL if written in place */
+    char *target;            /* with links followed; null if written in place */
     struct buffer temporary; /* empty unless that file exists */
     bool overwrites;         /* the finished file is copied over the target, not renamed */
 };
@@ -39,12 +39,12 @@ static char *follow_links(const char *name) {
     for (int i = 0; i < MOST_LINKS; i++) {
         const ssize_t size = readlink(path, link, sizeof link);
         if (size <= 0)
-            return errno == EINVAL || errno == ENOENT ? strdup(path) : NULL;
+            return errno == EINVAL || errno == ENOENT ? strdup(path) : nullptr;
         const size_t kept = link[0] == '/' ? 0 : folder_size(path);
         (void)snprintf(path + kept, sizeof path - kept, "%.*s", (int)size, link);
     }
     errno = ELOOP;
-    return NULL;
+    return nullptr;
 }
 
 /* Only root can give a file away. For others, a file of another owner is overwritten instead. */
@@ -96,7 +96,7 @@ static percep_status open_file(percep_output *output, const char *path, percep_e
     else if (exists && (!S_ISREG(old.st_mode) || names_descriptor(path)))
         output->file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     else if (path[0])
-        return open_temporary(output, exists ? &old : NULL, error);
+        return open_temporary(output, exists ? &old : nullptr, error);
     return output->file < 0 ? fail_system(error, "write", output->name) : PERCEP_OK;
 }
 
@@ -106,7 +106,7 @@ percep_status percep_output_open(const char *path, percep_output **output, perce
     percep_status status = open_file(*output, path, error);
     if (status != PERCEP_OK) {
         percep_output_free(*output);
-        *output = NULL;
+        *output = nullptr;
     }
     return status;
 }
@@ -140,7 +140,7 @@ static bool overwrite(const percep_output *output) {
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     const bool copied = copy_over(output->file, target);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return close(target) == 0 && copied;
 }
 
@@ -197,7 +197,7 @@ percep_status percep_output_check(const char *path, percep_content content, perc
 }
 
 const char *percep_output_temporary(const percep_output *output) {
-    return output->temporary.size ? output->temporary.bytes : NULL;
+    return output->temporary.size ? output->temporary.bytes : nullptr;
 }
 
 void percep_output_free(percep_output *output) {

@@ -38,14 +38,14 @@ percep_status percep_model_to_bytes(const percep_model *model, bool resumable, p
     size_t weights = 0;
     for (size_t i = 0; i < model->depth; i++)
         weights += model->layers[i].outputs * (model->layers[i].width + model->layers[i].slots);
-    struct buffer tensors = {0};
+    struct buffer tensors = {};
     const struct progress *at = &model->progress;
     const struct saved_progress progress = {
         at->stop,        (double)at->epochs, (double)at->earlier_epochs,
         at->fingerprint, at->counters,       at->best_errors,
         at->best_loss,   at->record,         (double)at->stale_epochs};
     layout_list(model, &progress, resumable || weights <= MOST_WEIGHTS_WITH_STATE, &tensors);
-    *bytes = (percep_bytes){0};
+    *bytes = (percep_bytes){};
     const percep_status status =
         tensors.failed ? fail_memory(error)
                        : tensors_write(describe(model), (struct tensor *)tensors.bytes,
@@ -57,7 +57,7 @@ percep_status percep_model_to_bytes(const percep_model *model, bool resumable, p
 
 percep_status percep_model_save(const percep_model *model, const char *path, percep_error *error) {
     percep_bytes bytes;
-    percep_output *output = NULL;
+    percep_output *output = nullptr;
     TRY(percep_output_check(path, PERCEP_MODEL_FILE, error));
     percep_status status = percep_model_to_bytes(model, false, &bytes, error);
     if (status == PERCEP_OK)

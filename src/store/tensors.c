@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/number.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
 
 enum { WORD = sizeof(uint64_t) };
 
@@ -26,23 +26,23 @@ static void describe(json_t **header, const struct tensor *tensor, size_t *offse
 
 static json_t *make_header(json_t *model, const struct tensor *tensors, size_t count,
                            size_t *size) {
-    struct buffer text = {0};
+    struct buffer text = {};
     json_write(&text, model);
     json_decref(model);
     json_t *header = json_pack("{s{ss ss ss}}", "__metadata__", "format", "percep", "version",
                                number_format(FORMAT_VERSION).text, "model", buffer_string(&text));
     if (text.failed)
-        json_put(&header, "model", NULL);
+        json_put(&header, "model", nullptr);
     buffer_free(&text);
     for (size_t i = 0; i < count; i++)
         describe(&header, &tensors[i], size);
-    describe(&header, &(struct tensor){"checksum", "U8", NULL, 1, WORD, WORD}, size);
+    describe(&header, &(struct tensor){"checksum", "U8", nullptr, 1, WORD, WORD}, size);
     return header;
 }
 
 static percep_status write_in_order(json_t *model, const struct tensor *tensors, size_t count,
                                     percep_bytes *bytes, percep_error *error) {
-    struct buffer out = {0};
+    struct buffer out = {};
     size_t size = 0;
     json_t *header = make_header(model, tensors, count, &size);
     BUFFER_PUSH(&out, uint64_t, 0);
@@ -64,7 +64,7 @@ static percep_status write_in_order(json_t *model, const struct tensor *tensors,
 
 percep_status tensors_write(json_t *model, const struct tensor *tensors, size_t count,
                             percep_bytes *bytes, percep_error *error) {
-    struct tensor *ordered = NULL;
+    struct tensor *ordered = nullptr;
     if (!NEW(ordered, count)) {
         json_decref(model);
         return fail_memory(error);
@@ -79,7 +79,7 @@ percep_status tensors_write(json_t *model, const struct tensor *tensors, size_t 
 }
 
 static percep_status parse(struct span text, json_t **value, percep_error *error) {
-    json_error_t fault = {0};
+    json_error_t fault = {};
     *value = json_loadb(text.start, text.size, 0, &fault);
     /* Jansson does not always give a reason when an allocation fails. */
     if (!*value && (!fault.text[0] || json_error_code(&fault) == json_error_out_of_memory))
@@ -88,7 +88,7 @@ static percep_status parse(struct span text, json_t **value, percep_error *error
 }
 
 percep_status tensors_open(struct tensor_file *file, struct span bytes, percep_error *error) {
-    *file = (struct tensor_file){0};
+    *file = (struct tensor_file){};
     uint64_t header_size = 0, checksum = 0;
     if (bytes.size >= 2 * WORD) {
         memcpy(&header_size, bytes.start, WORD);

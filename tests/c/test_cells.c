@@ -12,14 +12,14 @@
 
 static const struct dialect exact = {.separator = ',', .keep_blanks = true};
 
-/* A list of cells for each record, or NULL at a fault. */
+/* A list of cells for each record, or null at a fault. */
 static json_t *split(const struct dialect *dialect, const char *text) {
     char room[4096];
     assert_true(strlen(text) < sizeof room);
     struct cursor cursor = {text, text + strlen(text), room, .fault = CELL_FINE};
     json_t *records = json_array();
     while (cursor.at < cursor.end) {
-        struct buffer cells = {0};
+        struct buffer cells = {};
         json_t *record = json_array();
         for (size_t j = 0, count = cells_record(dialect, &cursor, &cells); j < count; j++) {
             struct span cell = ((struct span *)cells.bytes)[j];
@@ -31,7 +31,7 @@ static json_t *split(const struct dialect *dialect, const char *text) {
     if (!cursor.fault)
         return records;
     json_decref(records);
-    return NULL;
+    return nullptr;
 }
 
 static void expect(json_t *found, json_t *expected, const char *name) {
@@ -58,7 +58,7 @@ static void records_split_into_cells(void **state) {
         {{.separator = ',', .quoting = QUOTING_ARFF}, "'a\\'b',5% % c,d\n", "[[\"a'b\", \"5%\"]]"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        expect(split(&cases[i].dialect, cases[i].text), json_loads(cases[i].cells, 0, NULL),
+        expect(split(&cases[i].dialect, cases[i].text), json_loads(cases[i].cells, 0, nullptr),
                cases[i].text);
     assert_null(split(&exact, "\"a,b\n"));
     assert_null(split(&exact, "\"a\"b,c\n"));
@@ -101,7 +101,7 @@ static void runs_of_numbers_agree_with_strtod(void **state) {
     for (size_t trial = 0; trial < 3000; trial++) {
         const size_t place = random_below(&random, CELLS), kind = trial % COUNT_OF(odd);
         const size_t most = 1 + random_below(&random, CELLS + 5);
-        struct buffer text = {0};
+        struct buffer text = {};
         size_t ends[CELLS];
         double expected[CELLS], found[CELLS + 5];
         for (size_t i = 0; i < CELLS; i++) {
@@ -111,7 +111,7 @@ static void runs_of_numbers_agree_with_strtod(void **state) {
             else
                 buffer_print(&text, "%zu",
                              random_below(&random, (size_t)2 << random_below(&random, 13)));
-            expected[i] = strtod(buffer_string(&text) + start, NULL);
+            expected[i] = strtod(buffer_string(&text) + start, nullptr);
             ends[i] = text.size;
             buffer_text(&text, i + 1 < CELLS ? "," : "\n");
         }
@@ -158,7 +158,7 @@ static size_t run_suite(const char *suite, const char *folder, bool all_have_hea
     glob_t answers;
     size_t passed = 0;
     (void)snprintf(path, sizeof path, "%s/json/*.json", suite);
-    assert_int_equal(glob(path, 0, NULL, &answers), 0);
+    assert_int_equal(glob(path, 0, nullptr, &answers), 0);
     for (size_t i = 0; i < answers.gl_pathc; i++) {
         const char *name = strrchr(answers.gl_pathv[i], '/') + 1;
         if (!strcmp(name, "location_coordinates.json")) /* Its two files hold different numbers. */
@@ -168,7 +168,7 @@ static size_t run_suite(const char *suite, const char *folder, bool all_have_hea
         json_t *found = split_file(path);
         if (all_have_headers || span_starts(span_of(name), "header-"))
             found = by_header(found);
-        expect(found, json_load_file(answers.gl_pathv[i], 0, NULL), path);
+        expect(found, json_load_file(answers.gl_pathv[i], 0, nullptr), path);
         passed++;
     }
     globfree(&answers);
@@ -194,5 +194,5 @@ int main(void) {
         cmocka_unit_test(runs_of_numbers_agree_with_strtod),
         cmocka_unit_test(public_suites_split_as_published),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

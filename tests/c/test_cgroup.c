@@ -75,5 +75,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {IN_A_TREE(a_limit_on_a_job_binds_its_steps),
                                        IN_A_TREE(version_1_has_a_tree_for_each_controller),
                                        IN_A_TREE(a_container_sees_only_the_end_of_its_path)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

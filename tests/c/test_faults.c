@@ -34,11 +34,11 @@ int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
                           void *argument);
 
 void *__wrap_aligned_alloc(size_t alignment, size_t size) {
-    return strikes(ALLOCATION, ENOMEM) ? NULL : __real_aligned_alloc(alignment, size);
+    return strikes(ALLOCATION, ENOMEM) ? nullptr : __real_aligned_alloc(alignment, size);
 }
 
 void *__wrap_realloc(void *memory, size_t size) {
-    return strikes(ALLOCATION, ENOMEM) ? NULL : __real_realloc(memory, size);
+    return strikes(ALLOCATION, ENOMEM) ? nullptr : __real_realloc(memory, size);
 }
 
 ssize_t __wrap_write(int file, const void *bytes, size_t size) {
@@ -82,7 +82,7 @@ static percep_status run_extra(const struct scenario *scenario, struct held *hel
     percep_report **report = &held->reports[1];
     percep_error *error = &held->error;
     bool fits = scenario->also & (PERCEP_CROSS_VALIDATE | PERCEP_COMPARE);
-    TRY(make_options(scenario->also, fits ? scenario->settings : (const char *[]){NULL},
+    TRY(make_options(scenario->also, fits ? scenario->settings : (const char *[]){nullptr},
                      &held->options[2], error));
     const percep_options *options = held->options[2];
     switch (scenario->also) {
@@ -109,14 +109,14 @@ static percep_status run_extra(const struct scenario *scenario, struct held *hel
 static percep_status run(const struct scenario *scenario, struct held *held) {
     percep_error *error = &held->error;
     TRY(make_options(PERCEP_TRAIN, scenario->settings, &held->options[0], error));
-    TRY(percep_data_read(&scenario->path, 1, NULL, held->options[0], &held->data[0], error));
+    TRY(percep_data_read(&scenario->path, 1, nullptr, held->options[0], &held->data[0], error));
     TRY(percep_train(held->data[0], held->options[0], &held->models[0], &held->reports[0], error));
     TRY(percep_report_write(held->reports[0], PERCEP_HTML, &held->texts[0], error));
     TRY(percep_model_save(held->models[0], "model", error));
     TRY(percep_model_load("model", &held->models[1], error));
     TRY(make_options(
         PERCEP_PREDICT,
-        (const char *[]){strstr(scenario->path, "conll") ? "json" : "scores", NULL, NULL},
+        (const char *[]){strstr(scenario->path, "conll") ? "json" : "scores", nullptr, nullptr},
         &held->options[1], error));
     TRY(percep_data_open(&scenario->path, 1, percep_model_schema(held->models[1]), held->options[1],
                          &held->data[1], error));
@@ -128,7 +128,7 @@ static percep_status run(const struct scenario *scenario, struct held *held) {
 }
 
 static void run_and_release(const struct scenario *scenario, enum fault fault, long count) {
-    struct held held = {0};
+    struct held held = {};
     countdown = count;
     armed = fault;
     percep_status status = run(scenario, &held);
@@ -172,7 +172,7 @@ static void fail_each(const struct scenario *scenario, enum fault fault, long st
     } while (countdown < 0);
     assert_true(count > step || fault == THREAD);
     glob_t left;
-    assert_int_equal(glob(".percep*", 0, NULL, &left), GLOB_NOMATCH);
+    assert_int_equal(glob(".percep*", 0, nullptr, &left), GLOB_NOMATCH);
     globfree(&left);
 }
 
@@ -224,36 +224,36 @@ static const struct {
 
 static const struct scenario small[] = {
     {"table.csv",
-     {"epochs", "2", "calibrate", NULL, "folds", "2", "class-weight", "balanced", NULL},
+     {"epochs", "2", "calibrate", nullptr, "folds", "2", "class-weight", "balanced", nullptr},
      PERCEP_EVALUATE},
     {"table.csv",
-     {"epochs", "2", "validate", "0.3", "folds", "2", "sensitivity", "0.9", NULL},
+     {"epochs", "2", "validate", "0.3", "folds", "2", "sensitivity", "0.9", nullptr},
      PERCEP_CROSS_VALIDATE},
     {"sparse.svm",
-     {"epochs", "2", "batch", "4", "l1", "0.01", "init", "random", "trace", NULL, NULL},
+     {"epochs", "2", "batch", "4", "l1", "0.01", "init", "random", "trace", nullptr, nullptr},
      PERCEP_TRAIN},
-    {"text.txt", {"epochs", "2", "keep", "best", NULL}, PERCEP_SHOW},
-    {"sparse.arff", {"epochs", "2", NULL}, PERCEP_SEPARABLE},
+    {"text.txt", {"epochs", "2", "keep", "best", nullptr}, PERCEP_SHOW},
+    {"sparse.arff", {"epochs", "2", nullptr}, PERCEP_SEPARABLE},
     {"sparse.arff",
-     {"epochs", "2", "rule", "classic", "init", "zero", "keep", "best", "steps", NULL, NULL},
+     {"epochs", "2", "rule", "classic", "init", "zero", "keep", "best", "steps", nullptr, nullptr},
      PERCEP_TRAIN},
-    {"sparse.arff", {"epochs", "2", "rule", "classic", "keep", "voted", NULL}, PERCEP_TRAIN},
+    {"sparse.arff", {"epochs", "2", "rule", "classic", "keep", "voted", nullptr}, PERCEP_TRAIN},
     {"sparse.arff",
-     {"epochs", "1", "rule", "delta", "hidden", "2", "batch", "3", "steps", NULL, NULL},
+     {"epochs", "1", "rule", "delta", "hidden", "2", "batch", "3", "steps", nullptr, nullptr},
      PERCEP_SHOW},
-    {"table.csv", {"hidden", "3", "epochs", "2", "plots", NULL, NULL}, PERCEP_EXPORT},
-    {"sparse.arff", {"epochs", "1", NULL}, PERCEP_COMPARE},
-    {"table.csv", {"curves", NULL, "epochs", "3", "plots", NULL, NULL}, PERCEP_EXPORT},
-    {"table.csv", {"kernel", "laplace", NULL}, PERCEP_EXPORT},
-    {"table.csv", {"cross", "all", "epochs", "2", NULL}, PERCEP_SHOW},
-    {"table.csv", {"kernel", "poly", "rule", "classic", "epochs", "2", NULL}, PERCEP_SHOW},
-    {"sparse.arff", {"epochs", "3", NULL}, PERCEP_SHOW},
-    {"tags.conll", {"epochs", "2", NULL}, PERCEP_EVALUATE},
-    {"tags.conll", {"epochs", "1", NULL}, PERCEP_TRAIN},
-    {"sets.svm", {"epochs", "1", NULL}, PERCEP_EVALUATE},
+    {"table.csv", {"hidden", "3", "epochs", "2", "plots", nullptr, nullptr}, PERCEP_EXPORT},
+    {"sparse.arff", {"epochs", "1", nullptr}, PERCEP_COMPARE},
+    {"table.csv", {"curves", nullptr, "epochs", "3", "plots", nullptr, nullptr}, PERCEP_EXPORT},
+    {"table.csv", {"kernel", "laplace", nullptr}, PERCEP_EXPORT},
+    {"table.csv", {"cross", "all", "epochs", "2", nullptr}, PERCEP_SHOW},
+    {"table.csv", {"kernel", "poly", "rule", "classic", "epochs", "2", nullptr}, PERCEP_SHOW},
+    {"sparse.arff", {"epochs", "3", nullptr}, PERCEP_SHOW},
+    {"tags.conll", {"epochs", "2", nullptr}, PERCEP_EVALUATE},
+    {"tags.conll", {"epochs", "1", nullptr}, PERCEP_TRAIN},
+    {"sets.svm", {"epochs", "1", nullptr}, PERCEP_EVALUATE},
 };
 static const struct scenario streamed = {
-    "long.csv", {"epochs", "2", "stream", NULL, "threads", "3", NULL}, PERCEP_EVALUATE};
+    "long.csv", {"epochs", "2", "stream", nullptr, "threads", "3", nullptr}, PERCEP_EVALUATE};
 
 static void each_allocation_may_fail(void **state) {
     for (size_t i = 0; i < sizeof small / sizeof *small; i++)
@@ -284,7 +284,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_allocation_may_fail),
                                        cmocka_unit_test(each_write_may_fail),
                                        cmocka_unit_test(threads_may_fail_to_start_or_to_allocate)};
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     for (size_t i = 0; i < sizeof files / sizeof *files; i++)
         unlink(files[i].path);
     unlink("model");

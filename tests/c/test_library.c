@@ -11,9 +11,9 @@ static const int32_t and_labels[] = {0, 0, 0, 1};
 static const char *const no_yes[] = {"no", "yes"};
 
 static percep_data *labelled(percep_matrix matrix, const int32_t *labels) {
-    percep_data *data = NULL;
-    assert_int_equal(percep_data_from_matrix(&matrix, NULL, &data, NULL), PERCEP_OK);
-    assert_int_equal(percep_data_set_labels(data, labels, no_yes, 2, NULL), PERCEP_OK);
+    percep_data *data = nullptr;
+    assert_int_equal(percep_data_from_matrix(&matrix, nullptr, &data, nullptr), PERCEP_OK);
+    assert_int_equal(percep_data_set_labels(data, labels, no_yes, 2, nullptr), PERCEP_OK);
     return data;
 }
 
@@ -25,10 +25,10 @@ static percep_data *and_gate(void) {
 
 /* Frees `data`. */
 static percep_model *trained(percep_data *data, const char *const *settings) {
-    percep_options *options = NULL;
-    percep_model *model = NULL;
-    assert_int_equal(make_options(PERCEP_TRAIN, settings, &options, NULL), PERCEP_OK);
-    assert_int_equal(percep_train(data, options, &model, NULL, NULL), PERCEP_OK);
+    percep_options *options = nullptr;
+    percep_model *model = nullptr;
+    assert_int_equal(make_options(PERCEP_TRAIN, settings, &options, nullptr), PERCEP_OK);
+    assert_int_equal(percep_train(data, options, &model, nullptr, nullptr), PERCEP_OK);
     percep_options_free(options);
     percep_data_free(data);
     return model;
@@ -48,19 +48,19 @@ static void every_storage_gives_the_textbook_weights(void **state) {
     for (size_t i = 0; i < sizeof matrices / sizeof *matrices; i++) {
         percep_model *model =
             trained(labelled(matrices[i], and_labels),
-                    (const char *[]){"rule", "classic", "rate", "1", "init", "zero", NULL});
+                    (const char *[]){"rule", "classic", "rate", "1", "init", "zero", nullptr});
         double found[3];
-        assert_int_equal(percep_model_weights(model, found, found + 2, NULL), PERCEP_OK);
+        assert_int_equal(percep_model_weights(model, found, found + 2, nullptr), PERCEP_OK);
         assert_memory_equal(found, ((double[]){2, 1, -3}), sizeof found);
         percep_model_free(model);
     }
 }
 
 static void a_network_holds_the_textbook_weights(void **state) {
-    percep_model *model =
-        trained(and_gate(), (const char *[]){"rule", "classic", "rate", "1", "init", "zero", NULL});
-    percep_network *network = NULL;
-    assert_int_equal(percep_model_network(model, &network, NULL), PERCEP_OK);
+    percep_model *model = trained(
+        and_gate(), (const char *[]){"rule", "classic", "rate", "1", "init", "zero", nullptr});
+    percep_network *network = nullptr;
+    assert_int_equal(percep_model_network(model, &network, nullptr), PERCEP_OK);
     assert_true(network->depth == 1 && network->input_count == 2 && network->positive == 1);
     assert_true(network->inputs[1].row == 1 && network->inputs[1].high == 1);
     assert_memory_equal(network->layers[0].weights, ((double[]){2, 1}), 2 * sizeof(double));
@@ -70,10 +70,10 @@ static void a_network_holds_the_textbook_weights(void **state) {
 }
 
 static void any_damage_is_refused(void **state) {
-    percep_model *model = trained(and_gate(), (const char *[]){NULL}), *loaded = NULL;
+    percep_model *model = trained(and_gate(), (const char *[]){nullptr}), *loaded = nullptr;
     percep_bytes file;
     percep_error error;
-    assert_int_equal(percep_model_to_bytes(model, false, &file, NULL), PERCEP_OK);
+    assert_int_equal(percep_model_to_bytes(model, false, &file, nullptr), PERCEP_OK);
     for (size_t bit = 0; bit < 8 * file.size; bit++) {
         unsigned char *byte = (unsigned char *)file.bytes + bit / 8;
         *byte ^= 1U << bit % 8;
@@ -83,9 +83,9 @@ static void any_damage_is_refused(void **state) {
         *byte ^= 1U << bit % 8;
     }
     for (size_t size = 0; size < file.size; size++)
-        assert_int_equal(percep_model_from_bytes(file.bytes, size, &loaded, NULL),
+        assert_int_equal(percep_model_from_bytes(file.bytes, size, &loaded, nullptr),
                          PERCEP_BAD_MODEL);
-    assert_int_equal(percep_model_from_bytes(file.bytes, file.size, &loaded, NULL), PERCEP_OK);
+    assert_int_equal(percep_model_from_bytes(file.bytes, file.size, &loaded, nullptr), PERCEP_OK);
     percep_model_free(loaded);
     percep_model_free(model);
     free(file.bytes);
@@ -108,10 +108,10 @@ static percep_data *large_data(void) {
 }
 
 static percep_bytes bytes_with_threads(const char *threads) {
-    percep_model *model = trained(
-        large_data(), (const char *[]){"threads", threads, "epochs", "2", "calibrate", NULL, NULL});
+    percep_model *model = trained(large_data(), (const char *[]){"threads", threads, "epochs", "2",
+                                                                 "calibrate", nullptr, nullptr});
     percep_bytes file;
-    assert_int_equal(percep_model_to_bytes(model, true, &file, NULL), PERCEP_OK);
+    assert_int_equal(percep_model_to_bytes(model, true, &file, nullptr), PERCEP_OK);
     percep_model_free(model);
     return file;
 }
@@ -133,22 +133,22 @@ struct shared {
 static void *count_right(void *argument) {
     struct shared *shared = argument;
     int32_t *classes = calloc(MANY_ROWS, sizeof *classes);
-    if (percep_predict(shared->model, shared->data, NULL, &(percep_predictions){.classes = classes},
-                       NULL) == PERCEP_OK)
+    if (percep_predict(shared->model, shared->data, nullptr,
+                       &(percep_predictions){.classes = classes}, nullptr) == PERCEP_OK)
         for (size_t i = 0; i < MANY_ROWS; i++)
             shared->right += classes[i] == many_labels[i];
     free(classes);
-    return NULL;
+    return nullptr;
 }
 
 static void threads_may_share_a_model(void **state) {
-    percep_model *model = trained(large_data(), (const char *[]){"epochs", "2", NULL});
+    percep_model *model = trained(large_data(), (const char *[]){"epochs", "2", nullptr});
     percep_data *data = large_data();
     struct shared mine = {model, data, 0}, other = mine;
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, count_right, &other), 0);
+    assert_int_equal(pthread_create(&thread, nullptr, count_right, &other), 0);
     count_right(&mine);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     assert_true(mine.right > 0.98 * MANY_ROWS);
     assert_int_equal(mine.right, other.right);
     percep_data_free(data);
@@ -162,14 +162,14 @@ static bool stop_after_some(void *calls, const char *stage, double done) {
 static void the_listener_can_cancel(void **state) {
     size_t calls = 0;
     percep_data *data = large_data();
-    percep_options *options = NULL;
-    percep_model *model = NULL;
-    assert_int_equal(
-        make_options(PERCEP_TRAIN, (const char *[]){"epochs", "1000000", NULL}, &options, NULL),
-        PERCEP_OK);
+    percep_options *options = nullptr;
+    percep_model *model = nullptr;
+    assert_int_equal(make_options(PERCEP_TRAIN, (const char *[]){"epochs", "1000000", nullptr},
+                                  &options, nullptr),
+                     PERCEP_OK);
     percep_options_listen(options,
                           &(percep_listener){.context = &calls, .progress = stop_after_some});
-    assert_int_equal(percep_train(data, options, &model, NULL, NULL), PERCEP_CANCELLED);
+    assert_int_equal(percep_train(data, options, &model, nullptr, nullptr), PERCEP_CANCELLED);
     assert_null(model);
     percep_options_free(options);
     percep_data_free(data);
@@ -177,16 +177,16 @@ static void the_listener_can_cancel(void **state) {
 
 static percep_bytes shown_after_saving(percep_style style) {
     const char *path = EXAMPLES "/iris.csv";
-    percep_data *data = NULL;
-    percep_report *report = NULL;
-    percep_model *loaded = NULL;
+    percep_data *data = nullptr;
+    percep_report *report = nullptr;
+    percep_model *loaded = nullptr;
     percep_bytes file, text;
-    assert_int_equal(percep_data_read(&path, 1, NULL, NULL, &data, NULL), PERCEP_OK);
-    percep_model *model = trained(data, (const char *[]){"rate", "0.25", NULL});
-    assert_int_equal(percep_model_to_bytes(model, false, &file, NULL), PERCEP_OK);
-    assert_int_equal(percep_model_from_bytes(file.bytes, file.size, &loaded, NULL), PERCEP_OK);
-    assert_int_equal(percep_model_describe(loaded, true, &report, NULL), PERCEP_OK);
-    assert_int_equal(percep_report_write(report, style, &text, NULL), PERCEP_OK);
+    assert_int_equal(percep_data_read(&path, 1, nullptr, nullptr, &data, nullptr), PERCEP_OK);
+    percep_model *model = trained(data, (const char *[]){"rate", "0.25", nullptr});
+    assert_int_equal(percep_model_to_bytes(model, false, &file, nullptr), PERCEP_OK);
+    assert_int_equal(percep_model_from_bytes(file.bytes, file.size, &loaded, nullptr), PERCEP_OK);
+    assert_int_equal(percep_model_describe(loaded, true, &report, nullptr), PERCEP_OK);
+    assert_int_equal(percep_report_write(report, style, &text, nullptr), PERCEP_OK);
     free(file.bytes);
     percep_report_free(report);
     percep_model_free(model);
@@ -209,8 +209,8 @@ static void a_decimal_comma_locale_changes_nothing(void **state) {
 }
 
 static void wrong_arguments_are_refused(void **state) {
-    percep_data *data = and_gate(), *narrow = NULL;
-    percep_model *model = trained(and_gate(), (const char *[]){NULL});
+    percep_data *data = and_gate(), *narrow = nullptr;
+    percep_model *model = trained(and_gate(), (const char *[]){nullptr});
     percep_error error;
     int32_t classes[4];
     assert_int_equal(percep_data_set_labels(data, (int32_t[]){0, 1, 2, 0}, no_yes, 2, &error),
@@ -219,11 +219,11 @@ static void wrong_arguments_are_refused(void **state) {
                      PERCEP_BAD_DATA);
     assert_non_null(strstr(error.message, "row 3"));
     assert_int_equal(
-        percep_data_from_matrix(&(percep_matrix){4, 1, PERCEP_FLOAT64, .values = gate_rows}, NULL,
-                                &narrow, NULL),
+        percep_data_from_matrix(&(percep_matrix){4, 1, PERCEP_FLOAT64, .values = gate_rows},
+                                nullptr, &narrow, nullptr),
         PERCEP_OK);
     assert_int_equal(
-        percep_predict(model, narrow, NULL, &(percep_predictions){.classes = classes}, &error),
+        percep_predict(model, narrow, nullptr, &(percep_predictions){.classes = classes}, &error),
         PERCEP_BAD_DATA);
     assert_non_null(strstr(error.message, "needs 2 numeric columns"));
     percep_data_free(narrow);
@@ -242,5 +242,5 @@ int main(void) {
         cmocka_unit_test(a_decimal_comma_locale_changes_nothing),
         cmocka_unit_test(wrong_arguments_are_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -50,5 +50,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(only_the_format_names_options),
                                        cmocka_unit_test(mentions_stay_within_the_error),
                                        cmocka_unit_test(notices_name_options_too)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

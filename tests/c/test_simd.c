@@ -51,7 +51,7 @@ static void run_row_simd(const struct simd *simd, size_t lines, size_t outputs,
                          struct buffer *results) {
     const size_t size = simd->real_size, width = lines * LINE_BYTES / size;
     struct random random = {lines * 1000 + outputs};
-    size_t starts[ROWS + 1] = {0};
+    size_t starts[ROWS + 1] = {};
     uint32_t slots[ROWS * ENTRIES_A_ROW];
     for (size_t row = 0; row < ROWS; row++)
         starts[row + 1] = starts[row] + random_below(&random, ENTRIES_A_ROW + 1);
@@ -217,10 +217,10 @@ static void run_source_simd(const struct simd *simd, size_t columns, size_t outp
 static void compare(void (*run)(const struct simd *, size_t, size_t, struct buffer *), size_t a,
                     size_t b) {
     for (int double_precision = 0; double_precision < 2; double_precision++) {
-        struct buffer plain = {0};
+        struct buffer plain = {};
         run(simd_of("scalar", double_precision), a, b, &plain);
         for (size_t i = 0; i < COUNT_OF(instruction_sets); i++) {
-            struct buffer vector = {0};
+            struct buffer vector = {};
             run(simd_of(instruction_sets[i], double_precision), a, b, &vector);
             assert_int_equal(vector.size, plain.size);
             assert_memory_equal(vector.bytes, plain.bytes, plain.size);
@@ -256,5 +256,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(row_simd_agree),
                                        cmocka_unit_test(input_simd_agree),
                                        cmocka_unit_test(source_simd_agree)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -39,10 +39,10 @@ static percep_data *labelled(size_t rows, bool in_column_order) {
     percep_matrix matrix = {rows, COLUMNS, PERCEP_FLOAT32,
                             .values = in_column_order ? *by_column : *by_row,
                             .by_column = in_column_order};
-    percep_data *data = NULL;
-    assert_int_equal(percep_data_from_matrix(&matrix, NULL, &data, NULL), PERCEP_OK);
-    assert_int_equal(percep_data_set_labels(data, labels, (const char *[]){"no", "yes"}, 2, NULL),
-                     PERCEP_OK);
+    percep_data *data = nullptr;
+    assert_int_equal(percep_data_from_matrix(&matrix, nullptr, &data, nullptr), PERCEP_OK);
+    assert_int_equal(
+        percep_data_set_labels(data, labels, (const char *[]){"no", "yes"}, 2, nullptr), PERCEP_OK);
     return data;
 }
 
@@ -55,23 +55,23 @@ struct fit {
 /* It may run on a thread, where cmocka cannot assert; a failure leaves no model. */
 static void run_fit(void *context) {
     struct fit *fit = context;
-    percep_options *options = NULL;
-    if (make_options(PERCEP_TRAIN, (const char *[]){"threads", "2", "epochs", fit->epochs, NULL},
-                     &options, NULL) == PERCEP_OK)
-        (void)percep_train(fit->data, options, &fit->model, NULL, NULL);
+    percep_options *options = nullptr;
+    if (make_options(PERCEP_TRAIN, (const char *[]){"threads", "2", "epochs", fit->epochs, nullptr},
+                     &options, nullptr) == PERCEP_OK)
+        (void)percep_train(fit->data, options, &fit->model, nullptr, nullptr);
     percep_options_free(options);
 }
 
 static int threads_to_fit_and_predict(size_t rows, const char *epochs) {
     static int32_t classes[ROWS];
     percep_data *data = labelled(rows, false);
-    struct fit fit = {data, epochs, NULL};
+    struct fit fit = {data, epochs, nullptr};
     threads_started = 0;
     run_fit(&fit);
     assert_non_null(fit.model);
-    assert_int_equal(
-        percep_predict(fit.model, data, NULL, &(percep_predictions){.classes = classes}, NULL),
-        PERCEP_OK);
+    assert_int_equal(percep_predict(fit.model, data, nullptr,
+                                    &(percep_predictions){.classes = classes}, nullptr),
+                     PERCEP_OK);
     percep_model_free(fit.model);
     percep_data_free(data);
     return threads_started;
@@ -89,7 +89,7 @@ static void epochs_share_their_threads(void **state) {
 
 static void threads_may_share_a_matrix_by_column(void **state) {
     percep_data *rows = labelled(ROWS, false), *columns = labelled(ROWS, true);
-    struct fit fits[] = {{rows, "2", NULL}, {columns, "2", NULL}, {columns, "2", NULL}};
+    struct fit fits[] = {{rows, "2", nullptr}, {columns, "2", nullptr}, {columns, "2", nullptr}};
     struct thread thread;
     run_fit(&fits[0]);
     assert_true(thread_start(&thread, run_fit, &fits[1]));
@@ -99,7 +99,8 @@ static void threads_may_share_a_matrix_by_column(void **state) {
     for (size_t i = 0; i < 3; i++) {
         assert_non_null(fits[i].model);
         assert_int_equal(
-            percep_model_weights(fits[i].model, weights[i], &weights[i][COLUMNS], NULL), PERCEP_OK);
+            percep_model_weights(fits[i].model, weights[i], &weights[i][COLUMNS], nullptr),
+            PERCEP_OK);
         assert_memory_equal(weights[i], weights[0], sizeof *weights);
         percep_model_free(fits[i].model);
     }
@@ -112,7 +113,7 @@ static void note_cores(void *cores) {
 }
 
 static void a_thread_may_run_wherever_its_maker_may(void **state) {
-    cpu_set_t own = {0}, its = {0};
+    cpu_set_t own = {}, its = {};
     struct thread thread;
     note_cores(&own);
     assert_true(thread_start(&thread, note_cores, &its));
@@ -125,5 +126,5 @@ int main(void) {
                                        cmocka_unit_test(epochs_share_their_threads),
                                        cmocka_unit_test(threads_may_share_a_matrix_by_column),
                                        cmocka_unit_test(a_thread_may_run_wherever_its_maker_may)};
-    return cmocka_run_group_tests(tests, make_rows, NULL);
+    return cmocka_run_group_tests(tests, make_rows, nullptr);
 }

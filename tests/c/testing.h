@@ -11,7 +11,7 @@
 
 #include <percep.h>
 
-/* Options from a list of names and values that ends in NULL. */
+/* Options from a list of names and values that ends in null. */
 static inline percep_status make_options(percep_task task, const char *const *pairs,
                                          percep_options **options, percep_error *error) {
     percep_status status = percep_options_new(task, options, error);

@@ -104,7 +104,7 @@ def test_avr(kind, to):
     assert not in_ram
 
 
-@pytest.mark.parametrize("compiler", [["arm-none-eabi-gcc", *M0], ["avr-gcc", *AVR], ["clang"]])
+@pytest.mark.parametrize("compiler", [["arm-none-eabi-gcc", *M0], ["avr-gcc", *AVR], ["clang-22"]])
 def test_learning_and_probabilities_compile(compiler):
     run("train", mixed_table("train.csv", 4), "--calibrate", "--rule", "pa", "-o", "m.percep")
     export("m.percep", "c", "--learn")

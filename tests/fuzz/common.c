@@ -22,16 +22,16 @@ static void hear(void *context, bool warning, const char *message) {
 }
 
 percep_options *options_from(percep_task task, const char *list) {
-    percep_options *options = NULL;
+    percep_options *options = nullptr;
     char *words = strdup(list), *rest = words;
-    if (!words || percep_options_new(task, &options, NULL) != PERCEP_OK)
+    if (!words || percep_options_new(task, &options, nullptr) != PERCEP_OK)
         abort();
     percep_options_listen(options, &(percep_listener){.notice = hear});
     for (char *value; (value = strsep(&rest, " "));) {
         const char *name = strsep(&value, "=");
         for (size_t i = 0; percep_option_at(i); i++)
             if (percep_option_at(i)->tasks & task && !strcmp(percep_option_at(i)->name, name) &&
-                percep_options_set(options, name, value, NULL) != PERCEP_OK)
+                percep_options_set(options, name, value, nullptr) != PERCEP_OK)
                 abort();
     }
     free(words);
@@ -56,7 +56,7 @@ const char *file_with(size_t slot, struct span contents) {
 void use_report(percep_report *report) {
     for (percep_style style = PERCEP_TEXT; style <= PERCEP_JSON; style++) {
         percep_bytes text;
-        percep_error error = {0};
+        percep_error error = {};
         if (succeeded(percep_report_write(report, style, &text, &error), &error))
             free(text.bytes);
     }
@@ -66,10 +66,10 @@ void use_report(percep_report *report) {
 static void use_for(percep_task task, const percep_model *model, const char *path,
                     const char *settings) {
     percep_options *options = options_from(task, settings);
-    percep_data *data = NULL;
-    percep_output *output = NULL;
-    percep_report *report = NULL;
-    percep_error error = {0};
+    percep_data *data = nullptr;
+    percep_output *output = nullptr;
+    percep_report *report = nullptr;
+    percep_error error = {};
     percep_status status =
         percep_data_open(&path, 1, percep_model_schema(model), options, &data, &error);
     if (status == PERCEP_OK && task == PERCEP_PREDICT)
@@ -86,8 +86,8 @@ static void use_for(percep_task task, const percep_model *model, const char *pat
 
 void use_model(const percep_model *model, const char *path, const char *settings) {
     enum { MOST_SHOWN = 10000 };
-    percep_report *report = NULL;
-    percep_error error = {0};
+    percep_report *report = nullptr;
+    percep_error error = {};
     bool with_weights = percep_model_features(model) < MOST_SHOWN;
     if (succeeded(percep_model_describe(model, with_weights, &report, &error), &error))
         use_report(report);

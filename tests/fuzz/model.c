@@ -26,12 +26,12 @@ static void repair(char *bytes, size_t size) {
 
 static void train_more(const percep_model *model, const char *path) {
     percep_options *options = options_from(PERCEP_TRAIN, "more-epochs=1 threads=1");
-    percep_data *data = NULL;
-    percep_model *more = NULL;
-    percep_error error = {0};
+    percep_data *data = nullptr;
+    percep_model *more = nullptr;
+    percep_error error = {};
     if (succeeded(percep_data_read(&path, 1, percep_model_schema(model), options, &data, &error),
                   &error))
-        succeeded(percep_train_more(model, data, options, &more, NULL, &error), &error);
+        succeeded(percep_train_more(model, data, options, &more, nullptr, &error), &error);
     percep_model_free(more);
     percep_data_free(data);
     percep_options_free(options);
@@ -44,8 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     memcpy(repaired, bytes, size);
     if (size >= 2 * WORD)
         repair(repaired, size);
-    percep_model *model = NULL;
-    percep_error error = {0};
+    percep_model *model = nullptr;
+    percep_error error = {};
     bool loaded = succeeded(percep_model_from_bytes(repaired, size, &model, &error), &error);
     free(repaired);
     for (size_t i = 0; loaded && i < COUNT_OF(samples); i++) {

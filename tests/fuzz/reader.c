@@ -29,10 +29,10 @@ enum { TWO_FILES = COUNT_OF(variations), LABEL_FILE, CHOICES };
 
 static void use_saved(const percep_model *model, const char *path, const char *settings) {
     percep_bytes saved;
-    percep_model *loaded = NULL;
+    percep_model *loaded = nullptr;
     /* Whatever trains must save and load. */
-    if (percep_model_to_bytes(model, false, &saved, NULL) != PERCEP_OK ||
-        percep_model_from_bytes(saved.bytes, saved.size, &loaded, NULL) != PERCEP_OK)
+    if (percep_model_to_bytes(model, false, &saved, nullptr) != PERCEP_OK ||
+        percep_model_from_bytes(saved.bytes, saved.size, &loaded, nullptr) != PERCEP_OK)
         abort();
     use_model(loaded, path, settings);
     percep_model_free(loaded);
@@ -56,12 +56,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         *strrchr(settings, ' ') = '\0';
 
     percep_options *options = options_from(PERCEP_TRAIN, settings);
-    percep_data *data = NULL;
-    percep_model *model = NULL;
-    percep_report *report = NULL;
-    percep_error error = {0};
+    percep_data *data = nullptr;
+    percep_model *model = nullptr;
+    percep_report *report = nullptr;
+    percep_error error = {};
     size_t files = choice == TWO_FILES ? 2 : 1;
-    if (succeeded(percep_data_read(paths, files, NULL, options, &data, &error), &error) &&
+    if (succeeded(percep_data_read(paths, files, nullptr, options, &data, &error), &error) &&
         succeeded(percep_train(data, options, &model, &report, &error), &error)) {
         use_report(report);
         use_saved(model, paths[choice != LABEL_FILE], settings);

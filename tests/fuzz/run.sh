@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 seconds=${1:-20}
 build=${2:-$here/../../build/fuzz}
 
-CC=clang CXX=clang++ cmake -S "$here/../.." -B "$build" -G Ninja -DPERCEP_FUZZ=ON -DPERCEP_MPI=OFF \
+CC=clang-22 CXX=clang++-22 cmake -S "$here/../.." -B "$build" -G Ninja -DPERCEP_FUZZ=ON -DPERCEP_MPI=OFF \
     -DPERCEP_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_C_FLAGS=-O1 \
     -DCMAKE_CXX_FLAGS=-O1 >/dev/null
 cmake --build "$build" --target fuzzers percep_command

@@ -38,7 +38,8 @@ percep_status archive_find(struct archive *archive, const char *name, bool *foun
         return PERCEP_OK;
     TRY(check(result, error));
     unz_file_info64 about;
-    TRY(check(unzGetCurrentFileInfo64(archive->zip, &about, NULL, 0, NULL, 0, NULL, 0), error));
+    TRY(check(unzGetCurrentFileInfo64(archive->zip, &about, nullptr, 0, nullptr, 0, nullptr, 0),
+              error));
     /* No more is ever unpacked than the archive declares. */
     if (about.uncompressed_size > archive->most_bytes)
         return fail(error, PERCEP_BAD_DATA,

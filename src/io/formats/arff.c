@@ -21,7 +21,7 @@ struct arff {
 };
 
 static bool fits(struct source *source, struct span start) {
-    struct cursor cursor = cursor_on(start, NULL);
+    struct cursor cursor = cursor_on(start, nullptr);
     return cells_seek_record(&words, &cursor) &&
            span_starts(span_trim(span_between(cursor.at, cursor.end)), "@relation");
 }
@@ -34,7 +34,7 @@ static bool row_is_sparse(const char *record) {
 
 /* The text inside the braces on the cursor's line, as a line of its own in `copy`. */
 static bool take_braces(struct cursor *cursor, struct buffer *copy, struct cursor *inside) {
-    const char *open = cursor->at, *close = NULL;
+    const char *open = cursor->at, *close = nullptr;
     while (is_blank(*open))
         open++;
     for (char quote = 0; !is_line_end(*cursor->at); cursor->at++) {
@@ -58,7 +58,8 @@ static bool take_braces(struct cursor *cursor, struct buffer *copy, struct curso
     copy->size = 0;
     buffer_add(copy, open + 1, (size_t)(close - open - 1));
     buffer_add(copy, "\n", 1);
-    *inside = (struct cursor){copy->bytes, copy->bytes + copy->size, cursor->room, CELL_FINE, NULL};
+    *inside =
+        (struct cursor){copy->bytes, copy->bytes + copy->size, cursor->room, CELL_FINE, nullptr};
     return !copy->failed;
 }
 
@@ -69,8 +70,9 @@ static percep_status take_attribute(struct source *source, struct cursor *cursor
     struct table *table = &source->table;
     const char *line = cursor->at;
     struct span name = cells_take(&words, cursor), unsaid;
-    const char *brace =
-        name.start >= line && name.start < cursor->at ? memchr(name.start, '{', name.size) : NULL;
+    const char *brace = name.start >= line && name.start < cursor->at
+                            ? memchr(name.start, '{', name.size)
+                            : nullptr;
     if (brace) {
         name = span_between(name.start, brace);
         cursor->at = brace;
@@ -115,7 +117,7 @@ static percep_status take_declarations(struct source *source, bool *done, percep
     struct buffer *room = &arff->room;
     TRY(check_utf8(source, source_head(source), source->line, error));
     TRY(need_memory(buffer_reserve(room, 2 * source->head.size), error));
-    struct cursor cursor = cursor_on(source_head(source), NULL);
+    struct cursor cursor = cursor_on(source_head(source), nullptr);
     while (!*done && cells_seek_record(&words, &cursor)) {
         const char *line = cursor.at;
         cursor.room = room->bytes;
@@ -157,7 +159,7 @@ static percep_status open_arff(struct source *source, percep_error *error) {
     TRY(find_label_attributes(source, span_of(buffer_string(&arff->relation)), arff->binary.bytes,
                               error));
     struct span start = source_head(source);
-    struct cursor first = cursor_on(start, NULL);
+    struct cursor first = cursor_on(start, nullptr);
     table->sparse = cells_seek_record(&rows, &first) && row_is_sparse(first.at);
     arff->dense = rows;
     const struct span line = {first.at, first.at < first.end ? strcspn(first.at, "\r\n") : 0};
@@ -215,7 +217,7 @@ static percep_status take_unsaid(struct row *row, size_t column, size_t *next,
 /* A row such as "{1 x, 3 0.5}". */
 static percep_status take_sparse(struct row *row, struct cursor *cursor, percep_error *error) {
     const size_t width = row->source->table.names.size;
-    struct cursor inside = {0};
+    struct cursor inside = {};
     bool closed = take_braces(cursor, &row->chunk->cells, &inside);
     TRY(need_memory(!row->chunk->cells.failed, error));
     if (!closed || !inside.at)

@@ -43,7 +43,7 @@ static percep_status refuse_foreign(const struct source *source, percep_error *e
 
 static percep_status skip_lines(struct source *source, percep_error *error) {
     while (source->line <= source->request->options->skip && input_ahead(&source->input).size) {
-        struct cursor cursor = cursor_on(source_head(source), NULL);
+        struct cursor cursor = cursor_on(source_head(source), nullptr);
         for (size_t line = source->line;
              line <= source->request->options->skip && cursor.at < cursor.end;)
             line += *cursor.at++ == source->newline;
@@ -75,7 +75,7 @@ static percep_status look_at_text(struct source *source, const struct format **f
     source->eager = source->eager && *format;
     if (!source->eager)
         TRY(source_look(source, SAMPLE_BYTES, SAMPLE_LINES, error));
-    struct cursor cursor = cursor_on(source_head(source), NULL);
+    struct cursor cursor = cursor_on(source_head(source), nullptr);
     if (!source->eager && !cells_seek_record(&(struct dialect){.separator = ' '}, &cursor))
         return fail(error, PERCEP_BAD_DATA, "%s is empty%s", source->table.name,
                     source->request->options->skip ? " after the skipped lines" : "");
@@ -106,7 +106,7 @@ static percep_status check_options(const struct source *source, const struct for
                          : options->encoding && !(takes & TAKES_ENCODING)          ? "encoding"
                          : options->sheet && !(takes & TAKES_SHEET)                ? "sheet"
                          : options->transpose && !(takes & TAKES_TRANSPOSE)        ? "transpose"
-                                                                                   : NULL;
+                                                                                   : nullptr;
     if (option)
         return fail(error, PERCEP_BAD_USAGE, "--%s does not apply to %s, which is in %s format",
                     option, source->table.name, format->name);
@@ -118,7 +118,7 @@ static percep_status stage(struct source *source,
                            percep_status (*convert)(struct source *, struct staging *,
                                                     percep_error *),
                            percep_error *error) {
-    struct staging *staging = NULL;
+    struct staging *staging = nullptr;
     TRY(need_memory(NEW(staging, 1), error));
     *staging = (struct staging){.separator = '\t', .point = '.'};
     buffer_text(&staging->name, source->input.name);
@@ -224,5 +224,5 @@ void format_close(struct source *source, const struct format **format) {
     if (source->state && (*format)->close)
         (*format)->close(source->state);
     source_close(source);
-    *format = NULL;
+    *format = nullptr;
 }

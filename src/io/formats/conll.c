@@ -111,7 +111,7 @@ struct sequence {
 
 static struct buffer *copy_of(struct sequence *sequence) {
     const struct source *source = sequence->row.source;
-    return source->binding.copies ? &sequence->columns[source->request->schema->texts] : NULL;
+    return source->binding.copies ? &sequence->columns[source->request->schema->texts] : nullptr;
 }
 
 static void copy_line(struct buffer *copy, const struct conll *conll,

@@ -97,7 +97,7 @@ static void note_token(struct source *source, const struct conll_line *line, siz
 
 static void take_survey(struct source *source, const struct conll_layout *layout, struct span rest,
                         struct survey *survey) {
-    struct conll_line line = {0};
+    struct conll_line line = {};
     for (size_t i = 0, length = 0; rest.size && i < LINES_TRIED; i++) {
         conll_take_line(source, layout, &rest, &line);
         length = line.kind == LINE_BLANK || line.kind == LINE_DOCUMENT ? 0 : length;
@@ -140,7 +140,7 @@ static bool marks_documents(const struct source *source, struct span rest) {
 struct conll_layout conll_guess(struct source *source, struct span head) {
     const struct request *request = source->request;
     struct conll_layout layout = {CONLL_COLUMNS, .width = 0};
-    struct survey survey = {0};
+    struct survey survey = {};
     layout.width = commonest_width(source, &layout, head);
     if (layout.width == CONLLU_COLUMNS) {
         layout.form = CONLL_U;
@@ -148,7 +148,7 @@ struct conll_layout conll_guess(struct source *source, struct span head) {
         layout.likely =
             4 * survey.counting > 3 * survey.tokens && 4 * survey.blanks >= survey.tokens;
         dictionary_free(&survey.words);
-        survey = (struct survey){0};
+        survey = (struct survey){};
     }
     if (!layout.likely && layout.width <= MOST_TOKEN_COLUMNS) {
         layout.form = CONLL_COLUMNS;

@@ -55,7 +55,7 @@ static percep_status open_csv(struct source *source, percep_error *error) {
         TRY(dialect_guess(start,
                           options->separator ? options->separator
                           : stated[0]        ? stated
-                                             : NULL,
+                                             : nullptr,
                           !source->request->labels_only && !one_category, dialect, &share, error));
     TRY(need_memory(sample_split(sample, dialect, start, SIZE_MAX), error));
     dialect->point = sample->point =
@@ -85,7 +85,7 @@ static percep_status ready(struct source *source, percep_error *error) {
     sample_free(&csv->sample);
     if (csv->rows)
         source_consume(source, csv->rows);
-    csv->rows = NULL;
+    csv->rows = nullptr;
     /* A run of numbers would take the separator for a decimal mark. */
     for (size_t j = 0; csv->dialect.point == csv->dialect.separator && j < source->table.names.size;
          j++)

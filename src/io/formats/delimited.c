@@ -84,7 +84,7 @@ static percep_status check_long_cell(const struct row *row, const struct dialect
         alike += separators == wanted;
     }
     const char *quote = cursor->long_cell;
-    cursor->long_cell = NULL;
+    cursor->long_cell = nullptr;
     if (alike * wanted < TELLING_SEPARATORS || 20 * alike < 19 * lines)
         return PERCEP_OK;
     return fail_on_line(row->source, chunk_line(row->source, row->chunk, quote), error,

@@ -104,7 +104,7 @@ static bool is_r_header(const struct top *top, size_t record) {
 static bool is_comment_header(const struct top *top, size_t record) {
     const struct record *about = sample_record(top->sample, record);
     return about->count == top->width && about->filled > 1 &&
-           heading_judge(top->source->request, top->sample, record, NULL) == HEADING_YES;
+           heading_judge(top->source->request, top->sample, record, nullptr) == HEADING_YES;
 }
 
 static bool is_row_of_data(const struct top *top, size_t record) {

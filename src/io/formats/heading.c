@@ -61,7 +61,7 @@ static struct evidence weigh(const struct request *request, const struct sample 
         const struct column_profile *below = &sample->profiles[j];
         struct span cell = sample_cells(sample, record)[j];
         if (is_missing_mark(cell) ||
-            (below->numbers && cell_number(cell, sample->point, &(double){0}) < CELL_IS_WORD &&
+            (below->numbers && cell_number(cell, sample->point, &(double){}) < CELL_IS_WORD &&
              !sample_is_number(sample, cell))) {
             found.missing += j > 0; /* Row numbers often have no name. */
         } else if (sample_is_number(sample, cell)) {

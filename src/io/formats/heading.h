@@ -7,7 +7,7 @@
 enum heading { HEADING_NO, HEADING_YES, HEADING_UNCLEAR };
 
 /* Weighs a record against the sample's profiles, which must not include it. If the answer is
- * unclear, `doubtful` (which may be NULL) gets the column that makes it so. */
+ * unclear, `doubtful` (which may be null) gets the column that makes it so. */
 enum heading heading_judge(const struct request *request, const struct sample *sample,
                            size_t record, size_t *doubtful);
 /* Whether the record has only words, where the profiled rows have numbers or other words. */

@@ -5,7 +5,6 @@
 extern "C" {
 #endif
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum json_event { JSON_OBJECT, JSON_ARRAY, JSON_END, JSON_KEY, JSON_STRING, JSON_SCALAR };
@@ -13,7 +12,7 @@ enum json_event { JSON_OBJECT, JSON_ARRAY, JSON_END, JSON_KEY, JSON_STRING, JSON
 /* `text` is a key, a string, or a scalar as it was written, and empty for null. False stops. */
 typedef bool event_step(void *context, enum json_event event, const char *text, size_t size);
 
-/* Parses text that ends in a NUL, and unescapes its strings in place. Returns NULL, or what is
+/* Parses text that ends in a NUL, and unescapes its strings in place. Returns null, or what is
  * wrong at byte `*place`. The step must limit the nesting. */
 const char *parse_json(char *text, event_step *step, void *context, size_t *place);
 

@@ -31,7 +31,7 @@ struct job {
 };
 
 static bool fits(struct source *source, struct span start) {
-    struct cursor cursor = cursor_on(start, NULL);
+    struct cursor cursor = cursor_on(start, nullptr);
     if (!cells_seek_record(&(struct dialect){.separator = ' '}, &cursor))
         return false;
     const struct span line = span_trim((struct span){cursor.at, strcspn(cursor.at, "\r\n")});

@@ -34,7 +34,7 @@ static percep_status take_label(struct xml *xml, const char *name, const char **
 
 /* A file that is not a list of these attributes is about something else. */
 static percep_status read_mulan(struct table *table, FILE *file, percep_error *error) {
-    struct xml xml = {.steps = &(struct xml_steps){take_label, NULL}, .context = table};
+    struct xml xml = {.steps = &(struct xml_steps){take_label, nullptr}, .context = table};
     percep_status status = PERCEP_OK;
     for (bool last = false; status == PERCEP_OK && !last;) {
         char bytes[4096];
@@ -50,7 +50,7 @@ static percep_status read_mulan(struct table *table, FILE *file, percep_error *e
 
 /* The labels of yeast-train.arff.gz are in yeast-train.xml or yeast.xml. */
 static percep_status take_mulan(struct table *table, const char *path, percep_error *error) {
-    struct buffer name = {0};
+    struct buffer name = {};
     percep_status status = PERCEP_OK;
     for (size_t end = strlen(path);
          status == PERCEP_OK && !table->label_columns.size && end-- && path[end] != '/';) {

@@ -27,10 +27,10 @@ static bool fits(struct source *source, struct span start) {
     double share = 0;
     if (find_label((struct span){start.start, strcspn(start.start, "\r\n")}).size)
         return true;
-    source->failed |= dialect_guess(start, NULL, true, &dialect, &share, NULL) != PERCEP_OK;
+    source->failed |= dialect_guess(start, nullptr, true, &dialect, &share, nullptr) != PERCEP_OK;
     if (source->failed || share >= (dialect.separator == ' ' ? 0.8 : 0.5))
         return false;
-    struct sample sample = {0};
+    struct sample sample = {};
     bool fit = sample_split(&sample, &labelled, start, RECORDS_WEIGHED);
     source->failed |= !fit;
     size_t wordy = 0;
@@ -49,7 +49,7 @@ static bool is_class(const percep_schema *model, struct span cell) {
 
 static bool starts_table(struct source *source, struct span line, char separator) {
     const percep_schema *model = source->request->model;
-    struct sample sample = {0};
+    struct sample sample = {};
     struct dialect dialect = {.separator = separator, .point = '.', .quoting = QUOTING_ONE_LINE};
     bool table = false;
     source->failed |= !sample_split(&sample, &dialect, line, 1);
@@ -108,7 +108,7 @@ static bool has_labels(const struct source *source) {
         return true;
     const bool learned_from_lines =
         !schema->named && dictionary_find(&schema->names, span_of("text")) != NONE;
-    struct cursor cursor = cursor_on(source_head(source), NULL);
+    struct cursor cursor = cursor_on(source_head(source), nullptr);
     size_t lines = 0, with_label = 0;
     for (; lines < RECORDS_WEIGHED && cells_seek_record(&labelled, &cursor); lines++) {
         const bool marked = find_label((struct span){cursor.at, strcspn(cursor.at, "\r\n")}).size;
@@ -176,7 +176,7 @@ static percep_status parse_line(struct row *row, struct cursor *cursor, percep_e
     size_t count = cells_record(row->source->state, cursor, &chunk->cells);
     TRY(need_memory(!chunk->cells.failed, error));
     struct span *cells = (struct span *)chunk->cells.bytes;
-    const char *gap = count == 2 ? memmem(cells[0].start, cells[0].size, "\xc2\xa0", 2) : NULL;
+    const char *gap = count == 2 ? memmem(cells[0].start, cells[0].size, "\xc2\xa0", 2) : nullptr;
     if (gap) { /* A no-break space ends the label too. */
         cells[1] = span_trim(span_between(gap + 2, span_end(cells[1])));
         cells[0] = span_between(cells[0].start, gap);
@@ -195,7 +195,7 @@ static percep_status parse_line(struct row *row, struct cursor *cursor, percep_e
 }
 
 static percep_status parse(const struct source *source, struct chunk *chunk, percep_error *error) {
-    struct cursor cursor = cursor_on((struct span){chunk->text.bytes, chunk->text.size}, NULL);
+    struct cursor cursor = cursor_on((struct span){chunk->text.bytes, chunk->text.size}, nullptr);
     struct row row = {.source = source, .chunk = chunk};
     while (cells_seek_record(source->state, &cursor)) {
         TRY(row_begin(&row, cursor.at, error));

@@ -3,6 +3,7 @@
 #include "io/format.h"
 
 #include <math.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <utf8proc.h>
 
@@ -91,8 +92,7 @@ static percep_status take_shape(struct source *source, struct span header, size_
     if (*columns > MOST_COLUMNS || npy->row_bytes > MOST_RECORD_BYTES)
         return fail(error, PERCEP_BAD_DATA, "%s has %zu columns, which is past the limit",
                     source->table.name, *columns);
-    return __builtin_mul_overflow(*rows, npy->row_bytes, &npy->bytes_left) ? damaged(source, error)
-                                                                           : PERCEP_OK;
+    return ckd_mul(&npy->bytes_left, *rows, npy->row_bytes) ? damaged(source, error) : PERCEP_OK;
 }
 
 /* A file in Fortran order has no row until it is all read. */
@@ -100,7 +100,7 @@ static percep_status transpose(struct source *source, size_t rows, size_t column
                                percep_error *error) {
     const struct npy *npy = source->state;
     const size_t size = npy->item_size;
-    struct buffer turned = {0};
+    struct buffer turned = {};
     TRY(input_look(&source->input, npy->bytes_left + 1, error));
     struct span items = input_ahead(&source->input);
     if (items.size != npy->bytes_left)

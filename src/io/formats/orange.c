@@ -62,7 +62,7 @@ static percep_status open_orange(struct source *source, percep_error *error) {
     if (!table->names.size)
         return fail(error, PERCEP_BAD_DATA, "%s has no names in its first row", table->name);
     source_consume(source, rows);
-    struct sample sample = {0};
+    struct sample sample = {};
     const bool enough = sample_split(&sample, &tabs, source_head(source), SIZE_MAX) &&
                         sample_profile(&sample, table->names.size, 0);
     sample_describe(&sample, table);

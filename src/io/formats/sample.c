@@ -8,7 +8,7 @@ bool sample_split(struct sample *sample, const struct dialect *dialect, struct s
     sample->point = dialect->point;
     if (!buffer_reserve(&sample->room, 2 * text.size))
         return false;
-    struct cursor cursor = {text.start, span_end(text), sample->room.bytes, CELL_FINE, NULL};
+    struct cursor cursor = {text.start, span_end(text), sample->room.bytes, CELL_FINE, nullptr};
     for (size_t comments = 0;
          sample->count - comments < most_records && cells_seek_record(dialect, &cursor);
          sample->count++) {
@@ -126,7 +126,7 @@ bool sample_profile(struct sample *sample, size_t width, size_t first) {
 void sample_describe(struct sample *sample, struct table *table) {
     table->profiles = sample->profiles;
     table->rows = sample->rows;
-    sample->profiles = NULL;
+    sample->profiles = nullptr;
 }
 
 void sample_free(struct sample *sample) {
@@ -134,5 +134,5 @@ void sample_free(struct sample *sample) {
     buffer_free(&sample->records);
     buffer_free(&sample->cells);
     buffer_free(&sample->room);
-    *sample = (struct sample){0};
+    *sample = (struct sample){};
 }

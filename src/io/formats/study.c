@@ -7,7 +7,7 @@
 
 /* How the numbers of a display format count time. */
 struct clock {
-    const char *formats; /* how they start, in lower case; NULL ends a list */
+    const char *formats; /* how they start, in lower case; null ends a list */
     double unit;         /* in seconds */
     bool of_day;
 };
@@ -22,7 +22,7 @@ struct package {
 struct variable {
     const struct clock *clock;
     size_t labels;                  /* its set of value labels, or NONE to keep its codes */
-    const struct dictionary *known; /* the levels that a model has for it, or NULL */
+    const struct dictionary *known; /* the levels that a model has for it, or null */
 };
 
 struct job {
@@ -75,7 +75,7 @@ static const struct clock *find_clock(const struct clock *clock, const char *for
             if (!strncasecmp(format, start.start, start.size))
                 return clock;
         }
-    return NULL;
+    return nullptr;
 }
 
 static int take_variable(int index, readstat_variable_t *about, const char *set, void *context) {
@@ -83,7 +83,7 @@ static int take_variable(int index, readstat_variable_t *about, const char *set,
     const char *name = readstat_variable_get_name(about);
     const struct variable variable = {
         find_clock(job->package->clocks, readstat_variable_get_format(about)),
-        set ? dictionary_add(&job->sets, span_of(set), 0) : NONE, NULL};
+        set ? dictionary_add(&job->sets, span_of(set), 0) : NONE, nullptr};
     buffer_add(&job->variables, &variable, sizeof variable);
     if (job->variables.failed || (set && variable.labels == NONE))
         return answer(job, fail_memory(job->error));
@@ -120,13 +120,13 @@ static int take_label(const char *name, readstat_value_t value, const char *labe
     return answer(job, need_memory(enough && !job->labels.failed, job->error));
 }
 
-/* NULL if the code has none. */
+/* null if the code has none. */
 static const char *label_of(struct job *job, const struct variable *variable, struct span code) {
     const size_t found =
         variable->labels == NONE
             ? NONE
             : dictionary_find(&job->codes, key_of(job, variable->labels, span_trim(code)));
-    return found == NONE ? NULL : job->labels.bytes + dictionary_count(&job->codes, found);
+    return found == NONE ? nullptr : job->labels.bytes + dictionary_count(&job->codes, found);
 }
 
 /* A scale whose ends alone have labels is a measurement. */
@@ -208,7 +208,7 @@ static percep_status pass(struct job *job, readstat_value_handler step, percep_e
     readstat_set_read_handler(parser, read_file);
     readstat_set_update_handler(parser, ignore_progress);
     readstat_set_variable_handler(parser, step ? pass_over_variable : take_variable);
-    readstat_set_value_label_handler(parser, step ? NULL : take_label);
+    readstat_set_value_label_handler(parser, step ? nullptr : take_label);
     readstat_set_value_handler(parser, step);
     if (encoding)
         readstat_set_file_character_encoding(parser, encoding);
@@ -268,7 +268,7 @@ static percep_status choose_labelled(struct job *job, percep_error *error) {
 static percep_status read_study(struct job *job, percep_error *error) {
     const struct request *request = job->source->request;
     job->source->table.named = true;
-    TRY(pass(job, NULL, error));
+    TRY(pass(job, nullptr, error));
     if (!job->variables.size)
         return fail(error, PERCEP_BAD_DATA, "%s has no variables", job->source->table.name);
     if (request_has_schema(request))
@@ -281,7 +281,7 @@ static percep_status read_study(struct job *job, percep_error *error) {
 
 static percep_status convert(struct source *source, const struct package *package,
                              struct staging *staging, percep_error *error) {
-    struct temporary file = {0};
+    struct temporary file = {};
     struct job job = {source, package, staging, .rows.separator = staging->separator,
                       .error = error};
     percep_status status = input_whole(&source->input, &file, &staging->source_bytes, error);
@@ -307,7 +307,7 @@ static bool fits_spss(struct source *source, struct span start) {
 static percep_status convert_spss(struct source *source, struct staging *staging,
                                   percep_error *error) {
     static const struct clock clocks[] = {
-        {"date|adate|edate|jdate|sdate|ymdhms|moyr|qyr|wkyr", 1, false}, {"time", 1, true}, {0}};
+        {"date|adate|edate|jdate|sdate|ymdhms|moyr|qyr|wkyr", 1, false}, {"time", 1, true}, {}};
     return convert(source, &(struct package){"SPSS", readstat_parse_sav, DAYS_FROM_1582, clocks},
                    staging, error);
 }
@@ -328,7 +328,7 @@ static percep_status convert_stata(struct source *source, struct staging *stagin
                                           {"%tm|%-tm", MEAN_MONTH, false},
                                           {"%tq|%-tq", 3.0 * MEAN_MONTH, false},
                                           {"%th|%-th", 6.0 * MEAN_MONTH, false},
-                                          {0}};
+                                          {}};
     return convert(source, &(struct package){"Stata", readstat_parse_dta, DAYS_FROM_1960, clocks},
                    staging, error);
 }
@@ -350,7 +350,7 @@ static percep_status convert_sas(struct source *source, struct staging *staging,
         {"date|ddmmyy|mmddyy|yymm|monyy|weekdat|worddat|e8601da|b8601da|is8601da", DAY_SECONDS,
          false},
         {"time|hhmm|tod|e8601tm", 1, true},
-        {0}};
+        {}};
     const struct package package = {"SAS",
                                     is_transport_file(input_ahead(&source->input))
                                         ? readstat_parse_xport

@@ -44,7 +44,7 @@ static bool fits(struct source *source, struct span start) {
     /* Rows that are all labels have no pair to know them by. */
     if (source->request->schema->indexed && !memchr(start.start, ',', start.size))
         return true;
-    struct cursor cursor = cursor_on(start, NULL);
+    struct cursor cursor = cursor_on(start, nullptr);
     size_t pairs = 0, others = 0;
     for (size_t line = 0; line < LINES_TRIED && cells_seek_record(&words, &cursor);) {
         struct span first = take_word(&cursor);
@@ -59,7 +59,7 @@ static bool fits(struct source *source, struct span start) {
 
 static percep_status open_svmlight(struct source *source, percep_error *error) {
     source->table.indexed = source->table.sparse = true;
-    struct cursor cursor = cursor_on(source_head(source), NULL);
+    struct cursor cursor = cursor_on(source_head(source), nullptr);
     while (!source->table.target && cells_seek_record(&words, &cursor)) {
         const struct span first = take_word(&cursor);
         source->table.target = memchr(first.start, ',', first.size) ? TARGET_SET : TARGET_CLASS;
@@ -105,8 +105,8 @@ static percep_status take_pairs(struct row *row, struct cursor *cursor, percep_e
 }
 
 static percep_status parse(const struct source *source, struct chunk *chunk, percep_error *error) {
-    struct cursor cursor = {chunk->text.bytes, chunk->text.bytes + chunk->text.size, NULL,
-                            CELL_FINE, NULL};
+    struct cursor cursor = {chunk->text.bytes, chunk->text.bytes + chunk->text.size, nullptr,
+                            CELL_FINE, nullptr};
     struct row row = {.source = source, .chunk = chunk};
     while (cells_seek_record(&words, &cursor)) {
         const char *line = cursor.at;

@@ -38,7 +38,7 @@ static size_t count_filled(const struct buffer *cells) {
 /* Skips titles and comments, and the lines around a table from GEO, which start with "!". */
 static percep_status find_rows(struct job *job, percep_error *error) {
     struct source *source = job->source;
-    struct cursor cursor = cursor_on((struct span){job->text.bytes, job->text.size}, NULL);
+    struct cursor cursor = cursor_on((struct span){job->text.bytes, job->text.size}, nullptr);
     size_t skipped = 0;
     while (cells_seek_record(&job->dialect, &cursor)) {
         const char *start = cursor.at;
@@ -74,7 +74,7 @@ static percep_status write_columns(struct job *job, struct staging *staging, per
         staging_begin_row(&job->rows, j + 1);
         for (size_t i = !j && job->lacks_corner; i < job->starts.size / sizeof *starts; i++) {
             struct cursor cursor = {starts[i], job->text.bytes + job->text.size, job->room.bytes,
-                                    CELL_FINE, NULL};
+                                    CELL_FINE, nullptr};
             staging_add(&job->rows, i, cells_take(&job->dialect, &cursor));
             cells_next(&job->dialect, &cursor);
             starts[i] = cursor.at;
@@ -99,7 +99,7 @@ static percep_status find_shape(struct job *job, struct staging *staging, percep
     staging->separator = (char)(job->dialect.separator == ' ' ? '\t' : job->dialect.separator);
     staging->point = (char)(before ? before->point : 0);
     job->rows.separator = staging->separator;
-    struct sample sample = {0};
+    struct sample sample = {};
     const bool enough = sample_split(&sample, &job->dialect, source_head(source), RECORDS_WEIGHED);
     job->width = enough && sample.count ? sample_shape(&sample).width : 1;
     sample_free(&sample);

@@ -11,12 +11,12 @@ struct ts {
 };
 
 static struct span next_line(const struct source *source, struct span *rest) {
-    struct span line = {0};
+    struct span line = {};
     while (rest->size && (!line.size || *line.start == '#' || *line.start == '%'))
         line = span_trim(span_take(rest, source->newline));
     while (line.size && (span_end(line)[-1] == '\r' || span_end(line)[-1] == ' '))
         line.size--;
-    return line.size && (*line.start == '#' || *line.start == '%') ? (struct span){0} : line;
+    return line.size && (*line.start == '#' || *line.start == '%') ? (struct span){} : line;
 }
 
 static bool fits(struct source *source, struct span head) {

@@ -73,7 +73,7 @@ static percep_status ready(struct source *source, percep_error *error) {
 
 /* A last word that touches the bar, or starts with an apostrophe, is a tag. */
 static percep_status take_head(struct row *row, struct span head, percep_error *error) {
-    struct span words[4] = {{0}};
+    struct span words[4] = {{}};
     size_t count = 0;
     while (count < COUNT_OF(words) && (words[count] = take_word(&head)).size)
         count++;

@@ -33,7 +33,7 @@ struct span string_unescape(struct buffer *text) {
     while (at < end) {
         const bool escape = at[0] == '_' && at[1] == 'x' &&
                             strspn(at + 2, "0123456789abcdefABCDEF") == 4 && at[6] == '_';
-        const int32_t code = escape ? (int32_t)strtol(at + 2, NULL, 16) : 0;
+        const int32_t code = escape ? (int32_t)strtol(at + 2, nullptr, 16) : 0;
         if (escape)
             out += utf8proc_encode_char(utf8proc_codepoint_valid(code) ? code : ' ',
                                         (utf8proc_uint8_t *)out);
@@ -152,7 +152,7 @@ static enum cell_style style_of_code(struct span code) {
         clock |= letter == 'h' || letter == 's' || span_starts(span_of(at), "[h");
         if ((letter == '[' || letter == '"') && close)
             at = close;
-        at += strchr("\\_*", letter) != NULL;
+        at += strchr("\\_*", letter) != nullptr;
     }
     return clock ? STYLE_TIME : months ? STYLE_DATE : STYLE_NUMBER;
 }
@@ -188,7 +188,7 @@ static percep_status take_style(struct xml *xml, const char *name, const char **
 
 static percep_status read_parts(struct reading *job, percep_error *error) {
     const struct dictionary *parts = &job->book->parts;
-    TRY(read_part(job, "_rels/.rels", (struct xml_steps){take_link, NULL}, error));
+    TRY(read_part(job, "_rels/.rels", (struct xml_steps){take_link, nullptr}, error));
     const char *main = job->main == NONE ? "" : dictionary_name(parts, job->main),
                *file = strrchr(main, '/') ? strrchr(main, '/') + 1 : main;
     if (!span_starts(span_of(file), "workbook") || strstr(file, ".bin"))
@@ -198,13 +198,13 @@ static percep_status read_parts(struct reading *job, percep_error *error) {
     job->path.size = 0;
     buffer_print(&job->path, "%s_rels/%s.rels", buffer_string(&job->folder), file);
     TRY(need_memory(buffer_string(&job->path)[0] && !job->folder.failed, error));
-    TRY(read_part(job, job->path.bytes, (struct xml_steps){take_link, NULL}, error));
+    TRY(read_part(job, job->path.bytes, (struct xml_steps){take_link, nullptr}, error));
     const struct {
         size_t part;
         struct xml_steps steps;
-    } list[] = {{job->main, {take_sheet, NULL}},
+    } list[] = {{job->main, {take_sheet, nullptr}},
                 {job->strings, {start_shared, end_shared}},
-                {job->styles, {take_style, NULL}}};
+                {job->styles, {take_style, nullptr}}};
     for (size_t i = 0; i < COUNT_OF(list); i++)
         if (list[i].part != NONE)
             TRY(read_part(job, dictionary_name(parts, list[i].part), list[i].steps, error));

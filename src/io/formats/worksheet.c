@@ -11,7 +11,7 @@ enum { SHEET_ROWS = 1 << 20, SHEET_COLUMNS = 1 << 14, LONGEST_PREFIX = 16 };
 enum cell_type { CELL_NUMBER, CELL_SHARED, CELL_BOOLEAN, CELL_STRING };
 
 struct piece {
-    _Alignas(LINE_BYTES) const struct workbook *book;
+    alignas(LINE_BYTES) const struct workbook *book;
     struct buffer bytes;
     struct xml xml;
     struct staging_rows rows;
@@ -169,7 +169,7 @@ static const char *last_tag_in(const char *start, const char *end) {
     while (end > start)
         if (*--end == '<')
             return end;
-    return NULL;
+    return nullptr;
 }
 
 /* Where the last row that starts after `from` does; 0 if none does. The first piece shows the
@@ -178,7 +178,7 @@ static size_t find_cut(struct job *job, const struct buffer *bytes, size_t from)
     const char *start = bytes->bytes + from, *end = bytes->bytes + bytes->size;
     if (!from) {
         const char *data = memmem(start, bytes->size, "sheetData", strlen("sheetData"));
-        const char *tag = data ? last_tag_in(start, data) : NULL;
+        const char *tag = data ? last_tag_in(start, data) : nullptr;
         if (!tag || data - tag - 1 > LONGEST_PREFIX)
             return 0;
         (void)snprintf(job->prefix, sizeof job->prefix, "%.*s", (int)(data - tag - 1), tag + 1);

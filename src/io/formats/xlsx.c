@@ -76,9 +76,9 @@ static percep_status read_book(struct source *source, struct workbook *book,
 }
 
 static percep_status convert(struct source *source, struct staging *staging, percep_error *error) {
-    struct temporary file = {0};
-    struct workbook book = {0};
-    struct buffer others = {0};
+    struct temporary file = {};
+    struct workbook book = {};
+    struct buffer others = {};
     percep_status status = input_whole(&source->input, &file, &staging->source_bytes, error);
     if (status == PERCEP_OK)
         status = archive_open(&book.archive, file.file, staging->source_bytes, error);

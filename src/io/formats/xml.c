@@ -70,7 +70,7 @@ static void on_doctype(void *context, const char *name, const char *system, cons
 
 percep_status xml_parse(struct xml *xml, struct span bytes, bool last, percep_error *error) {
     if (!xml->parser) {
-        TRY(need_memory(xml->parser = XML_ParserCreate(NULL), error));
+        TRY(need_memory(xml->parser = XML_ParserCreate(nullptr), error));
         XML_SetUserData(xml->parser, xml);
         XML_SetElementHandler(xml->parser, on_start, on_end);
         XML_SetCharacterDataHandler(xml->parser, on_text);
@@ -86,7 +86,7 @@ percep_status xml_parse(struct xml *xml, struct span bytes, bool last, percep_er
     }
     if (last) {
         XML_ParserFree(xml->parser);
-        xml->parser = NULL;
+        xml->parser = nullptr;
     }
     return xml->idle_bytes > MOST_TOKEN_MEGABYTES << 20 ? refuse_long(error) : PERCEP_OK;
 }

@@ -6,7 +6,7 @@
 
 struct xml;
 
-/* Names come without their namespace's prefix. Either step may be NULL. */
+/* Names come without their namespace's prefix. Either step may be null. */
 struct xml_steps {
     percep_status (*start)(struct xml *xml, const char *name, const char **attributes,
                            percep_error *error);

@@ -39,7 +39,7 @@ static struct slope slope_of(const struct plane *plane, const double *weights, d
 static struct polygon clip(const struct polygon *whole, struct slope own, struct slope rival,
                            bool wins_ties) {
     const struct slope lead = {own.x - rival.x, own.y - rival.y, own.constant - rival.constant};
-    struct polygon part = {0};
+    struct polygon part = {};
     for (size_t i = 0; i < whole->count && part.count + 2 <= MOST_CORNERS; i++) {
         struct corner a = whole->corners[i], b = whole->corners[(i + 1) % whole->count];
         double at_a = lead.x * a.x + lead.y * a.y + lead.constant;
@@ -73,7 +73,7 @@ static void draw_regions(struct buffer *out, const struct plane *plane, const do
     const size_t classes = plane->plots->outline.classes.count;
     const size_t positive = plane->plots->outline.positive;
     const struct axis *x = &plane->x, *y = &plane->y;
-    struct slope *slopes = NULL;
+    struct slope *slopes = nullptr;
     out->failed |= !NEW(slopes, classes);
     for (size_t k = 0; slopes && k < (classes == 2 ? 1 : classes); k++)
         slopes[classes == 2 ? positive : k] = slope_of(plane, weights + 2 * k, bias[k]);
@@ -91,7 +91,7 @@ static void draw_regions(struct buffer *out, const struct plane *plane, const do
     free(slopes);
 }
 
-/* `epoch` is NULL for the finished model. */
+/* `epoch` is null for the finished model. */
 static void draw_frame(struct buffer *out, const struct plane *plane,
                        const struct epoch_record *epoch, bool shown) {
     const struct weight_table *last = &plane->plots->table;
@@ -130,7 +130,7 @@ static size_t draw_frames(struct buffer *out, const struct plane *plane, struct 
         draw_frame(out, plane, &records[epoch - 1], !moved && i + 1 == frames);
     }
     if (moved)
-        draw_frame(out, plane, NULL, true);
+        draw_frame(out, plane, nullptr, true);
     return frames + moved;
 }
 
@@ -139,7 +139,7 @@ static void draw_step(struct buffer *out, const struct plane *plane, const struc
                       const struct step *step) {
     const struct feature *features = log->features;
     const size_t outputs = log->units[0];
-    double *weights = NULL;
+    double *weights = nullptr;
     out->failed |= !NEW(weights, 3 * outputs);
     if (!weights)
         return;
@@ -188,7 +188,7 @@ static size_t draw_steps(struct buffer *out, const struct plane *plane,
             draw_step(out, plane, log, step_at(log, i));
             frames++;
         }
-    draw_frame(out, plane, NULL, true);
+    draw_frame(out, plane, nullptr, true);
     return frames;
 }
 
@@ -221,7 +221,7 @@ static void draw_points(struct buffer *out, const struct plane *plane) {
 
 void page_boundary(const struct evaluation *result, const struct training_log *log,
                    struct buffer *out) {
-    const struct plots *plots = result ? result->plots : NULL;
+    const struct plots *plots = result ? result->plots : nullptr;
     if (!plots || !plots->point_count)
         return;
     struct plane plane = {
@@ -244,8 +244,8 @@ void page_boundary(const struct evaluation *result, const struct training_log *l
     else if (log && step_count(&log->steps))
         frames = draw_steps(out, &plane, &log->steps);
     else
-        frames = draw_frames(out, &plane, log ? log->history : (struct buffer){0});
+        frames = draw_frames(out, &plane, log ? log->history : (struct buffer){});
     draw_points(out, &plane);
     svg_legend(out, plane.classes, PLANE_BOTTOM + AXIS_DEPTH, SVG_WIDTH);
-    svg_close(out, frames, NULL);
+    svg_close(out, frames, nullptr);
 }

@@ -29,7 +29,7 @@ static void draw_commonest_mistakes(struct names classes, const double *matrix,
     if (count)
         svg_bars(out,
                  (struct chart){"confusion", "Commonest mistakes",
-                                "True class \u2192 predicted class", NULL},
+                                "True class \u2192 predicted class", nullptr},
                  bars, count, (struct axis){.title = "predictions", .kind = AXIS_WHOLE}, NAN);
 }
 
@@ -43,7 +43,7 @@ void page_decisions(const struct evaluation *result, struct buffer *out) {
                                 "A row for each true class, a column for each predicted class",
                                 result->repeats > 1
                                     ? "Each row of the data counts once in each repeat."
-                                    : NULL},
+                                    : nullptr},
                  result->classes, result->classes, result->confusion, true);
 }
 
@@ -65,7 +65,7 @@ static void draw_metrics(const struct evaluation *result, struct buffer *out) {
                  "metrics", "Metrics", "With 95% intervals",
                  result->target == TARGET_CLASS
                      ? "The dashed line is the accuracy of always answering the largest class."
-                     : NULL},
+                     : nullptr},
              bars, count, (struct axis){.title = "", .kind = AXIS_PERCENT}, result->baseline);
 }
 
@@ -118,7 +118,7 @@ void page_evaluation(const percep_report *report, struct buffer *out) {
                     grid_of_metrics("metric|difference|95% interval", result->difference), out);
     if (result->by)
         write_table("subgroups", true, "Subgroups", grid_of_subgroups(result), out);
-    page_boundary(result, NULL, out);
+    page_boundary(result, nullptr, out);
     page_decisions(result, out);
     if (result->plots)
         page_weights(result->plots, out);
@@ -133,7 +133,7 @@ void page_evaluation(const percep_report *report, struct buffer *out) {
 
 static void write_best(const struct comparison *result, struct buffer *out) {
     const struct learner_result *best = &result->learners[result->best];
-    struct buffer command = {0};
+    struct buffer command = {};
     text_command(best->command, &command);
     markup(out,
            "<h2>Best here: %s</h2>\n<p>The best of several scores a little high by luck, so test "
@@ -160,7 +160,7 @@ void page_comparison(const percep_report *report, struct buffer *out) {
                                        i == result->best);
     svg_bars(out,
              (struct chart){"ranking", "Learners on the same folds",
-                            "With 95% intervals; the best is orange", NULL},
+                            "With 95% intervals; the best is orange", nullptr},
              bars, count,
              comparison_score(result, 0).rate ? (struct axis){.title = title, .kind = AXIS_PERCENT}
                                               : (struct axis){.title = title},

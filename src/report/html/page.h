@@ -5,6 +5,6 @@
 #include "report/results.h"
 #include "report/svg/svg.h"
 
-/* `summary` is the same report as text. `body` may be NULL. */
+/* `summary` is the same report as text. `body` may be null. */
 void page_write(const char *title, const char *summary, const percep_report *report,
                 void (*body)(const percep_report *report, struct buffer *out), struct buffer *out);

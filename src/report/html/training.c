@@ -101,19 +101,19 @@ static void draw_history(const struct training_result *result, struct buffer *ou
     const struct training_log *log = &result->log;
     const char *kept = kept_weights(result),
                *names[MOST_NAMES + 1] = {"training rows", "held-out rows"};
-    draw_curves(out, (struct chart){"errors", "Learning curve", kept, NULL},
+    draw_curves(out, (struct chart){"errors", "Learning curve", kept, nullptr},
                 &(struct curves){log, error_rate, {1 + log->validated, names}},
                 (struct axis){.title = "rows wrong", .kind = AXIS_PERCENT});
-    draw_curves(out, (struct chart){"loss", "Loss", kept, NULL},
+    draw_curves(out, (struct chart){"loss", "Loss", kept, nullptr},
                 &(struct curves){log, loss, {1, (const char *[]){"loss"}}},
                 (struct axis){.title = "mean loss of a training row"});
     const struct names features =
-        result->fit ? result->fit->plots->table.features : (struct names){0};
+        result->fit ? result->fit->plots->table.features : (struct names){};
     if (((const struct epoch_record *)log->history.bytes)->raw.outputs != 1 || !features.count)
         return;
     memcpy(names, features.of, features.count * sizeof *names);
     names[features.count] = "(bias)";
-    draw_curves(out, (struct chart){"steps", "Weights by epoch", kept, NULL},
+    draw_curves(out, (struct chart){"steps", "Weights by epoch", kept, nullptr},
                 &(struct curves){log, weight, {features.count + 1, names}},
                 (struct axis){.title = "weight per unit of the input"});
 }

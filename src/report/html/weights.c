@@ -67,9 +67,10 @@ static void draw_words(const struct plots *plots, struct buffer *out) {
         }
     }
     if (count)
-        svg_bars(out,
-                 (struct chart){"words", "Strongest words", direction(&plots->outline).text, NULL},
-                 bars, count, (struct axis){.title = "what the word alone adds to the score"}, NAN);
+        svg_bars(
+            out,
+            (struct chart){"words", "Strongest words", direction(&plots->outline).text, nullptr},
+            bars, count, (struct axis){.title = "what the word alone adds to the score"}, NAN);
 }
 
 static void list_words(const struct plots *plots, struct buffer *out) {

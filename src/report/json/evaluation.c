@@ -67,7 +67,7 @@ static void put_metric_list(json_t **root, struct metric_list metrics) {
 }
 
 static void put_curve(json_t **root, const char *key, const struct curve *curve) {
-    json_t *points = curve->count ? json_array() : NULL;
+    json_t *points = curve->count ? json_array() : nullptr;
     for (size_t i = 0; i < curve->count; i++)
         json_push(&points, json_reals(curve_point(curve, i), curve->width));
     if (curve->count)
@@ -82,8 +82,8 @@ static void put_metrics(json_t **root, const struct evaluation *result) {
     put_curve(root, "precision_recall", &result->curves.precision_recall);
     put_curve(root, "calibration_curve", &result->curves.calibration);
     put_curve(root, "decision_curve", &result->curves.decision);
-    json_t *subgroups = result->by ? json_array() : NULL,
-           *difference = result->difference.of ? json_object() : NULL;
+    json_t *subgroups = result->by ? json_array() : nullptr,
+           *difference = result->difference.of ? json_object() : nullptr;
     for (size_t i = 0; i < result->subgroup_count; i++) {
         json_t *entry =
             json_pack("{ss ss so}", "column", result->by, "value", result->subgroups[i].name,
@@ -195,7 +195,7 @@ json_t *json_comparison(const percep_report *report) {
     const struct learner_result *best = &result->learners[result->best];
     json_t *list = json_array();
     for (size_t i = 0; i < result->count; i++) {
-        json_t *entry = json_validation(&result->learners[i].validation, NULL, false);
+        json_t *entry = json_validation(&result->learners[i].validation, nullptr, false);
         json_put(&entry, "name", json_string(result->learners[i].name));
         json_put(&entry, "command", json_texts(result->learners[i].command));
         json_put(&entry, "tied", json_boolean(result->learners[i].tied));

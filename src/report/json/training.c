@@ -19,7 +19,7 @@ static json_t *json_history(const struct training_log *log) {
             json_put(&entry, "validation_errors", json_count(epochs[i].validation_errors));
         json_put_weights(
             &entry, (struct weight_table){
-                        {raw->count, NULL}, raw->outputs, raw->count, raw->weights, raw->bias});
+                        {raw->count, nullptr}, raw->outputs, raw->count, raw->weights, raw->bias});
         json_push(&list, entry);
     }
     return list;
@@ -73,7 +73,7 @@ json_t *json_training(const percep_report *report) {
     if (result->diagnosis != DIAGNOSIS_NONE)
         json_put(&root, "separable", json_boolean(result->diagnosis == DIAGNOSIS_SEPARABLE));
     if (result->fit)
-        json_put(&root, "fit", json_metrics(result->fit, NULL));
+        json_put(&root, "fit", json_metrics(result->fit, nullptr));
     json_put(&root, "constant", json_texts(result->constant));
     if (result->trace)
         json_put(&root, "trace", json_true());

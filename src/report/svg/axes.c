@@ -45,7 +45,7 @@ void axis_round(struct axis *axis) {
 static struct ticks ticks_of(const struct axis *axis, double parts) {
     const bool share = axis->kind == AXIS_PERCENT;
     const double step = tick_step(axis, parts), first = ceil(axis->low / step - 1e-9);
-    struct ticks ticks = {0};
+    struct ticks ticks = {};
     for (; ticks.count < MOST_TICKS; ticks.count++) {
         double value = (first + (double)ticks.count) * step;
         if (!(value <= axis->high + 1e-9 * step))

@@ -60,7 +60,7 @@ struct caption caption_of(struct span text) {
 }
 
 static double character_width(struct span character) {
-    char text[8] = {0};
+    char text[8] = {};
     memcpy(text, character.start, character.size);
     if (character.size > 1)
         return 8.5 * (double)unicode_width(text);

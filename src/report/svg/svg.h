@@ -15,7 +15,7 @@ enum { SVG_WIDTH = 520, SVG_WIDE = 1086, SVG_TOP = 58, SVG_EDGE = 14, SVG_LINE =
 void svg_open(struct buffer *out, const char *name, double width, double height, const char *title,
               const char *subtitle);
 /* Ends both. With more than one of `frames`, adds a slider that shows one group of class "frame"
- * at a time. `note` may be NULL. */
+ * at a time. `note` may be null. */
 void svg_close(struct buffer *out, size_t frames, const char *note);
 
 /* About how wide `text` is drawn; rather more than less. */

@@ -61,7 +61,7 @@ struct grid grid_of_subgroups(const struct evaluation *result) {
     const char *lead = result->positive == NONE ? "accuracy" : "auc";
     const char *const others[] = {result->positive == NONE ? "macro_f1" : "sensitivity",
                                   "specificity", "brier", "calibration_intercept"};
-    struct grid grid = {0};
+    struct grid grid = {};
     grid_cell(&grid, "%s", result->by);
     grid_cell(&grid, "%s", metric_named(result->metrics, lead).label);
     grid_cell(&grid, "95%% interval");

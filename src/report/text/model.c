@@ -111,7 +111,7 @@ static void write_settings(const struct model_outline *model, struct buffer *out
     }
 }
 
-/* `counts` has the rows of each class, or is NULL. */
+/* `counts` has the rows of each class, or is null. */
 static void write_outline(const struct model_outline *model, const size_t *counts,
                           struct buffer *out) {
     terminal_heading(out, (const char *[]){"Classes", "Labels", "Tags"}[model->target]);
@@ -306,7 +306,7 @@ void text_model(const percep_report *report, struct buffer *out) {
     const struct model_description *model = &report->model;
     const struct weight_table *table = &model->table;
     const struct names classes = model->outline.classes;
-    write_outline(&model->outline, NULL, out);
+    write_outline(&model->outline, nullptr, out);
     buffer_text(out, "\n");
     if (table->weights && table->features.count * table->outputs > MOST_SHOWN_WEIGHTS) {
         terminal_heading(out, "Weights");

@@ -7,8 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-__attribute__((format(printf, 2, 0))) static void
-print_safely(struct buffer *out, const char *format, va_list arguments) {
+[[gnu::format(printf, 2, 0)]] static void print_safely(struct buffer *out, const char *format,
+                                                       va_list arguments) {
     char raw[1024], shown[1024];
     (void)vsnprintf(raw, sizeof raw, format, arguments);
     unicode_printable(shown, sizeof shown, raw);
@@ -38,7 +38,7 @@ void grid_cell(struct grid *grid, const char *format, ...) {
 }
 
 struct grid grid_headed(const char *headings) {
-    struct grid grid = {0};
+    struct grid grid = {};
     for (struct span rest = span_of(headings); rest.size; grid.columns++) {
         struct span heading = span_take(&rest, '|');
         grid_cell(&grid, "%.*s", (int)heading.size, heading.start);
@@ -47,7 +47,7 @@ struct grid grid_headed(const char *headings) {
 }
 
 void grid_write(struct grid *grid, struct buffer *out) {
-    size_t *widths = grid->cells.failed ? NULL : allocate(grid->columns, sizeof *widths);
+    size_t *widths = grid->cells.failed ? nullptr : allocate(grid->columns, sizeof *widths);
     out->failed |= !widths;
     const char *cell = grid->cells.bytes;
     for (size_t i = 0; widths && i < grid->count; i++, cell += strlen(cell) + 1)
