@@ -52,7 +52,7 @@ add_executable(percep_command ${command_sources})
 set_target_properties(percep_command PROPERTIES OUTPUT_NAME percep)
 target_link_libraries(percep_command PRIVATE percep_static)
 # Loading the C++ runtime, which only formats numbers, would double the time to start.
-target_link_options(percep_command PRIVATE -static-libstdc++)
+target_link_options(percep_command PRIVATE -static-libstdc++ -static-libgcc)
 
 if(PERCEP_MPI)
   find_package(MPI COMPONENTS C QUIET)

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { OUTPUTS = OWN_CHECKPOINT + 1 };
+constexpr size_t OUTPUTS = OWN_CHECKPOINT + 1;
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static char temporaries[OUTPUTS][PATH_MAX];
@@ -68,7 +68,7 @@ static void discard_output(struct run *run, enum own_option which) {
 
 void discard_outputs(struct run *run) {
     console_say(nullptr, nullptr);
-    for (enum own_option which = 0; which < (int)OUTPUTS; which++)
+    for (enum own_option which = 0; which < OUTPUTS; which++)
         discard_output(run, which);
 }
 
@@ -135,7 +135,7 @@ static bool replaces_input(const struct run *run, enum own_option which) {
 }
 
 percep_status check_outputs(struct run *run) {
-    for (enum own_option which = 0; which < (int)OUTPUTS && !run->follower; which++) {
+    for (enum own_option which = 0; which < OUTPUTS && !run->follower; which++) {
         if (!run->own[which])
             continue;
         if (which != OWN_OUTPUT && strcmp(run->own[which], "-") == 0)

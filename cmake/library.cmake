@@ -66,4 +66,6 @@ foreach(library percep percep_static)
   target_link_libraries(${library} PRIVATE PkgConfig::dependencies ${READSTAT_LIBRARY} Threads::Threads m
                         ${CMAKE_DL_LIBS})
 endforeach()
+# The compiler's C++ runtime may be newer than that of the system that runs the library.
+target_link_options(percep PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(percep PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -71,10 +71,11 @@ static inline bool span_equal(struct span a, struct span b) {
 
 /* In any case; `prefix` is in lower case. */
 static inline bool span_starts(struct span text, const char *prefix) {
-    for (size_t i = 0; prefix[i]; i++)
-        if (i == text.size || to_lower(text.start[i]) != prefix[i])
-            return false;
-    return true;
+    size_t same = 0;
+    // NOLINTNEXTLINE(*ArrayBound): supposes that a literal's text may match its closing NUL.
+    while (same < text.size && prefix[same] && to_lower(text.start[same]) == prefix[same])
+        same++;
+    return !prefix[same];
 }
 
 /* Takes the text up to the next `separator` off the front of `rest`. */
@@ -95,8 +96,9 @@ static inline bool span_among(struct span text, const char *words) {
         words += same;
         if (same == text.size && (!*words || *words == '|'))
             return true;
-        while (*words && *words++ != '|')
-            continue;
+        while (*words && *words != '|')
+            words++;
+        words += *words == '|';
     }
     return false;
 }

@@ -26,7 +26,8 @@ struct lists {
 
 static inline struct list list_at(const int32_t *items, const size_t *starts, size_t row) {
     static const int32_t none;
-    return (struct list){items ? items + starts[row] : &none, starts[row + 1] - starts[row]};
+    return items ? (struct list){items + starts[row], starts[row + 1] - starts[row]}
+                 : (struct list){&none, 0};
 }
 
 static inline struct list lists_get(const struct lists *lists, size_t row) {

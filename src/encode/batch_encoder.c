@@ -80,7 +80,8 @@ static bool interleave(struct entries *entries, size_t *ends, const struct encod
     if (!buffer_extend(&entries->slots, more->entries->slots.size) ||
         !buffer_extend(&entries->values, more->entries->values.size))
         return false;
-    for (size_t row = rows; row-- > 0 && added[row + 1];) {
+    for (size_t left = rows; left && added[left]; left--) {
+        const size_t row = left - 1;
         move_entries(entries, ends[row + 1] + added[row], more->entries, added[row], added[row + 1],
                      real_size);
         move_entries(entries, ends[row] + added[row], entries, ends[row], ends[row + 1], real_size);

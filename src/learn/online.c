@@ -253,11 +253,12 @@ static percep_status mix(struct online *online, const struct training *training,
         memcpy(layers[n]->bias, shared + count, outputs * sizeof *shared);
     }
     free(shared);
-    double *means = &online->memory->rows;
-    const size_t mean_count = offsetof(struct online_memory, plan) / sizeof *means;
-    for (size_t i = 0; i < mean_count; i++)
+    double means[offsetof(struct online_memory, plan) / sizeof(double)];
+    memcpy(means, online->memory, sizeof means);
+    for (size_t i = 0; i < COUNT_OF(means); i++)
         means[i] *= share;
-    communicator_sum(communicator, means, mean_count);
+    communicator_sum(communicator, means, COUNT_OF(means));
+    memcpy(online->memory, means, sizeof means);
     return PERCEP_OK;
 }
 

@@ -85,7 +85,7 @@ static void count_entities(struct list_counts *counts, size_t batch, struct list
 static bool count_sequence(struct list_counts *counts, size_t batch, struct list truth,
                            struct list predicted) {
     size_t right = 0;
-    for (size_t token = 0; token < truth.count; token++) {
+    for (size_t token = 0; token < truth.count && token < predicted.count; token++) {
         struct class_counts *own = counts_at(&counts->of_class, (size_t)truth.of[token], batch);
         own->actual++;
         own->right += truth.of[token] == predicted.of[token];

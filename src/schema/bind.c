@@ -181,13 +181,13 @@ percep_status bind_columns(struct source *source, percep_error *error) {
 /* `last`, if not null, gets the place of the option's one column among the copies, from 1. */
 static percep_status choose_copies(struct source *source, const char *option, const char *list,
                                    percep_data *data, size_t *last, percep_error *error) {
-
     struct table *table = &source->table;
     struct buffer chosen = {};
     percep_status status = select_columns(&table->names, option, list, &chosen, error);
     if (status == PERCEP_OK && last && chosen.size > sizeof(size_t))
         status = fail(error, PERCEP_BAD_USAGE, "--%s takes one column", option);
     for (size_t i = 0; status == PERCEP_OK && i < chosen.size / sizeof(size_t); i++) {
+        // NOLINTNEXTLINE(*NullDereference): supposes that `data` is null if `last` is.
         size_t column = ((size_t *)chosen.bytes)[i], known = data->copied.size;
         size_t place = dictionary_add(&data->copied, dictionary_span(&table->names, column), 0);
         source->binding.columns[column].copy = place;

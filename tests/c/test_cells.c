@@ -127,8 +127,7 @@ static void runs_of_numbers_agree_with_strtod(void **state) {
 
 static json_t *split_file(const char *path) {
     char text[2048] = "";
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
+    FILE *file = open_to_read(path);
     size_t size = fread(text, 1, sizeof text - 2, file);
     assert_true(feof(file));
     (void)fclose(file);

@@ -150,7 +150,7 @@ static void run_and_release(const struct scenario *scenario, enum fault fault, l
 }
 
 static uint64_t digest(const char *path) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = open_to_read(path);
     uint64_t hash = 0;
     for (int c = getc_unlocked(file); c != EOF; c = getc_unlocked(file))
         hash = hash * 1000003 + (uint64_t)c;

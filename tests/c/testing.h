@@ -10,6 +10,18 @@
 #undef fail /* The library has a macro of this name. */
 
 #include <percep.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Unlike cmocka's assertions, this tells the analyser that a failure does not return. */
+static inline FILE *open_to_read(const char *path) {
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        perror(path);
+        abort();
+    }
+    return file;
+}
 
 /* Options from a list of names and values that ends in null. */
 static inline percep_status make_options(percep_task task, const char *const *pairs,

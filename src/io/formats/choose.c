@@ -12,7 +12,6 @@ static const struct format *const formats[] = {FORMATS(ADDRESS)};
 static const struct {
     const char *magic, *advice; /* in lower case */
 } foreign_files[] = {
-
     {"\xd0\xcf\x11\xe0", "an old or encrypted Excel workbook; save it as .xlsx or CSV"},
     {"par1\x15", "a Parquet file; save it as CSV"},
     {"bzh91ay", "compressed with bzip2; pipe it in through bzcat"},

@@ -7,7 +7,14 @@ extern "C" {
 
 #include <stddef.h>
 
-enum json_event { JSON_OBJECT, JSON_ARRAY, JSON_END, JSON_KEY, JSON_STRING, JSON_SCALAR };
+enum json_event : unsigned char {
+    JSON_OBJECT,
+    JSON_ARRAY,
+    JSON_END,
+    JSON_KEY,
+    JSON_STRING,
+    JSON_SCALAR
+};
 
 /* `text` is a key, a string, or a scalar as it was written, and empty for null. False stops. */
 typedef bool event_step(void *context, enum json_event event, const char *text, size_t size);

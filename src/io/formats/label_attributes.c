@@ -53,8 +53,8 @@ static percep_status take_mulan(struct table *table, const char *path, percep_er
     struct buffer name = {};
     percep_status status = PERCEP_OK;
     for (size_t end = strlen(path);
-         status == PERCEP_OK && !table->label_columns.size && end-- && path[end] != '/';) {
-        if (!end || !strchr(".-_", path[end]))
+         status == PERCEP_OK && !table->label_columns.size && end && path[end] != '/'; end--) {
+        if (!path[end] || !strchr(".-_", path[end]))
             continue;
         name.size = 0;
         buffer_print(&name, "%.*s.xml", (int)end, path);

@@ -29,7 +29,9 @@ void markup(struct buffer *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     for (const char *next = format; *next; next++) {
-        if (*next != '%' || *++next == '%') {
+        const bool directive = *next == '%';
+        next += directive;
+        if (!directive || *next == '%') {
             buffer_add(out, next, 1);
         } else if (*next == 's') {
             write_escaped(out, va_arg(arguments, const char *));
