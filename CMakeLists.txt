@@ -62,7 +62,6 @@ if(PERCEP_MPI AND MPI_C_FOUND)
   target_include_directories(percep_mpi PRIVATE include)
   target_link_libraries(percep_mpi PRIVATE MPI::MPI_C)
   add_dependencies(percep_command percep_mpi)
-  set_target_properties(percep_command PROPERTIES BUILD_RPATH $ORIGIN)
 endif()
 
 if(PERCEP_TESTS)

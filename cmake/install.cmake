@@ -24,7 +24,10 @@ install(FILES cmake/completion.bash RENAME percep
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
 if(TARGET percep_mpi)
-  set_target_properties(percep_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib}/percep)
+  # One path serves the build and the installed tree. To change it at install, CMake would pad it
+  # with empty entries, which the loader reads as the current folder.
+  set_target_properties(percep_command PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                        INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}/percep")
   install(TARGETS percep_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR}/percep COMPONENT mpi)
 endif()
 

@@ -3,6 +3,7 @@
 import math
 import re
 
+import numpy as np
 import pytest
 
 from command import EXAMPLES, run, write
@@ -140,3 +141,37 @@ def test_the_example():
     export("m.percep", "c-int", "--check", EXAMPLES / "breast-cancer-test.csv", header="tumour.h")
     assert run_on_m0(BOARD / "main.c").stderr == b"malignant\n"
     assert b"__aeabi_" not in call("arm-none-eabi-nm", "a.out").stdout
+
+
+def test_heartbeats_on_a_cortex_m4_with_32_kb_of_flash_and_8_of_ram(data):
+    train, test = (data / "signals" / f"ECG5000_{part}.tsv.gz" for part in ("TRAIN", "TEST"))
+    run("train", train, "--signal", "--select", 600, "-o", "m.percep")
+    export("m.percep", "c-int")
+    beats = np.loadtxt(test)[::15, 1:]
+    beats.astype("<f4").tofile("beats")
+    write(
+        "program.c",
+        f"""#include "m.h"
+        #include "board.h"
+        #include <math.h>
+        int main(void) {{
+            const float *beat = (const float *)0x21000000; /* stands for the sensor */
+            for (int row = 0; row < {len(beats)}; row++, beat += 140) {{
+                int32_t samples[140];
+                for (int i = 0; i < 140; i++)
+                    samples[i] = (int32_t)lroundf(beat[i] * M_SCALE_0) - M_OFFSET_0;
+                board_print("<");
+                board_print(m_label(m_predict(samples, 140)));
+                board_print(">");
+            }}
+            return 0;
+        }}
+        """,
+    )
+    write("m4.ld", (BOARD / "board.ld").read_text().replace("256K", "32K").replace("16K", "8K"))
+    chip = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16", "-Os"]
+    link = ["-nostartfiles", "-T", "m4.ld", BOARD / "board.c", "-lm"]
+    call("arm-none-eabi-gcc", *chip, "-I", BOARD, "program.c", *link)
+    board = ["-M", "mps2-an386", "-device", "loader,file=beats,addr=0x21000000,force-raw=on"]
+    result = call("qemu-system-arm", *board, "-nographic", "-semihosting", "-kernel", "a.out")
+    assert printed(result) == run_library("m.percep", test)[0][::15].tolist()

@@ -13,6 +13,7 @@ CASES = {
     "two classes": ("table.csv", ""),
     "ten classes": ("ten.csv", "--rule pa --l1 0.0001 --l2 0.0001"),
     "double precision": ("ten.csv", "--precision double --batch 7 --multiclass ovr"),
+    "calibrated": ("ten.csv", "--rule margin --calibrate"),
     "sparse": ("sparse.svm", "--keep best"),
     "text": ("text.tsv", ""),
     "crosses": ("table.csv", "--cross all --curves"),
@@ -46,7 +47,10 @@ def arguments(folder, case):
 def test_threads_and_instruction_sets_change_no_byte(folder, case):
     models = set()
     for threads, instructions in [(1, "scalar"), (2, "sse2"), (3, "avx2"), (7, "avx512")]:
-        run(*arguments(folder, case), "--threads", threads, env={"PERCEP_ISA": instructions})
+        env = {"PERCEP_ISA": instructions}
+        if instructions == "sse2":  # glibc's own exp and log differ by processor, too.
+            env["GLIBC_TUNABLES"] = "glibc.cpu.hwcaps=-AVX2,-FMA"
+        run(*arguments(folder, case), "--threads", threads, env=env)
         models.add(Path("model").read_bytes())
     assert len(models) == 1
 
