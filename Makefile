@@ -3,7 +3,8 @@ JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 VENV := build/venv
 PYTEST := $(VENV)/bin/pytest -q -n $(JOBS) --dist loadfile
-STRICT := -DPERCEP_TESTS=ON -DPERCEP_WARNINGS_AS_ERRORS=$(if $(CI),ON,OFF)
+WARNINGS := -DPERCEP_WARNINGS_AS_ERRORS=$(if $(CI),ON,OFF)
+STRICT := -DPERCEP_TESTS=ON $(WARNINGS)
 C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]' -o -name '*.cpp')
 
 # $(call build,FOLDER,CMAKE OPTIONS[,TARGET])
@@ -18,7 +19,7 @@ all:
 
 demo:
 	@scripts/install-packages build
-	@$(call build,build)
+	@$(call build,build,$(WARNINGS))
 	build/percep train examples/breast-cancer-train.csv -o build/tumour.percep
 	build/percep eval build/tumour.percep examples/breast-cancer-test.csv
 

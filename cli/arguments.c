@@ -69,6 +69,8 @@ static percep_status take_flag(struct run *run, const percep_option *flag, const
     run->json |= strcmp(flag->name, "json") == 0;
     run->trace |= strcmp(flag->name, "trace") == 0 || strcmp(flag->name, "steps") == 0;
     run->named |= strcmp(flag->name, "name") == 0;
+    if (strcmp(flag->name, "epochs") == 0)
+        run->one_epoch = strtod(value, nullptr) == 1;
     if (strcmp(flag->name, "labels") == 0)
         run->labels = value;
     return percep_options_set(run->options, flag->name, value, &run->error);

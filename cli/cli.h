@@ -27,7 +27,7 @@ struct run {
     percep_options *options;
     const char *own[OWN_COUNT]; /* the values of the command's own options; "" for a switch */
     const char *labels;
-    bool json, trace, named;
+    bool json, trace, named, one_epoch;
     const char *model_path;
     const char **paths;
     size_t path_count;

@@ -6,12 +6,14 @@ static percep_status save(struct run *run, const percep_model *model, enum own_o
     return write_output(run, which, bytes);
 }
 
-/* After every epoch, unless epochs are so short that saving would take over a fifth of the time. */
+/* After every epoch, unless epochs are so short that saving would take over a fifth of the time.
+ * Within one epoch these are the pieces of a pipe, and the next may never come, so all are saved.
+ */
 static percep_status save_checkpoint(void *context, const percep_model *model,
                                      percep_error *error) {
     struct run *run = context;
     double began = seconds_elapsed();
-    if (began < run->next_checkpoint)
+    if (began < run->next_checkpoint && !run->one_epoch)
         return PERCEP_OK;
     TRY(save(run, model, OWN_CHECKPOINT));
     double ended = seconds_elapsed();
