@@ -50,6 +50,8 @@ static size_t updates(struct objective *objective, const struct labelled_batch *
     for (size_t k = 0; k < outputs; k++) {
         const bool positive = class == (outputs == 1 ? objective->positive : k);
         const double target = signs[positive];
+        if (target * scores[k] > objective->margin)
+            continue;
         out[count] = (struct update){k, target * step_of(objective, batch, row, target * scores[k],
                                                          (scores[k] >= 0) != positive)};
         count += out[count].step != 0;
