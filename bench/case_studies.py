@@ -1,4 +1,4 @@
-"""Cross-validates six learners on public data, and rewrites the table in docs/case-studies.md."""
+"""Cross-validates seven learners on public data, and rewrites the table in docs/case-studies.md."""
 
 import re
 import time
@@ -86,6 +86,7 @@ LEARNERS: dict[str, Callable[[], Any]] = {
     "textbook rule": lambda: percep.Perceptron(rule="classic"),
     "default": percep.Perceptron,
     "`--hidden 128`": lambda: percep.MultilayerPerceptron((128,)),
+    "`--auto`": percep.AutoPerceptron,
     "`Perceptron`": lambda: prepared(linear_model.Perceptron()),
     "`LogisticRegression`": lambda: prepared(linear_model.LogisticRegression(max_iter=1000)),
     "`MLPClassifier`": lambda: prepared(MLPClassifier((128,), random_state=0)),

@@ -1,6 +1,5 @@
 """One pass over click logs, from file to model, beside Vowpal Wabbit on its own format."""
 
-import json
 import sys
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,10 @@ from harness import CACHE, PERCEP, Contest, Job, Side, command, public_data
 
 
 def files(name: str) -> tuple[Path, Path]:
-    """The table four times over, so that starting the peer's interpreter counts for little."""
+    """The table four times over, so that starting the peer's interpreter counts for little.
+
+    Repeated rows would flatter any score, so none is given. docs/large-data.md has the log losses.
+    """
     table, lines = CACHE / f"{name}.csv", CACHE / f"{name}.vw"
     if not lines.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
@@ -28,13 +30,12 @@ def files(name: str) -> tuple[Path, Path]:
 def one_pass(name: str, own_format: bool, pairs: bool) -> Contest:
     table, lines = files(name)
     options = ["--cross", "all"] * pairs
-    ours = [lines if own_format else table, "--epochs", 1, "--json", *options]
+    ours = [lines if own_format else table, "--epochs", 1, *options]
     theirs = ["-d", lines, "--loss_function", "logistic", *["-q", "::", "-b", 22] * pairs]
     return Contest(
         Side(
             "Percep",
             partial(command, PERCEP, "train", *ours, "-o", CACHE / "clicks.percep"),
-            lambda result: float(json.loads(result.output)["progressive"]["accuracy"]),
         ),
         [
             Side(

@@ -12,7 +12,7 @@ static void write_check(const struct export_summary *summary, struct buffer *out
                        grouped_digits(summary->clipped).text, plural(summary->clipped));
     if (summary->self_test_rows) {
         terminal_heading(out, "");
-        terminal_print(out, "%s_self_test() holds %s of these rows, in %s more bytes of flash",
+        terminal_print(out, "%s_self_test() holds %s made-up rows, in %s more bytes of flash",
                        summary->name, grouped_digits(summary->self_test_rows).text,
                        grouped_digits(summary->self_test_bytes).text);
     }
