@@ -112,6 +112,17 @@ static percep_status weigh(struct job *job, struct trial *trials, percep_error *
     stack_fit(&stack, job->weights);
     bool helps = false;
     TRY(blend_helps(&stack, job->weights, &helps, error));
+    if (helps)
+        return PERCEP_OK;
+    /* Where every candidate is too sure of itself, the blend shrinks to nothing. The least wrong
+     * one may still be well ahead of the linear model. */
+    size_t best = 0;
+    for (size_t m = 0; m < MOST_STACKED; m++) {
+        best = trials[m].loss < trials[best].loss ? m : best;
+        job->weights[m] = 0;
+    }
+    job->weights[best] = 1;
+    TRY(blend_helps(&stack, job->weights, &helps, error));
     if (!helps)
         memcpy(job->weights, (double[MOST_STACKED]){1}, sizeof job->weights);
     return PERCEP_OK;

@@ -157,6 +157,13 @@ def test_auto_holds_no_training_row():
     assert gaps["--kernel laplace"].max() < 1e-5 < 1e-4 < gaps["--auto"].min()
 
 
+def test_auto_does_not_fall_back_to_the_worst_candidate(data):
+    """Sonar's rows come in runs, and every candidate is too sure of itself on a run held out."""
+    rows = np.loadtxt(data / "classics/sonar.csv", str, delimiter=",")
+    trials = percep.AutoPerceptron().fit(rows[:, :-1].astype(float), rows[:, -1]).trials_
+    assert [trial["name"] for trial in trials if trial["weight"]] == ["kernel"]
+
+
 def test_auto_on_noise_stays_at_chance():
     random = np.random.default_rng(0)
     path = write_table(
