@@ -5,14 +5,15 @@ from html import escape
 from harness import ROOT
 
 SHOWN = {
-    "fit tall": "fit 1,000,000 × 28",
-    "fit mid": "fit 200,000 × 256",
-    "fit fashion-10": "fit Fashion-MNIST",
-    "fit sparse": "fit sparse 300,000 × 47,000",
+    "good model, tall (log loss)": "fit 1,000,000 × 28",
+    "good model, mid (log loss)": "fit 200,000 × 256",
+    "good model, fashion-10 (log loss)": "fit Fashion-MNIST",
+    "good model, sparse (log loss)": "fit sparse 300,000 × 47,000",
     "file tall": "268 MB CSV to model",
     "file mixed": "mixed table to model",
-    "file sparse": "svmlight file to model",
     "text banking77": "banking77 text to model",
+    "auto, tables, CatBoost": "--auto on 28 tables",
+    "tagger, file to model, ewt": "treebank to tagger",
 }
 LEFT, WIDTH, ROW = 200, 300, 28
 

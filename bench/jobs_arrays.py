@@ -27,7 +27,7 @@ def like_scikit_learn(**changes: Any) -> Any:
     return percep.Perceptron(max_iter=EPOCHS, **{**settings, **changes})
 
 
-def defaults() -> Any:
+def margin_rule() -> Any:
     return percep.Perceptron(rule="margin", max_iter=EPOCHS)
 
 
@@ -108,15 +108,15 @@ for name, target in {"tall": 12, "mid": 8, "fashion-2": 6, "fashion-10": 18, "sp
     make = partial(workload, name)
     JOBS += [
         Job(f"fit {name}", target, partial(fit, make, like_scikit_learn(), plain_peer)),
-        Job(f"predict {name}", 2, partial(predict, make, defaults())),
+        Job(f"predict {name}", 2, partial(predict, make, margin_rule())),
     ]
 JOBS += [
     Job(
         "predict tall, beside a spinning BLAS thread",
         1,
-        lambda: replace(predict(partial(workload, "tall"), defaults()), pause=0),
+        lambda: replace(predict(partial(workload, "tall"), margin_rule()), pause=0),
     ),
-    Job("predict one row", 20, partial(predict, partial(dense, 5000, 28), defaults(), slice(1))),
+    Job("predict one row", 20, partial(predict, partial(dense, 5000, 28), margin_rule(), slice(1))),
     Job(
         "fit iris",
         3,
@@ -163,8 +163,8 @@ SHAPES: dict[str, Callable[[], Workload]] = {
 for name, shape in SHAPES.items():
     JOBS += [
         Job(f"sweep fit {name}", 2, partial(fit, shape, like_scikit_learn(), plain_peer)),
-        Job(f"sweep defaults {name}", 2, partial(fit, shape, defaults(), averaged_peer)),
-        Job(f"sweep predict {name}", 1, partial(predict, shape, defaults())),
+        Job(f"sweep margin {name}", 2, partial(fit, shape, margin_rule(), averaged_peer)),
+        Job(f"sweep predict {name}", 1, partial(predict, shape, margin_rule())),
     ]
     if "frame" not in name and "counts" not in name:  # Python converts those.
         in_c = library.Classifier(
