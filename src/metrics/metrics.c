@@ -120,6 +120,7 @@ enum {
     UNBOUNDED = 32,  /* neither a rate nor a loss */
     ONE_SIDED = 128, /* it moves with the share of rows that a model calls positive */
     STEEP = 64, /* a few top rows sway it, and the jackknife cannot see those that are absent */
+    CLASS_MEAN = 256,
 };
 
 /* Reports list them in this order. */
@@ -127,11 +128,13 @@ static const struct metric {
     const char *name, *label;
     struct estimate (*of)(struct table table);
     unsigned traits;
-    double miss; /* of a loss; see estimate_loss_interval */
+    /* Of a loss, see estimate_loss_interval. Of a class mean, how fast a class's figure rises with
+     * its recall near 0. */
+    double miss;
 } metrics[] = {
     {"accuracy", "accuracy", accuracy, SHARE, 0},
-    {"balanced_accuracy", "balanced accuracy", balanced_accuracy, 0, 0},
-    {"macro_f1", "macro F1", macro_f1, 0, 0},
+    {"balanced_accuracy", "balanced accuracy", balanced_accuracy, CLASS_MEAN, 1},
+    {"macro_f1", "macro F1", macro_f1, CLASS_MEAN, 2},
     {"sensitivity", "sensitivity", sensitivity, TWO_CLASSES | SHARE | ONE_SIDED, 0},
     {"specificity", "specificity", specificity, TWO_CLASSES | SHARE | ONE_SIDED, 0},
     {"precision", "precision", precision, TWO_CLASSES | SHARE, 0},
@@ -178,6 +181,26 @@ static void leave_out_batches(const struct metric *metric, const struct measurin
     }
 }
 
+/* A class that is almost never found, or never missed, adds nearly nothing to the jackknife's
+ * variance, however few its rows. So each adds the skew of Wilson's interval for its recall. */
+static void allow_for_skew(const struct metric *metric, const struct measuring *job,
+                           struct metric_value *value) {
+    const double z_squared = 3.84;
+    double up = 0, down = 0, present = 0;
+    for (size_t k = 0; k < job->all.classes; k++) {
+        const struct class_counts counts = job->all.of[k];
+        if (counts.actual == 0)
+            continue;
+        const double skew = z_squared * (1 - 2 * counts.right / counts.actual) /
+                            (counts.actual / job->rows_a_unit + z_squared);
+        *(skew > 0 ? &up : &down) += skew * skew;
+        present++;
+    }
+    value->low = fmax(value->value - hypot(value->value - value->low, sqrt(down) / present), 0);
+    value->high = fmin(
+        value->value + hypot(value->high - value->value, metric->miss * sqrt(up) / present), 1);
+}
+
 static struct metric_value measure(const struct metric *metric, const struct measuring *job,
                                    double *left_out) {
     const struct ranking *ranking = &job->state->ranking;
@@ -209,6 +232,8 @@ static struct metric_value measure(const struct metric *metric, const struct mea
         estimate_loss_interval(&estimate, metric->miss, &value.low, &value.high);
     else
         estimate_even_interval(&estimate, &value.low, &value.high);
+    if (traits & CLASS_MEAN && !isnan(value.value))
+        allow_for_skew(metric, job, &value);
     if (traits & ONE_SIDED && job->state->threshold_variance > 0 && !isnan(value.value)) {
         const double reach = 2 * sqrt(job->state->threshold_variance);
         value.low = fmax(value.value - hypot(value.value - value.low, reach), 0);

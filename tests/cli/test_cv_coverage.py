@@ -58,6 +58,7 @@ STUDIES = {
     "200 rows": Study(200),
     "2,000 rows": Study(2000),
     "200 rows, 10% positive": Study(200, prevalence=0.1, distance=2),
+    "600 rows, 4% positive": Study(600, prevalence=0.04, distance=1.2, features=3),
     "200 rows, nearly separable": Study(200, distance=4),
     "200 rows, no signal": Study(200, distance=0),
     "100 rows, 50 features": Study(100, features=50),
