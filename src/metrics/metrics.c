@@ -120,7 +120,6 @@ enum {
     UNBOUNDED = 32,  /* neither a rate nor a loss */
     ONE_SIDED = 128, /* it moves with the share of rows that a model calls positive */
     STEEP = 64, /* a few top rows sway it, and the jackknife cannot see those that are absent */
-    CLASS_MEAN = 256,
 };
 
 /* Reports list them in this order. */
@@ -128,26 +127,26 @@ static const struct metric {
     const char *name, *label;
     struct estimate (*of)(struct table table);
     unsigned traits;
-    /* Of a loss, see estimate_loss_interval. Of a class mean, how fast a class's figure rises with
-     * its recall near 0. */
-    double miss;
+    double miss; /* of a loss; see estimate_loss_interval */
+    double rise; /* of a mean over classes: how fast a class's figure rises with a recall near 0 */
 } metrics[] = {
-    {"accuracy", "accuracy", accuracy, SHARE, 0},
-    {"balanced_accuracy", "balanced accuracy", balanced_accuracy, CLASS_MEAN, 1},
-    {"macro_f1", "macro F1", macro_f1, CLASS_MEAN, 2},
-    {"sensitivity", "sensitivity", sensitivity, TWO_CLASSES | SHARE | ONE_SIDED, 0},
-    {"specificity", "specificity", specificity, TWO_CLASSES | SHARE | ONE_SIDED, 0},
-    {"precision", "precision", precision, TWO_CLASSES | SHARE, 0},
+    {"accuracy", "accuracy", accuracy, .traits = SHARE},
+    {"balanced_accuracy", "balanced accuracy", balanced_accuracy, .rise = 1},
+    {"macro_f1", "macro F1", macro_f1, .rise = 2},
+    {"sensitivity", "sensitivity", sensitivity, .traits = TWO_CLASSES | SHARE | ONE_SIDED},
+    {"specificity", "specificity", specificity, .traits = TWO_CLASSES | SHARE | ONE_SIDED},
+    {"precision", "precision", precision, .traits = TWO_CLASSES | SHARE},
     {"negative_predictive_value", "negative predictive value", negative_predictive_value,
-     TWO_CLASSES | SHARE, 0},
-    {"auc", "AUC", auc, TWO_CLASSES | RANKED, 0},
-    {"average_precision", "average precision", average_precision, TWO_CLASSES | RANKED | STEEP, 0},
-    {"log_loss", "log loss", log_loss, PROBABILITIES | LOSS, 2},
-    {"brier", "Brier score", brier, PROBABILITIES | LOSS, 0.4},
+     .traits = TWO_CLASSES | SHARE},
+    {"auc", "AUC", auc, .traits = TWO_CLASSES | RANKED},
+    {"average_precision", "average precision", average_precision,
+     .traits = TWO_CLASSES | RANKED | STEEP},
+    {"log_loss", "log loss", log_loss, .traits = PROBABILITIES | LOSS, .miss = 2},
+    {"brier", "Brier score", brier, .traits = PROBABILITIES | LOSS, .miss = 0.4},
     {"calibration_slope", "calibration slope", calibration_slope,
-     TWO_CLASSES | PROBABILITIES | RANKED | UNBOUNDED, 0},
+     .traits = TWO_CLASSES | PROBABILITIES | RANKED | UNBOUNDED},
     {"calibration_intercept", "calibration intercept", calibration_intercept,
-     TWO_CLASSES | PROBABILITIES | RANKED | UNBOUNDED, 0},
+     .traits = TWO_CLASSES | PROBABILITIES | RANKED | UNBOUNDED},
 };
 
 struct measuring {
@@ -181,6 +180,14 @@ static void leave_out_batches(const struct metric *metric, const struct measurin
     }
 }
 
+/* Adds an independent error to each side of a rate's interval. */
+static void widen(struct metric_value *value, double down, double up) {
+    if (isnan(value->value))
+        return;
+    value->low = fmax(value->value - hypot(value->value - value->low, down), 0);
+    value->high = fmin(value->value + hypot(value->high - value->value, up), 1);
+}
+
 /* A class that is almost never found, or never missed, adds nearly nothing to the jackknife's
  * variance, however few its rows. So each adds the skew of Wilson's interval for its recall. */
 static void allow_for_skew(const struct metric *metric, const struct measuring *job,
@@ -196,9 +203,7 @@ static void allow_for_skew(const struct metric *metric, const struct measuring *
         *(skew > 0 ? &up : &down) += skew * skew;
         present++;
     }
-    value->low = fmax(value->value - hypot(value->value - value->low, sqrt(down) / present), 0);
-    value->high = fmin(
-        value->value + hypot(value->high - value->value, metric->miss * sqrt(up) / present), 1);
+    widen(value, sqrt(down) / present, metric->rise * sqrt(up) / present);
 }
 
 static struct metric_value measure(const struct metric *metric, const struct measuring *job,
@@ -232,12 +237,11 @@ static struct metric_value measure(const struct metric *metric, const struct mea
         estimate_loss_interval(&estimate, metric->miss, &value.low, &value.high);
     else
         estimate_even_interval(&estimate, &value.low, &value.high);
-    if (traits & CLASS_MEAN && !isnan(value.value))
+    if (metric->rise > 0)
         allow_for_skew(metric, job, &value);
-    if (traits & ONE_SIDED && job->state->threshold_variance > 0 && !isnan(value.value)) {
+    if (traits & ONE_SIDED && job->state->threshold_variance > 0) {
         const double reach = 2 * sqrt(job->state->threshold_variance);
-        value.low = fmax(value.value - hypot(value.value - value.low, reach), 0);
-        value.high = fmin(value.value + hypot(value.high - value.value, reach), 1);
+        widen(&value, reach, reach);
     }
     return value;
 }
