@@ -8,12 +8,7 @@ foreach(source ${test_sources})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(${name} PRIVATE EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
   target_link_libraries(${name} PRIVATE percep_static PkgConfig::cmocka PkgConfig::dependencies m)
-  if(NOT name STREQUAL test_faults)
-    add_test(NAME ${name} COMMAND ${name})
-  endif()
-endforeach()
-foreach(part allocations_even allocations_odd writes starts)
-  add_test(NAME test_faults_${part} COMMAND test_faults ${part})
+  add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
 target_link_options(test_faults PRIVATE

@@ -256,7 +256,7 @@ static const struct scenario streamed = {
     "long.csv", {"epochs", "2", "stream", nullptr, "threads", "3", nullptr}, PERCEP_EVALUATE};
 
 static void each_allocation_may_fail(void **state) {
-    for (size_t i = *(size_t *)*state; i < sizeof small / sizeof *small; i += 2)
+    for (size_t i = 0; i < sizeof small / sizeof *small; i++)
         fail_each(&small[i], ALLOCATION, 1);
 }
 
@@ -270,10 +270,7 @@ static void threads_may_fail_to_start_or_to_allocate(void **state) {
     fail_each(&streamed, ALLOCATION, 149);
 }
 
-/* An argument names the tests to run, so that several can run at once. */
-int main(int count, char **arguments) {
-    if (count > 1)
-        cmocka_set_test_filter(arguments[1]);
+int main(void) {
     char folder[] = "faults-XXXXXX";
     if (!mkdtemp(folder) || chdir(folder) != 0)
         return 1;
@@ -284,11 +281,9 @@ int main(int count, char **arguments) {
             files[i].write_row(file, row);
         (void)fclose(file);
     }
-    const struct CMUnitTest tests[] = {
-        {"allocations_even", each_allocation_may_fail, .initial_state = &(size_t){0}},
-        {"allocations_odd", each_allocation_may_fail, .initial_state = &(size_t){1}},
-        {.name = "writes", each_write_may_fail},
-        {.name = "starts", threads_may_fail_to_start_or_to_allocate}};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_allocation_may_fail),
+                                       cmocka_unit_test(each_write_may_fail),
+                                       cmocka_unit_test(threads_may_fail_to_start_or_to_allocate)};
     int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     for (size_t i = 0; i < sizeof files / sizeof *files; i++)
         unlink(files[i].path);
